@@ -1,0 +1,12 @@
+//! What each GPU is and has. Other code asks here, and never matches on a GPU's name.
+
+mod availability;
+mod families;
+mod processor;
+mod selection;
+
+pub use availability::{Availability, ProcessorSet, macro_availability, query};
+pub(crate) use availability::{macro_definitions, queried_names, sections};
+pub use families::{FAMILIES, Family, Shader};
+pub use processor::{Processor, processors};
+pub use selection::{Gpu, GpuSet, Gpus, SelectionError};

@@ -1,0 +1,126 @@
+//! The processors that LLVM knows.
+
+use std::sync::LazyLock;
+
+use super::families::{FAMILIES, Family, PRODUCTS, SHADERS, Shader};
+use super::{ProcessorSet, macro_availability};
+use crate::options::{BuildOptions, Standard};
+
+#[derive(Debug)]
+pub struct Processor {
+    pub index: usize,
+    pub name: &'static str,
+    pub aliases: Vec<&'static str>,
+    /// Bytes of local memory that one work-group may use.
+    pub local_memory: u32,
+    /// Bytes of stack that one work-item may use; 0 where LLVM states no limit.
+    pub scratch_memory: u32,
+    modes: &'static str,
+    features: &'static str,
+}
+
+/// The R600 family has this much local memory, though LLVM does not check it.
+const R600_LOCAL_MEMORY: u32 = 32 << 10;
+
+pub fn processors() -> &'static [Processor] {
+    static PROCESSORS: LazyLock<Vec<Processor>> = LazyLock::new(|| {
+        let lines = include_str!("../../data/generated/processors.txt").lines();
+        let rows = lines.filter(|line| !line.starts_with('#')).enumerate();
+        rows.map(|(index, line)| {
+            let cells: Vec<&str> = line.split('|').map(str::trim).collect();
+            let number = |cell: &str| cell.parse().ok().filter(|bytes| *bytes > 0);
+            Processor {
+                index,
+                name: cells[0],
+                aliases: cells[1].split_whitespace().collect(),
+                local_memory: number(cells[2]).unwrap_or(R600_LOCAL_MEMORY),
+                scratch_memory: number(cells[3]).unwrap_or(0),
+                modes: cells[4],
+                features: cells[5],
+            }
+        })
+        .collect()
+    });
+    &PROCESSORS
+}
+
+impl Processor {
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        [self.name].into_iter().chain(self.aliases.iter().copied())
+    }
+
+    pub fn family(&self) -> &'static Family {
+        let family = FAMILIES.iter().find(|family| family.members().contains(self));
+        family.expect("every processor has a family")
+    }
+
+    pub fn products(&self) -> impl Iterator<Item = &'static str> {
+        let own = PRODUCTS.iter().filter(|(name, _)| *name == self.name);
+        own.flat_map(|(_, products)| products.split(", "))
+    }
+
+    /// The compute unit's resources. The R600 family has no model.
+    pub fn shader(&self) -> Option<&'static Shader> {
+        let found = SHADERS.iter().find(|(members, _)| ProcessorSet::parse(members).contains(self));
+        found.map(|(_, shader)| shader)
+    }
+
+    /// Whether this is a GCN, CDNA or RDNA processor, not one of the R600 family.
+    pub fn is_amdgcn(&self) -> bool {
+        !self.features.is_empty()
+    }
+
+    /// A stand-in for a whole generation, which needs code object 6.
+    pub fn is_generic(&self) -> bool {
+        self.name.ends_with("-generic")
+    }
+
+    /// LLVM's back end crashes on trivial code for the oldest processors.
+    pub fn has_back_end(&self) -> bool {
+        self.defines("cl_khr_byte_addressable_store", Standard::Cl12)
+    }
+
+    /// Whether the hardware has double precision, which LLVM does not use on the R600 family.
+    pub fn has_unused_fp64(&self) -> bool {
+        ProcessorSet::parse("cypress cayman").contains(self)
+    }
+
+    pub fn triple(&self) -> &'static str {
+        if self.is_amdgcn() { "amdgcn-amd-amdhsa" } else { "r600" }
+    }
+
+    /// The `__OPENCL_VERSION__` that the runtime defines.
+    pub fn runtime_version(&self) -> u32 {
+        if self.has_feature("gfx9-insts") { 200 } else { 120 }
+    }
+
+    /// Whether clang predefines a macro, such as that of an extension.
+    pub fn defines(&self, name: &str, standard: Standard) -> bool {
+        macro_availability(name).under(standard).contains(self)
+    }
+
+    /// `xnack`, `sramecc` or `wave64`.
+    pub fn has_mode(&self, mode: &str) -> bool {
+        self.modes.split(' ').any(|own| own == mode)
+    }
+
+    pub fn features(&self) -> impl Iterator<Item = &'static str> {
+        self.features.split_whitespace()
+    }
+
+    /// Whether LLVM's target feature is on by default.
+    pub fn has_feature(&self, feature: &str) -> bool {
+        self.features().any(|own| own == feature)
+    }
+
+    pub fn wave_size(&self, options: &BuildOptions) -> u32 {
+        if self.has_feature("wavefrontsize32") && !options.wave64() { 32 } else { 64 }
+    }
+
+    pub fn has_feature_with(&self, feature: &str, options: &BuildOptions) -> bool {
+        match feature.strip_prefix("wavefrontsize") {
+            Some(size) => size.parse() == Ok(self.wave_size(options)),
+            None => self.has_feature(feature),
+        }
+    }
+}

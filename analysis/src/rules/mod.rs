@@ -1,0 +1,115 @@
+//! The rules. Each module holds one kind of fault: its code, its page of the manual and its tests.
+
+mod accidental_double;
+mod availability;
+mod barrier;
+mod builtin_availability;
+pub mod compiler;
+mod directives;
+mod enqueue;
+mod extension_pragma;
+mod fma;
+mod half;
+mod language_availability;
+mod manual;
+mod misspelt_macro;
+mod recursion;
+mod remedy;
+mod report;
+mod settings;
+mod site;
+pub mod suppression;
+mod syntax;
+mod target_builtin;
+mod unknown_name;
+mod work_group_size;
+
+pub use availability::extension_behind;
+pub use enqueue::block_position;
+pub use manual::manual;
+pub(crate) use report::diagnose;
+pub(crate) use settings::diagnose_settings;
+pub use settings::is_lisp;
+pub(crate) use site::{check_body, check_head};
+pub use unknown_name::looks_like_macro;
+
+use crate::diagnostic::{Diagnostic, Message, Severity};
+use crate::gpu::GpuSet;
+use crate::semantic::Facts;
+use crate::source::FileRange;
+use crate::token::TokenRange;
+
+pub struct Rule {
+    /// Stable: users name it in wavelens.toml and in comments.
+    pub code: &'static str,
+    pub severity: Severity,
+    /// Its section of the manual, in Markdown. The first sentence sums it up.
+    pub page: &'static str,
+}
+
+impl Rule {
+    pub fn at(&self, range: FileRange, gpus: GpuSet, message: impl Into<Message>) -> Diagnostic {
+        Diagnostic::new(self.code, self.severity, message, range, gpus)
+    }
+}
+
+pub static RULES: &[&Rule] = &[
+    &syntax::SYNTAX,
+    &syntax::UNKNOWN_MEMBER,
+    &syntax::BAD_SWIZZLE,
+    &syntax::ARGUMENT_COUNT,
+    &unknown_name::UNDECLARED_NAME,
+    &unknown_name::MISSING_CONTEXT,
+    &directives::MISSING_INCLUDE,
+    &directives::ERROR_DIRECTIVE,
+    &directives::LIMIT,
+    &availability::MISSING_EXTENSION,
+    &availability::NEEDS_STANDARD,
+    &half::NEEDS_PRAGMA,
+    &extension_pragma::EXTENSION_PRAGMA,
+    &fma::MISSING_FMA,
+    &fma::SLOW_FMA,
+    &misspelt_macro::MISSPELT_MACRO,
+    &target_builtin::TARGET_FEATURE,
+    &target_builtin::CONSTANT_ARGUMENT,
+    &work_group_size::WORK_GROUP_SIZE,
+    &recursion::RECURSION,
+    &enqueue::ENQUEUE_ARGUMENTS,
+    &enqueue::ENQUEUE_CAPTURE,
+    &barrier::DIVERGENT_BARRIER,
+    &accidental_double::ACCIDENTAL_DOUBLE,
+    &settings::BUILD_OPTION,
+    &settings::RUNTIME_STANDARD,
+    &settings::NOT_OPENCL,
+    &compiler::CLANG,
+    &compiler::BACK_END,
+    &compiler::LOCAL_MEMORY,
+    &compiler::STACK_SIZE,
+    &compiler::UNDEFINED_FUNCTION,
+    &compiler::INLINE_ASSEMBLY,
+    &compiler::COMPILER_CRASH,
+    &compiler::CONFIGURATION,
+];
+
+pub fn rule(code: &str) -> Option<&'static Rule> {
+    RULES.iter().copied().find(|rule| rule.code == code)
+}
+
+/// An item's head or body, parsed and checked.
+pub struct Checked {
+    pub facts: Facts,
+    pub findings: Vec<Finding>,
+}
+
+/// What a rule found in one item, in terms that stay true when the item moves.
+pub struct Finding {
+    rule: &'static Rule,
+    range: TokenRange,
+    gpus: GpuSet,
+    message: Message,
+    remedies: Vec<remedy::Remedy>,
+    /// Findings on one line with the same cause are one fault.
+    cause: Option<&'static str>,
+    /// Whether it matters only in code that a kernel reaches.
+    needs_caller: bool,
+}

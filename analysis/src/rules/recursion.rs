@@ -1,0 +1,82 @@
+//! Functions that call themselves, directly or through others.
+
+use petgraph::graphmap::DiGraphMap;
+use rustc_hash::FxHashMap;
+
+use super::Rule;
+use super::report::place;
+use crate::diagnostic::{Diagnostic, Message, Severity};
+use crate::semantic::Usage;
+use crate::token::TokenRange;
+use crate::unit::Unit;
+
+pub static RECURSION: Rule = Rule {
+    code: "recursion",
+    severity: Severity::Error,
+    page: "A function calls itself, directly or through others. OpenCL C forbids it; clang accepts it, \
+           but the kernel then needs a stack whose size nobody knows. A call in a block does not count, \
+           since an enqueued block runs as a kernel of its own.",
+};
+
+pub(super) fn check(unit: &Unit, checked: &[bool]) -> Vec<Diagnostic> {
+    let mut calls = DiGraphMap::<u32, u32>::new();
+    for caller in unit.functions().filter(|function| checked[function.item as usize]) {
+        let blocks = &unit.body(caller.item).facts.blocks;
+        for (reference, callee) in unit.uses(caller.item) {
+            let is_direct =
+                !reference.is_dead && !blocks.iter().any(|block| block.contains(reference.token));
+            if reference.usage == Usage::Call
+                && is_direct
+                && !calls.contains_edge(caller.item, callee)
+            {
+                calls.add_edge(caller.item, callee, reference.token);
+            }
+        }
+    }
+    let cycles = petgraph::algo::kosaraju_scc(&calls).into_iter().enumerate();
+    let cycle_of: FxHashMap<u32, usize> = cycles
+        .flat_map(|(cycle, items)| items.into_iter().map(move |item| (item, cycle)))
+        .collect();
+    let name = |item| unit.function(item).map_or("", |function| function.decl.name_text());
+    let recursive =
+        calls.all_edges().filter(|(caller, callee, _)| cycle_of[caller] == cycle_of[callee]);
+    let describe = |(caller, callee, token): (u32, u32, &u32)| {
+        let through =
+            if caller == callee { String::new() } else { format!(" through `{}`", name(callee)) };
+        let message = Message::from(format!(
+            "`{}` calls itself{through}, and OpenCL C has no recursion",
+            name(caller)
+        ));
+        place(unit, caller, TokenRange::at(*token), &RECURSION, message.advise("use a loop"))
+    };
+    recursive.map(describe).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use crate::fixture::{check, check_silent};
+
+    #[test]
+    fn cycles_are_reported_at_their_calls() {
+        check(
+            "",
+            "int b(int);\nint a(int n) { return b(n); }\nint b(int n) { return a(n); }\nint c(int n) { return c(a(n)); }",
+            expect![[r#"
+                2 «b» Error recursion: `a` calls itself through `b`, and OpenCL C has no recursion; use a loop
+                3 «a» Error recursion: `b` calls itself through `a`, and OpenCL C has no recursion; use a loop
+                4 «c» Error recursion: `c` calls itself, and OpenCL C has no recursion; use a loop"#]],
+        );
+    }
+
+    #[test]
+    fn overloads_and_enqueued_blocks_are_no_cycle() {
+        check_silent(
+            "-cl-std=CL2.0",
+            "__attribute__((overloadable)) float f(float x) { return x; }
+            __attribute__((overloadable)) float f(float2 v) { return f(v.x); }
+            kernel void k(int n) { enqueue_kernel(get_default_queue(), 0, ndrange_1D(1), ^{ k(n - 1); }); }",
+        );
+    }
+}

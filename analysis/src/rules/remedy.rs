@@ -1,0 +1,128 @@
+//! Quick fixes, from the tokens that a rule names to edits of written text.
+
+use super::site::Site;
+use crate::diagnostic::{Change, Edit, Fix, SettingChange};
+use crate::options::Standard;
+use crate::semantic::Referent;
+use crate::source::FileRange;
+use crate::token::TokenRange;
+use crate::unit::Unit;
+
+pub(super) enum Remedy {
+    Replace { token: u32, text: String, title: String },
+    EnablePragma(&'static str),
+    Guard { condition: String, around: TokenRange },
+    Standard(Standard),
+}
+
+impl Remedy {
+    /// Widens a guard to whole statements, and to every later use of what they declare.
+    pub fn settle(&mut self, site: &Site) {
+        let Self::Guard { around, .. } = self else { return };
+        let stands_alone = |statement: &&TokenRange| {
+            matches!(site.text(statement.start - 1), ";" | "{" | "}")
+                && site.text(statement.end) != "else"
+        };
+        let statements = || site.tree.statements.iter().filter(stands_alone);
+        let Some(innermost) = statements().find(|statement| statement.contains(around.start))
+        else {
+            *around = TokenRange { start: 0, end: site.tokens.len() as u32 };
+            return;
+        };
+        *around = *innermost;
+        for reference in site.references() {
+            if let Referent::Decl(id) = reference.referent
+                && reference.token >= around.end
+                && id.0 >= site.scope.facts.base
+                && around.contains(site.scope.decl(id).token)
+                && let Some(user) = statements()
+                    .rfind(|own| own.start >= around.end && own.contains(reference.token))
+            {
+                around.end = user.end;
+            }
+        }
+    }
+
+    pub fn fix(&self, unit: &Unit, item: u32) -> Option<Fix> {
+        let (title, edits) = match self {
+            Self::Standard(standard) => {
+                let title = format!("Set -cl-std={standard} in wavelens.toml");
+                return Some(Fix {
+                    title,
+                    change: Change::Setting(SettingChange::Standard(*standard)),
+                });
+            }
+            Self::Replace { token, text, title } => {
+                let range =
+                    unit.expanded.resolve(unit.expanded.spelling(unit.token(item, *token))?);
+                return (!range.file.is_virtual()).then(|| replacement(title.clone(), range, text));
+            }
+            Self::EnablePragma(extension) => {
+                let file = unit.item_span(item).file;
+                let first = unit.items_in(file).next().map_or(item, |first| first.min(item));
+                let before = outside_conditionals(unit.expanded.resolve(unit.item_span(first)));
+                (
+                    format!("Enable {extension}"),
+                    vec![line_before(
+                        &before,
+                        &format!("#pragma OPENCL EXTENSION {extension} : enable"),
+                    )],
+                )
+            }
+            Self::Guard { condition, around } => {
+                let range = unit.range(item, *around);
+                (
+                    format!("Guard with `{condition}`"),
+                    vec![line_before(&range, condition), line_after(&range, "#endif")],
+                )
+            }
+        };
+        Some(Fix { title, change: Change::Edits(edits) })
+    }
+}
+
+pub(super) fn replacement(title: String, range: FileRange, text: &str) -> Fix {
+    Fix { title, change: Change::Edits(vec![Edit { range, text: text.into() }]) }
+}
+
+/// The start of the outermost conditional that `range` is in, unless that is an include guard.
+fn outside_conditionals(range: FileRange) -> FileRange {
+    use crate::symbol::sym;
+    let mut open = Vec::new();
+    let tokens = &range.file.lexed().tokens;
+    for (index, pair) in
+        tokens.windows(2).enumerate().take_while(|(_, pair)| pair[0].offset < range.start)
+    {
+        match (pair[0].symbol, pair[1].symbol) {
+            (sym::HASH, sym::IFNDEF) if index == 0 => {}
+            (sym::HASH, sym::IF | sym::IFDEF | sym::IFNDEF) => open.push(pair[0].offset),
+            (sym::HASH, sym::ENDIF) => drop(open.pop()),
+            _ => {}
+        }
+    }
+    open.first().map_or(range.clone(), |start| range.file.range(*start..range.end))
+}
+
+fn line_break(range: &FileRange) -> &'static str {
+    if range.file.text.contains("\r\n") { "\r\n" } else { "\n" }
+}
+
+fn line_before(range: &FileRange, line: &str) -> Edit {
+    let (before, newline) = (range.file.line_before(range.start), line_break(range));
+    let (at, text) = match before.trim().is_empty() {
+        true => (range.start - before.len() as u32, format!("{line}{newline}")),
+        false => (range.start, format!("{newline}{line}{newline}")),
+    };
+    Edit { range: range.file.range(at..at), text }
+}
+
+fn line_after(range: &FileRange, line: &str) -> Edit {
+    let (end, newline) =
+        (range.file.line_range(range.file.line_of(range.end)).end, line_break(range));
+    let after = range.file.slice(range.end..end).trim();
+    let (at, text) = match after.is_empty() || after.starts_with("//") {
+        true => (end, format!("{newline}{line}")),
+        false => (range.end, format!("{newline}{line}{newline}")),
+    };
+    Edit { range: range.file.range(at..at), text }
+}

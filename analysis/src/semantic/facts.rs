@@ -1,0 +1,152 @@
+//! What parsing one item finds. Token indices count from the item's first token, so that the
+//! facts stay true when the item moves.
+
+use bitflags::bitflags;
+
+use super::{Constant, Layout, Type};
+use crate::symbol::Symbol;
+use crate::token::TokenRange;
+
+/// An index into the program's declarations, which a function's own ones continue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct DeclId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum DeclKind {
+    Variable,
+    Parameter,
+    Function,
+    Typedef,
+    /// A struct, a union or an enumeration.
+    Tag,
+    Field,
+    Enumerator,
+    Label,
+}
+
+bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct DeclFlags: u16 {
+        const STATIC = 1;
+        const EXTERN = 1 << 1;
+        const INLINE = 1 << 2;
+        const KERNEL = 1 << 3;
+        const OVERLOADABLE = 1 << 4;
+        /// Has a `target` attribute, and so target features of its own.
+        const RETARGETED = 1 << 5;
+        const DEFINITION = 1 << 6;
+        const FILE_SCOPE = 1 << 7;
+        /// A record or parameter list with text that could not be read, so members may be missing.
+        const PARTIAL = 1 << 8;
+        /// Has an assembler name, `alias` or `weak`, so the linker decides what it refers to.
+        const RENAMED = 1 << 9;
+        const BIT_FIELD = 1 << 10;
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Decl {
+    pub name: Option<Symbol>,
+    pub kind: DeclKind,
+    pub flags: DeclFlags,
+    pub ty: Type,
+    pub item: u32,
+    /// The name, or where it would be.
+    pub token: u32,
+    pub range: TokenRange,
+    /// The token at which a local name goes out of scope.
+    pub scope_end: u32,
+    /// The first declaration of the same thing.
+    pub first: DeclId,
+    /// The declaration of the same name that came before this one at file scope.
+    pub previous: Option<DeclId>,
+    /// Parameters, fields or enumerators.
+    pub members: Vec<DeclId>,
+    pub value: Option<Constant>,
+    /// A record's size, or a field's size and offset.
+    pub layout: Option<Layout>,
+}
+
+impl Decl {
+    pub fn is(&self, flags: DeclFlags) -> bool {
+        self.flags.intersects(flags)
+    }
+
+    pub fn name_text(&self) -> &'static str {
+        self.name.map_or("", Symbol::as_str)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Referent {
+    Decl(DeclId),
+    /// With the overload that a call chose.
+    Function(Option<u16>),
+    TargetBuiltin,
+    BuiltinType,
+    BuiltinConstant,
+    Swizzle,
+    Attribute,
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Usage {
+    Read,
+    Write,
+    Call,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Reference {
+    pub token: u32,
+    pub referent: Referent,
+    pub usage: Usage,
+    /// Inside `sizeof` or a branch that a constant condition rules out, so never compiled.
+    pub is_dead: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NameRole {
+    Value,
+    Function,
+    Type,
+}
+
+#[derive(Clone, Debug)]
+pub enum FaultKind {
+    Syntax(String),
+    /// This token should follow the one at fault.
+    Missing(Symbol),
+    Limit(String),
+    Undeclared(NameRole),
+    /// With the names that the type has.
+    UnknownMember(Type, Vec<Symbol>),
+    BadSwizzle(String),
+    ArgumentCount {
+        callee: Symbol,
+        wanted: String,
+        given: usize,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub range: TokenRange,
+    pub kind: FaultKind,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Facts {
+    /// The id of the first of `decls`; lower ids are the file-scope declarations in sight.
+    pub base: u32,
+    pub decls: Vec<Decl>,
+    /// A record's first declaration, and its definition.
+    pub definitions: Vec<(DeclId, DeclId)>,
+    /// In token order.
+    pub references: Vec<Reference>,
+    pub blocks: Vec<TokenRange>,
+    pub faults: Vec<Fault>,
+    /// Names in text that could not be read, which may have been declared there.
+    pub doubtful: Vec<Symbol>,
+}

@@ -1,0 +1,145 @@
+//! The program's top-level items and what they declare.
+
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashMap;
+
+use super::{Decl, DeclFlags, DeclId, DeclKind, Facts, Tag, Type, TypeKind};
+use crate::chunked::Chunked;
+use crate::rules::Checked;
+use crate::symbol::Symbol;
+use crate::token::TokenRange;
+
+/// One declaration or function definition at file scope.
+pub struct Item {
+    pub tokens: TokenRange,
+    /// All but a function's body. Its declarations have moved to `Globals::decls`.
+    pub head: Checked,
+    pub head_tree: super::Tree,
+    /// The declarations that the head made.
+    pub decls: std::ops::Range<u32>,
+    /// The function that it defines, and where the body starts, counted within the item.
+    pub function: Option<(DeclId, u32)>,
+    /// Whether declarations may be missing before it.
+    pub incomplete: bool,
+    /// Of all that a body can depend on outside itself.
+    pub environment: u64,
+    /// Read on demand: a kernel reaches few of its headers' functions.
+    pub body: OnceLock<Arc<Checked>>,
+    pub body_hash: OnceLock<u64>,
+}
+
+#[derive(Clone, Default)]
+pub struct Globals {
+    pub items: Chunked<Arc<Item>>,
+    pub decls: Chunked<Decl>,
+    /// The latest declaration of each name; the flag is set for the tag of a record.
+    pub(super) names: FxHashMap<(Symbol, bool), DeclId>,
+    /// From the first declaration of a record, function or variable to its definition.
+    pub(super) definitions: FxHashMap<DeclId, DeclId>,
+    /// Names in text that could not be read, each with the first item that had it.
+    pub(super) doubtful: FxHashMap<Symbol, u32>,
+    /// Whether text that may declare anything could not be read.
+    pub(super) incomplete: bool,
+    /// Whether items are being skipped after a syntax error.
+    pub(super) recovering: bool,
+    pub(super) environment: u64,
+    /// The first token that no item holds yet.
+    pub(super) position: u32,
+}
+
+impl Globals {
+    pub(crate) fn freeze(&mut self) {
+        self.items.freeze();
+        self.decls.freeze();
+    }
+
+    pub fn definition(&self, id: DeclId) -> Option<DeclId> {
+        self.definitions.get(&self.decls[id.0].first).copied()
+    }
+
+    /// The latest file-scope declaration of `name` among the first `visible`.
+    pub fn lookup(&self, name: Symbol, is_tag: bool, visible: u32) -> Option<DeclId> {
+        let latest = self.names.get(&(name, is_tag)).copied();
+        std::iter::successors(latest, |id| self.decls[id.0].previous).find(|id| id.0 < visible)
+    }
+
+    /// The ordinary names that are declared among the first `visible`.
+    pub fn visible(&self, visible: u32, tags: bool) -> impl Iterator<Item = DeclId> {
+        let names = self.names.keys().filter(move |(_, is_tag)| *is_tag == tags);
+        names.filter_map(move |(name, _)| self.lookup(*name, tags, visible))
+    }
+
+    /// The index of the item that holds a token.
+    pub fn item_at(&self, token: u32) -> Option<u32> {
+        let index = self.items.partition_point(|item| item.tokens.end <= token);
+        (index < self.items.len()).then_some(index)
+    }
+
+    pub(super) fn adopt(&mut self, facts: &mut Facts) {
+        facts.definitions.clear();
+        for name in facts.doubtful.drain(..) {
+            self.doubtful.entry(name).or_insert(self.items.len());
+        }
+        for decl in facts.decls.drain(..) {
+            let id = DeclId(self.decls.len());
+            if let Some(name) = decl.name.filter(|_| decl.is(DeclFlags::FILE_SCOPE)) {
+                self.names.insert((name, decl.kind == DeclKind::Tag), id);
+            }
+            if decl.is(DeclFlags::DEFINITION) {
+                self.definitions.entry(decl.first).or_insert(id);
+            }
+            self.decls.push(decl);
+        }
+        facts.base = self.decls.len();
+    }
+}
+
+/// The declarations that one item sees: the program's, and its own.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub globals: &'a Globals,
+    pub facts: &'a Facts,
+    /// Whether `size_t` and global pointers have 64 bits.
+    pub wide: bool,
+}
+
+impl<'a> Scope<'a> {
+    pub fn decl(&self, id: DeclId) -> &'a Decl {
+        let own =
+            id.0.checked_sub(self.facts.base)
+                .and_then(|index| self.facts.decls.get(index as usize));
+        own.unwrap_or_else(|| &self.globals.decls[id.0])
+    }
+
+    /// The definition of a struct, a union or an enumeration, if one is in sight.
+    pub fn record(&self, ty: Type) -> Option<&'a Decl> {
+        let TypeKind::Tagged(_, first, _) = ty.kind else { return None };
+        let own = self.facts.definitions.iter().find(|(of, _)| *of == first).map(|(_, id)| *id);
+        let global =
+            || self.globals.definitions.get(&first).copied().filter(|id| id.0 < self.facts.base);
+        own.or_else(global).map(|id| self.decl(id))
+    }
+
+    /// The fields of a struct or union, with those of its unnamed members.
+    pub fn fields(&self, ty: Type) -> Vec<DeclId> {
+        let (mut fields, mut pending) = (Vec::new(), vec![ty]);
+        while let Some(ty) = pending.pop() {
+            let record =
+                self.record(ty).filter(|_| !matches!(ty.kind, TypeKind::Tagged(Tag::Enum, ..)));
+            for &id in record.into_iter().flat_map(|record| &record.members) {
+                match self.decl(id) {
+                    Decl { name: Some(_), .. } => fields.push(id),
+                    unnamed => pending.push(unnamed.ty),
+                }
+            }
+        }
+        fields
+    }
+
+    pub fn field(&self, ty: Type, name: Symbol) -> Option<DeclId> {
+        let is_named = |id: &DeclId| self.decl(*id).name == Some(name);
+        let direct = self.record(ty)?.members.iter().copied().find(is_named);
+        direct.or_else(|| self.fields(ty).into_iter().find(is_named))
+    }
+}

@@ -1,0 +1,199 @@
+//! Splits the program into top-level items. A function's body is only measured, by its braces.
+
+use std::hash::Hasher;
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHasher;
+
+use super::parser::Parser;
+use super::*;
+use crate::preprocess::Expanded;
+use crate::rules;
+use crate::symbol::sym;
+use crate::token::{Token, TokenRange, matching_close};
+
+/// Adds the items in the tokens that `globals` does not hold yet.
+pub(crate) fn read_items(globals: &mut Globals, context: Context<'_>) {
+    let end = context.expanded.tokens.len();
+    while globals.position < end {
+        let (start, index, base) = (globals.position, globals.items.len(), globals.decls.len());
+        let mut parser = Parser::new(context, globals, TokenRange { start, end }, index, base);
+        // What is missing only matters from where it would have been.
+        let misses_include = context.expanded.incomplete_from.is_some_and(|from| from <= start);
+        parser.incomplete = misses_include || globals.incomplete;
+        let function = parser.head();
+        let (head_length, was_lost) = (parser.position(), parser.lost);
+        parser.at = match function {
+            _ if was_lost => parser.recovery_point(),
+            Some(_) => parser.body_end(),
+            None => parser.at,
+        };
+        let tokens = TokenRange { start, end: start + parser.position() };
+        let Parser { mut facts, tree, incomplete, .. } = parser;
+
+        if globals.recovering && function.is_none() {
+            facts.faults.clear();
+        }
+        globals.recovering = was_lost || globals.recovering && function.is_none();
+        globals.incomplete = incomplete;
+        let head = TokenRange {
+            start,
+            end: if function.is_some() { start + head_length } else { tokens.end },
+        };
+        globals.environment =
+            hash_tokens(globals.environment ^ u64::from(incomplete), context.expanded, head, start);
+        globals.adopt(&mut facts);
+        let mut item = Item {
+            tokens,
+            head: rules::Checked { facts, findings: Vec::new() },
+            head_tree: tree,
+            decls: base..globals.decls.len(),
+            function: function.map(|id| (id, head_length)),
+            incomplete,
+            environment: globals.environment,
+            body: OnceLock::new(),
+            body_hash: OnceLock::new(),
+        };
+        item.head.findings = rules::check_head(context, globals, &item);
+        // Pragmas in a body hold for what follows it.
+        globals.environment = hash_tokens(
+            globals.environment,
+            context.expanded,
+            TokenRange { start: tokens.end, ..tokens },
+            head.end,
+        );
+        globals.items.push(Arc::new(item));
+        globals.position = tokens.end;
+    }
+}
+
+/// A hash of the tokens in `range`, and of the pragmas from `pragmas_from` to its end.
+fn hash_tokens(seed: u64, expanded: &Expanded, range: TokenRange, pragmas_from: u32) -> u64 {
+    let mut hasher = FxHasher::with_seed(seed as usize);
+    for token in expanded.tokens.slice(range.start..range.end) {
+        // Recovery looks at where lines start.
+        hasher.write_u32(token.symbol.id() << 1 | u32::from(token.starts_line()));
+    }
+    let first = expanded.pragmas.partition_point(|pragma| pragma.position < pragmas_from);
+    let pragmas = (first..expanded.pragmas.len()).map(|index| &expanded.pragmas[index]);
+    for pragma in pragmas.take_while(|pragma| pragma.position <= range.end) {
+        hasher.write_u64(pragma.hash ^ u64::from(pragma.position.saturating_sub(range.start)));
+    }
+    hasher.finish()
+}
+
+impl Item {
+    /// Of the item's own tokens and pragmas.
+    pub fn hash(&self, expanded: &Expanded) -> u64 {
+        *self.body_hash.get_or_init(|| hash_tokens(0, expanded, self.tokens, self.tokens.start))
+    }
+}
+
+/// Whether `tokens` stop between two items, so that more can be read apart from them.
+pub(crate) fn ends_between_items(tokens: &[Token]) -> bool {
+    let (mut depth, mut closes_function) = (0i64, false);
+    for (index, token) in tokens.iter().enumerate() {
+        if token.symbol == sym::L_BRACE && depth == 0 {
+            closes_function = index > 0 && tokens[index - 1].symbol == sym::R_PAREN;
+        }
+        depth += i64::from(token.symbol == sym::L_BRACE) - i64::from(token.symbol == sym::R_BRACE);
+    }
+    let is_end = |last: &Token| {
+        last.symbol == sym::SEMICOLON || last.symbol == sym::R_BRACE && closes_function
+    };
+    depth == 0 && tokens.last().is_none_or(is_end)
+}
+
+/// Parses the body of the function that item `index` defines.
+pub(crate) fn lower_body(context: Context<'_>, globals: &Globals, index: u32) -> (Facts, Tree) {
+    let item = &globals.items[index];
+    let mut parser = Parser::new(context, globals, item.tokens, index, item.decls.end);
+    if let Some((function, body)) = item.function {
+        let function = &globals.decls[function.0];
+        parser.incomplete |= item.incomplete || function.is(DeclFlags::PARTIAL);
+        parser.at = body as usize;
+        parser.scoped(|parser| {
+            function.members.iter().for_each(|id| parser.bring_into_scope(*id));
+            parser.block();
+        });
+        parser.resolve_labels();
+    }
+    (parser.facts, parser.tree)
+}
+
+impl Parser<'_> {
+    fn head(&mut self) -> Option<DeclId> {
+        if self.eat(sym::SEMICOLON) {
+            return None;
+        }
+        if self.eat(sym::ASM) || self.eat(sym::ASM_) {
+            self.skip_parentheses();
+            return None;
+        }
+        if !self.skip_unknown_macro() {
+            return self.declaration();
+        }
+        if self.peek() == sym::L_BRACE {
+            self.at = self.body_end();
+        }
+        None
+    }
+
+    /// The end of the body that opens at the cursor.
+    fn body_end(&self) -> usize {
+        let closes_function = |token: &Token| {
+            let source = self.context.expanded.source(token.file);
+            token.symbol == sym::R_BRACE
+                && token.origin == 0
+                && source.line_before(token.offset).is_empty()
+        };
+        // With a brace missing, go by the layout, so that the functions that follow keep working.
+        let by_layout = || {
+            self.tokens[self.at..]
+                .iter()
+                .position(closes_function)
+                .map(|distance| self.at + distance)
+        };
+        matching_close(self.tokens, self.at)
+            .or_else(by_layout)
+            .map_or(self.tokens.len(), |close| close + 1)
+    }
+
+    /// Where the next item probably starts, after an error in this one.
+    fn recovery_point(&mut self) -> usize {
+        let (mut depth, mut end) = (self.open_braces, self.at);
+        while let Some(token) = self.tokens.get(end) {
+            if end > 0 && token.starts_line() && matches!(token.symbol, sym::KERNEL | sym::KERNEL_)
+            {
+                break;
+            }
+            end += 1;
+            match token.symbol {
+                sym::L_BRACE => depth += 1,
+                sym::R_BRACE if depth > 1 || self.open_braces > 0 && depth == 1 => depth -= 1,
+                sym::R_BRACE => break,
+                sym::SEMICOLON if depth == 0 => break,
+                _ => {}
+            }
+        }
+        self.at = 0;
+        self.skip_to(end);
+        end
+    }
+
+    /// A label may follow its `goto`, so these are matched up last.
+    fn resolve_labels(&mut self) {
+        let Facts { base, decls, references, .. } = &mut self.facts;
+        let jumps = references.iter_mut().filter(|own| own.referent == Referent::Unknown);
+        for jump in jumps
+            .filter(|own| own.token > 0 && self.tokens[own.token as usize - 1].symbol == sym::GOTO)
+        {
+            let name = Some(self.tokens[jump.token as usize].symbol);
+            if let Some(index) =
+                decls.iter().position(|decl| decl.kind == DeclKind::Label && decl.name == name)
+            {
+                jump.referent = Referent::Decl(DeclId(*base + index as u32));
+            }
+        }
+    }
+}

@@ -1,0 +1,368 @@
+//! The parser's cursor, scopes and recovery. Its grammar is in the sibling modules.
+//!
+//! After a syntax error the cursor sees no more tokens, so every rule unwinds with what it has,
+//! until a statement or an item finds its footing again.
+
+use rustc_hash::FxHashMap;
+
+use super::*;
+use crate::gpu::{Gpu, GpuSet};
+use crate::limits;
+use crate::options::Standard;
+use crate::preprocess::{Expanded, Profile};
+use crate::symbol::{Symbol, sym};
+use crate::token::{Token, TokenKind, TokenRange, matching_close};
+
+/// What items are read for.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub profile: &'a Profile,
+    pub expanded: &'a Expanded,
+    /// The GPUs that rules consider: the class, and those that a later macro may yet split off.
+    pub gpus: GpuSet,
+}
+
+impl<'a> Context<'a> {
+    /// The GPU whose view of the builtins decides types.
+    pub fn gpu(&self) -> &'a Gpu {
+        &self.profile.gpus[self.gpus.first()]
+    }
+
+    pub fn standard(&self) -> Standard {
+        self.profile.options.standard
+    }
+
+    pub fn is_wide(&self) -> bool {
+        self.gpu().is_amdgcn()
+    }
+
+    /// The space that a pointer without one points to on `gpu`.
+    pub fn unstated_space(&self, gpu: &Gpu) -> Space {
+        let generic = match self.standard() {
+            Standard::Cl30 => gpu.defines("__opencl_c_generic_address_space", Standard::Cl30),
+            standard => standard == Standard::Cl20,
+        };
+        if generic { Space::Generic } else { Space::Private }
+    }
+}
+
+pub(super) struct Parser<'a> {
+    pub context: Context<'a>,
+    pub globals: &'a Globals,
+    pub tokens: &'a [Token],
+    /// The index of `tokens[0]` in the program.
+    pub start: u32,
+    pub item: u32,
+    pub at: usize,
+    pub facts: Facts,
+    pub tree: Tree,
+    /// Whether a syntax error has hidden the rest of the tokens.
+    pub lost: bool,
+    /// Whether something unreadable may have declared any name.
+    pub incomplete: bool,
+    /// Braces of initialisers and records that are open, which recovery must close.
+    pub open_braces: u32,
+    /// How many constructs that are never compiled enclose the cursor.
+    pub dead: u32,
+    /// What the innermost block literal returns, once a `return` shows it.
+    pub block_result: Option<Type>,
+    had_syntax_error: bool,
+    names: FxHashMap<(Symbol, bool), DeclId>,
+    /// Each name that the open scopes declared, with what it hid.
+    hidden: Vec<((Symbol, bool), Option<DeclId>)>,
+    /// Where each open scope starts in `hidden`; empty at file scope.
+    scopes: Vec<usize>,
+    nesting: u32,
+}
+
+impl<'a> Parser<'a> {
+    pub fn new(
+        context: Context<'a>,
+        globals: &'a Globals,
+        range: TokenRange,
+        item: u32,
+        base: u32,
+    ) -> Self {
+        Self {
+            context,
+            globals,
+            tokens: context.expanded.tokens.slice(range.start..range.end),
+            start: range.start,
+            item,
+            at: 0,
+            facts: Facts { base, ..Facts::default() },
+            tree: Tree::default(),
+            lost: false,
+            incomplete: context.expanded.incomplete_from.is_some_and(|from| from < range.end),
+            open_braces: 0,
+            dead: 0,
+            block_result: None,
+            had_syntax_error: false,
+            names: FxHashMap::default(),
+            hidden: Vec::new(),
+            scopes: Vec::new(),
+            nesting: 0,
+        }
+    }
+
+    pub fn ahead(&self, distance: usize) -> &'a Token {
+        self.tokens.get(self.at + distance).filter(|_| !self.lost).unwrap_or(&Token::END)
+    }
+
+    pub fn peek(&self) -> Symbol {
+        self.ahead(0).symbol
+    }
+
+    pub fn at_end(&self) -> bool {
+        self.ahead(0).kind == TokenKind::End
+    }
+
+    pub fn position(&self) -> u32 {
+        self.at as u32
+    }
+
+    pub fn range_from(&self, start: u32) -> TokenRange {
+        TokenRange { start, end: self.position() }
+    }
+
+    pub fn eat(&mut self, symbol: Symbol) -> bool {
+        let found = self.peek() == symbol;
+        self.at += usize::from(found);
+        found
+    }
+
+    /// The next token's position and spelling, if it is a name.
+    pub fn eat_name(&mut self) -> Option<(u32, Symbol)> {
+        let token = self.ahead(0);
+        token.is_name().then(|| {
+            self.at += 1;
+            (self.position() - 1, token.symbol)
+        })
+    }
+
+    pub fn expect(&mut self, symbol: Symbol) {
+        if self.eat(symbol) || self.lost {
+            return;
+        }
+        let fault = Fault {
+            range: TokenRange::at(self.position().saturating_sub(1)),
+            kind: FaultKind::Missing(symbol),
+        };
+        let ends_line = self.ahead(0).starts_line() || self.peek() == sym::R_BRACE;
+        if symbol == sym::SEMICOLON && ends_line && !self.had_syntax_error {
+            // Safe to read on as if it were there.
+            return self.report(fault.range, fault.kind);
+        }
+        self.lose(fault);
+    }
+
+    /// Reports that `wanted` should be next.
+    pub fn fail(&mut self, wanted: &str) {
+        let message = match self.ahead(0) {
+            Token { kind: TokenKind::End, .. } => format!("expected {wanted}"),
+            Token { kind: TokenKind::Invalid, symbol, .. }
+                if symbol.as_str().contains(['"', '\'']) =>
+            {
+                "this quote is not closed on its line".into()
+            }
+            token => format!("expected {wanted}, found `{}`", token.symbol),
+        };
+        let token = self.at.min(self.tokens.len().saturating_sub(1)) as u32;
+        self.lose(Fault { range: TokenRange::at(token), kind: FaultKind::Syntax(message) });
+    }
+
+    pub fn exceed(&mut self, message: String) {
+        let range = TokenRange::at(self.position().saturating_sub(1));
+        self.had_syntax_error = false;
+        self.lose(Fault { range, kind: FaultKind::Limit(message) });
+        self.at = self.tokens.len();
+    }
+
+    fn lose(&mut self, fault: Fault) {
+        // Later syntax errors in an item may be only the echo of the first.
+        if !self.lost && !std::mem::replace(&mut self.had_syntax_error, true) {
+            self.report(fault.range, fault.kind);
+        }
+        self.lost = true;
+    }
+
+    pub fn report(&mut self, range: TokenRange, kind: FaultKind) {
+        // An unknown macro makes any text look wrong.
+        let is_doubtful = self.incomplete && !matches!(kind, FaultKind::Limit(_));
+        if !is_doubtful && self.facts.faults.len() < limits::PROBLEMS {
+            self.facts.faults.push(Fault { range, kind });
+        }
+    }
+
+    pub fn undeclared(&mut self, token: u32, role: NameRole) {
+        let name = self.tokens[token as usize].symbol;
+        self.refer(token, Referent::Unknown);
+        let was_skipped = self.globals.doubtful.get(&name).is_some_and(|item| *item <= self.item);
+        if !was_skipped && !self.facts.doubtful.contains(&name) {
+            self.report(TokenRange::at(token), FaultKind::Undeclared(role));
+        }
+    }
+
+    /// Moves on to `end`, past text that may have declared the names in it.
+    pub fn skip_to(&mut self, end: usize) {
+        let skipped = self.tokens[self.at.min(end)..end].iter().filter(|token| token.is_name());
+        self.facts.doubtful.extend(skipped.map(|token| token.symbol).take(limits::PROBLEMS));
+        (self.at, self.lost) = (end, false);
+    }
+
+    /// Reads `( ... )` with `inner`, and goes on after the `)` even if the inside is broken.
+    pub fn parenthesised<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> T {
+        let open = (self.peek() == sym::L_PAREN).then_some(self.at);
+        self.expect(sym::L_PAREN);
+        let result = inner(self);
+        self.expect(sym::R_PAREN);
+        if self.lost
+            && let Some(close) = open.and_then(|open| matching_close(self.tokens, open))
+            && close >= self.at
+            && !self.tokens[self.at..close]
+                .iter()
+                .any(|t| matches!(t.symbol, sym::L_BRACE | sym::R_BRACE))
+        {
+            self.skip_to(close + 1);
+        }
+        result
+    }
+
+    /// Passes over `( ... )` unread.
+    pub fn skip_parentheses(&mut self) {
+        match (self.peek() == sym::L_PAREN).then(|| matching_close(self.tokens, self.at)).flatten()
+        {
+            Some(close) => self.at = close + 1,
+            None => self.fail("a matching pair of parentheses"),
+        }
+    }
+
+    /// Runs a rule that may contain itself.
+    pub fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> T) -> T {
+        if self.nesting == limits::NESTING && !self.lost {
+            self.exceed(format!("the code is nested more than {} deep", limits::NESTING));
+        }
+        self.nesting += 1;
+        let result = stacker::maybe_grow(128 << 10, 2 << 20, || rule(self));
+        self.nesting -= 1;
+        result
+    }
+
+    pub fn scope(&self) -> Scope<'_> {
+        Scope { globals: self.globals, facts: &self.facts, wide: self.context.is_wide() }
+    }
+
+    pub fn decl(&self, id: DeclId) -> &Decl {
+        self.scope().decl(id)
+    }
+
+    /// One of this item's own declarations.
+    pub fn decl_mut(&mut self, id: DeclId) -> &mut Decl {
+        &mut self.facts.decls[(id.0 - self.facts.base) as usize]
+    }
+
+    pub fn at_file_scope(&self) -> bool {
+        self.scopes.is_empty()
+    }
+
+    pub fn scoped<T>(&mut self, rule: impl FnOnce(&mut Self) -> T) -> T {
+        self.scopes.push(self.hidden.len());
+        let result = rule(self);
+        let (start, end) = (self.scopes.pop().unwrap_or(0), self.position());
+        for (key, outer) in self.hidden.split_off(start).into_iter().rev() {
+            let inner = match outer {
+                Some(outer) => self.names.insert(key, outer),
+                None => self.names.remove(&key),
+            };
+            if let Some(inner) = inner.filter(|inner| inner.0 >= self.facts.base) {
+                self.decl_mut(inner).scope_end = end;
+            }
+        }
+        result
+    }
+
+    pub fn lookup(&self, name: Symbol, is_tag: bool) -> Option<DeclId> {
+        let own = self.names.get(&(name, is_tag)).copied();
+        own.or_else(|| self.globals.lookup(name, is_tag, self.facts.base))
+    }
+
+    /// Whether `id` was declared in the innermost scope.
+    pub fn is_in_current_scope(&self, id: DeclId) -> bool {
+        let key = (self.decl(id).name, self.decl(id).kind == DeclKind::Tag);
+        let declares = |((name, is_tag), _): &((Symbol, bool), _)| (Some(*name), *is_tag) == key;
+        self.scopes.last().is_none_or(|start| self.hidden[*start..].iter().any(declares))
+    }
+
+    /// Records a declaration without bringing its name into scope.
+    pub fn record_decl(
+        &mut self,
+        name: Option<Symbol>,
+        token: u32,
+        kind: DeclKind,
+        ty: Type,
+    ) -> DeclId {
+        let id = DeclId(self.facts.base + self.facts.decls.len() as u32);
+        self.facts.decls.push(Decl {
+            name,
+            kind,
+            flags: DeclFlags::empty(),
+            ty,
+            item: self.item,
+            token,
+            range: TokenRange::at(token),
+            scope_end: u32::MAX,
+            first: id,
+            previous: None,
+            members: Vec::new(),
+            value: None,
+            layout: None,
+        });
+        id
+    }
+
+    pub fn declare(
+        &mut self,
+        name: Option<Symbol>,
+        token: u32,
+        kind: DeclKind,
+        ty: Type,
+    ) -> DeclId {
+        let id = self.record_decl(name, token, kind, ty);
+        if self.at_file_scope() {
+            let previous = name.and_then(|name| self.lookup(name, kind == DeclKind::Tag));
+            let decl = self.decl_mut(id);
+            (decl.flags, decl.previous) = (DeclFlags::FILE_SCOPE, previous);
+        }
+        self.bring_into_scope(id);
+        id
+    }
+
+    pub fn bring_into_scope(&mut self, id: DeclId) {
+        let Decl { name: Some(name), kind, .. } = *self.decl(id) else { return };
+        let key = (name, kind == DeclKind::Tag);
+        self.hidden.push((key, self.names.insert(key, id)));
+    }
+
+    pub fn refer(&mut self, token: u32, referent: Referent) {
+        self.facts.references.push(Reference {
+            token,
+            referent,
+            usage: Usage::Read,
+            is_dead: self.dead > 0,
+        });
+    }
+
+    pub fn reference_at(&mut self, token: u32) -> Option<&mut Reference> {
+        let references = &mut self.facts.references;
+        let index = references.binary_search_by_key(&token, |reference| reference.token).ok()?;
+        references.get_mut(index)
+    }
+
+    /// Runs `rule` on code that is not compiled if `is_dead`.
+    pub fn dead_if<T>(&mut self, is_dead: bool, rule: impl FnOnce(&mut Self) -> T) -> T {
+        self.dead += u32::from(is_dead);
+        let result = rule(self);
+        self.dead -= u32::from(is_dead);
+        result
+    }
+}
