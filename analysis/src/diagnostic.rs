@@ -66,7 +66,9 @@ impl Diagnostic {
         match (lacking, names.len()) {
             (true, 1) => format!("{fault}, which {list} lacks{advice}"),
             (true, _) => format!("{fault}, which {list} lack{advice}"),
-            (false, _) if self.gpus == chosen.all() => format!("{fault}{advice}"),
+            (false, _) if self.gpus == chosen.all() || self.gpus.is_empty() => {
+                format!("{fault}{advice}")
+            }
             (false, _) => format!("{fault} (on {list}){advice}"),
         }
     }
@@ -128,7 +130,7 @@ pub struct Edit {
 }
 
 /// A change to the project's settings, which the caller knows how to store.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum SettingChange {
     Standard(crate::options::Standard),
     Define(String),

@@ -1,10 +1,13 @@
 //! Understands OpenCL C for a set of AMD GPUs. Plain data in and out: no LSP, no LLVM, no disk.
 
+pub mod anchor;
 pub mod builtins;
 mod cache;
 pub mod chunked;
+pub mod compiler_input;
 pub mod diagnostic;
 pub mod gpu;
+pub mod ide;
 mod lexer;
 pub mod limits;
 pub mod literal;
@@ -13,6 +16,7 @@ pub mod options;
 pub mod preprocess;
 mod program;
 mod raw_string;
+pub mod reach;
 pub mod rules;
 pub mod semantic;
 pub mod source;

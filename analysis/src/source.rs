@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 
 use crate::lexer::{Lexed, lex};
+use crate::limits::FILE_BYTES;
 use crate::raw_string;
 
 /// Where the analysis gets the files that a program includes.
@@ -36,7 +37,11 @@ impl SourceFile {
         Arc::new(Self {
             path: path.into(),
             hash: xxhash_rust::xxh3::xxh3_64(text.as_bytes()),
-            unwrapped: raw_string::unwrap(&text),
+            unwrapped: if text.len() > FILE_BYTES {
+                Some(String::new())
+            } else {
+                raw_string::unwrap(&text)
+            },
             text,
             lexed: OnceLock::new(),
             line_starts: OnceLock::new(),
@@ -50,6 +55,10 @@ impl SourceFile {
 
     pub fn is_wrapped(&self) -> bool {
         self.unwrapped.is_some()
+    }
+
+    pub fn is_too_large(&self) -> bool {
+        self.text.len() > FILE_BYTES
     }
 
     pub fn lexed(&self) -> &Lexed {

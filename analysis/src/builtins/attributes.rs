@@ -7,6 +7,15 @@ pub struct Attribute {
     pub description: &'static str,
 }
 
+impl Attribute {
+    pub fn usage(&self) -> String {
+        match self.arguments.trim_matches(['(', ')']) {
+            "" => self.name.into(),
+            arguments => format!("{}({arguments})", self.name),
+        }
+    }
+}
+
 const fn entry(
     name: &'static str,
     arguments: &'static str,

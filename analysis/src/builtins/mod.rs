@@ -1,12 +1,16 @@
 //! The catalogue of what OpenCL C and the compiler declare by themselves.
 
 mod attributes;
+mod documentation;
+mod forms;
 mod functions;
 mod names;
 mod signature;
 mod target;
 
 pub use attributes::{ATTRIBUTES, Attribute, attribute};
+pub use documentation::{Documentation, documentation};
+pub use forms::Form;
 pub use functions::{Function, Overload, function, functions};
 pub use names::{BuiltinType, constant, constants, named_type, named_types};
 pub use target::{TargetBuiltin, target_builtin, target_builtins};

@@ -165,3 +165,8 @@ pub fn query(question: &str, name: &str) -> Option<Availability> {
 pub(crate) fn queried_names(question: &str) -> impl Iterator<Item = &'static str> {
     QUERIES.keys().filter(move |(own, _)| *own == question).map(|(_, name)| *name)
 }
+
+/// The extensions and optional features that clang knows.
+pub fn extensions() -> impl Iterator<Item = &'static str> {
+    queried_names("pragma").chain(queried_names("extension")).filter(|name| !name.contains("clang"))
+}

@@ -5,7 +5,7 @@ mod families;
 mod processor;
 mod selection;
 
-pub use availability::{Availability, ProcessorSet, macro_availability, query};
+pub use availability::{Availability, ProcessorSet, extensions, macro_availability, query};
 pub(crate) use availability::{macro_definitions, queried_names, sections};
 pub use families::{FAMILIES, Family, Shader};
 pub use processor::{Processor, processors};

@@ -89,6 +89,22 @@ impl Processor {
         if self.is_amdgcn() { "amdgcn-amd-amdhsa" } else { "r600" }
     }
 
+    /// As the device libraries number it: 9010 for gfx90a. A generic processor passes for a member.
+    pub fn isa_version(&self) -> u32 {
+        let digits = match self.name.trim_start_matches("gfx").trim_end_matches("-generic") {
+            "9" => "900",
+            "9-4" => "942",
+            "10-1" => "1010",
+            "10-3" => "1030",
+            "11" => "1103",
+            "12" => "1200",
+            other => other,
+        };
+        let (major, rest) = digits.split_at(digits.len().saturating_sub(2));
+        let rest = u32::from_str_radix(rest, 16).unwrap_or(0);
+        major.parse().unwrap_or(0) * 1000 + (rest >> 4) * 100 + (rest & 15)
+    }
+
     /// The `__OPENCL_VERSION__` that the runtime defines.
     pub fn runtime_version(&self) -> u32 {
         if self.has_feature("gfx9-insts") { 200 } else { 120 }

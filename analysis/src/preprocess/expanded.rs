@@ -94,6 +94,8 @@ pub struct Pragma {
     pub span: Span,
     /// Of the pragma's tokens.
     pub hash: u64,
+    /// Whether it concerns only the loop after it.
+    pub is_for_loop: bool,
     /// For `#pragma OPENCL EXTENSION`: the extension, and whether it is enabled.
     pub extension: Option<(Symbol, bool)>,
 }

@@ -86,7 +86,10 @@ impl Preprocessor<'_> {
         let beside = folder.join("prelude");
         match self.search(name, search_folders(Some(&beside), &self.profile.options)) {
             Some((_, source)) if self.state.included_once.contains(&source.path) => {}
-            Some((path, source)) => self.enter(Inclusion { source, path, included_at: None }),
+            Some((path, source)) => {
+                self.check_size(&Token::END, &source);
+                self.enter(Inclusion { source, path, included_at: None });
+            }
             None => {
                 let start = Span { file: FileId::MAIN, start: 0, end: 0 };
                 self.report(start, ProblemKind::MissingPrelude(name.into()));
@@ -160,10 +163,18 @@ impl Preprocessor<'_> {
             );
         } else if self.state.expanded.files.len() >= limits::INCLUDE_COUNT {
             self.abandon(name, format!("there are more than {} includes", limits::INCLUDE_COUNT));
-        } else if source.text.len() > limits::FILE_BYTES {
-            self.abandon(name, format!("the file is larger than {} MiB", limits::FILE_BYTES >> 20));
         }
+        self.check_size(name, source);
         !self.state.expanded.abandoned
+    }
+
+    pub(super) fn check_size(&mut self, at: &Token, source: &SourceFile) {
+        if source.is_too_large() {
+            self.abandon(
+                at,
+                format!("`{}` is larger than {} MiB", source.name(), limits::FILE_BYTES >> 20),
+            );
+        }
     }
 
     pub(super) fn enter(&mut self, inclusion: Inclusion) {

@@ -173,6 +173,7 @@ impl<'a> Preprocessor<'a> {
     }
 
     pub fn read_rest(&mut self) {
+        self.check_size(&Token::END, &self.state.expanded.main.clone());
         self.emit_down_to(0);
     }
 

@@ -11,7 +11,7 @@ impl Preprocessor<'_> {
     pub(super) fn pragma(&mut self, tokens: &[Token], mut span: Span) {
         let words: Vec<&str> = tokens.iter().map(|token| token.symbol.as_str()).collect();
         let quoted = |text: &str| Symbol::new(&String::from_utf8_lossy(&literal::contents(text)));
-        let mut extension = None;
+        let (mut extension, mut is_for_loop) = (None, false);
         let mut meaning = tokens.to_vec();
         match words[..] {
             ["once"] if span.file != FileId::MAIN => {
@@ -35,7 +35,8 @@ impl Preprocessor<'_> {
             }
             ["pack", ..] => self.state.expanded.packs_records = true,
             // A count may be a macro, and then decides the code as any other token does.
-            ["unroll", ..] | ["clang", "loop", ..] => {
+            ["unroll" | "nounroll", ..] | ["clang", "loop", ..] => {
+                is_for_loop = true;
                 meaning.clear();
                 self.expand_list(tokens, &mut meaning);
             }
@@ -48,6 +49,7 @@ impl Preprocessor<'_> {
             position,
             span,
             hash: hasher.finish(),
+            is_for_loop,
             extension,
         });
     }

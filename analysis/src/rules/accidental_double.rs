@@ -116,7 +116,12 @@ mod tests {
                 3 «M_PI» Info accidental-double: this literal is a `double`, so the `float` arithmetic is done in double precision (on gfx900); give it an `f` suffix
                 4 «0.5» Info accidental-double: this literal is a `double`, so the `float` arithmetic is done in double precision (on gfx900); give it an `f` suffix"#]],
         );
-        check_fix("", "float f(float x) { return x * 0.1; }", "suffix", expect!["float f(float x) { return x * 0.1f; }"]);
+        check_fix(
+            "",
+            "float f(float x) { return x * 0.1; }",
+            "suffix",
+            expect!["float f(float x) { return x * 0.1f; }"],
+        );
     }
 
     #[test]

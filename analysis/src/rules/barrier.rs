@@ -130,7 +130,8 @@ fn id_spread(tree: &Tree, call: &Call, required: Option<&[i64]>) -> Option<Sprea
         [dimension] => {
             let dimension =
                 usize::try_from(tree[*dimension].value?.integer()?).ok().filter(|own| *own < 3)?;
-            required.and_then(|sizes| sizes.get(dimension).copied())
+            // Hosts often launch groups that are one work-item high.
+ required.and_then(|sizes| sizes.get(dimension).copied()).or((dimension > 0).then_some(1))
         }
         _ => required.map(|sizes| sizes.iter().copied().fold(1, i64::saturating_mul)),
     };
@@ -195,7 +196,13 @@ mod tests {
                 4 «SYNC» Warning divergent-barrier: this barrier depends on `lane & 1`, which differs between work-items; all of a work-group must reach it
                 5 «SYNC» Warning divergent-barrier: this barrier depends on `i < lane`, which differs between work-items; all of a work-group must reach it"#]],
         );
-        check("", &kernel("if (lane >= 32) return;\nSYNC;"), expect!["4 «SYNC» Warning divergent-barrier: this barrier depends on `lane >= 32`, which differs between work-items; all of a work-group must reach it"]);
+        check(
+            "",
+            &kernel("if (lane >= 32) return;\nSYNC;"),
+            expect![
+                "4 «SYNC» Warning divergent-barrier: this barrier depends on `lane >= 32`, which differs between work-items; all of a work-group must reach it"
+            ],
+        );
     }
 
     #[test]
@@ -204,7 +211,7 @@ mod tests {
             "",
             &kernel(
                 "if (n > 4 || get_group_id(0) == 0 || a[lane] || lane / 256) SYNC;
-                if (lane < 1024) SYNC;
+                if (lane < 1024 || get_global_id(1) < n) SYNC;
                 if (get_global_id(0) - lane < n) SYNC;
                 int reused = lane; reused = n; if (reused) SYNC;
                 if (lane == 0) a[0] = 1; SYNC;

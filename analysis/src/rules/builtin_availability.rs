@@ -95,20 +95,28 @@ mod tests {
     #[test]
     fn atomics_depend_on_the_type() {
         let text = "typedef long big;\nvoid f(global big *l, local int *i) {\n atom_add(l, 1);\n atom_max(l, 1);\n atom_add(i, 1);\n atomic_or(i, 1);\n}";
-        check("rv770 cayman gfx600", text, expect![[r#"
+        check(
+            "rv770 cayman gfx600",
+            text,
+            expect![[r#"
             3 «atom_add» Error missing-extension: `atom_add` on `long` needs cl_khr_int64_base_atomics, which rv770 and cayman lack
             4 «atom_max» Error missing-extension: `atom_max` on `long` needs cl_khr_int64_extended_atomics, which rv770 and cayman lack
             5 «atom_add» Error missing-extension: `atom_add` on `int` needs cl_khr_local_int32_base_atomics, which rv770 lacks
-            6 «atomic_or» Error missing-extension: `atomic_or` needs cl_khr_local_int32_extended_atomics, which rv770 lacks"#]]);
+            6 «atomic_or» Error missing-extension: `atomic_or` needs cl_khr_local_int32_extended_atomics, which rv770 lacks"#]],
+        );
         check_silent("gfx600 gfx1201", text);
     }
 
     #[test]
     fn newer_builtins_name_their_standard() {
         let text = "void f(void) {\n get_global_linear_id();\n get_sub_group_size();\n}";
-        check("", text, expect![[r#"
+        check(
+            "",
+            text,
+            expect![[r#"
             2 «get_global_linear_id» Error needs-standard: `get_global_linear_id` needs CL2.0, but the standard is CL1.2; build with -cl-std=CL2.0
-            3 «get_sub_group_size» Error needs-standard: `get_sub_group_size` needs CL2.0 for cl_khr_subgroups, but the standard is CL1.2; build with -cl-std=CL2.0"#]]);
+            3 «get_sub_group_size» Error needs-standard: `get_sub_group_size` needs CL2.0 for cl_khr_subgroups, but the standard is CL1.2; build with -cl-std=CL2.0"#]],
+        );
         check_silent("-cl-std=CL2.0", text);
         check_silent("", "int ctz(int x) { return x; }\nint f(void) { return ctz(1); }");
     }
@@ -117,12 +125,24 @@ mod tests {
     fn one_line_with_one_cause_is_one_fault() {
         let text =
             "kernel void k(void) { enqueue_kernel(get_default_queue(), 0, ndrange_1D(1), ^{}); }";
-        check("gfx600 gfx900 -cl-std=CL2.0", text, expect!["1 «enqueue_kernel» Error missing-extension: `enqueue_kernel` needs __opencl_c_device_enqueue, which gfx600 lacks"]);
+        check(
+            "gfx600 gfx900 -cl-std=CL2.0",
+            text,
+            expect![
+                "1 «enqueue_kernel» Error missing-extension: `enqueue_kernel` needs __opencl_c_device_enqueue, which gfx600 lacks"
+            ],
+        );
     }
 
     #[test]
     fn an_extension_that_no_gpu_has_is_named() {
-        check("-cl-std=CL2.0", "int f(int x) { return sub_group_shuffle(x, 1u); }", expect!["1 «sub_group_shuffle» Error missing-extension: `sub_group_shuffle` needs cl_khr_subgroup_shuffle, which gfx1100 lacks"]);
+        check(
+            "-cl-std=CL2.0",
+            "int f(int x) { return sub_group_shuffle(x, 1u); }",
+            expect![
+                "1 «sub_group_shuffle» Error missing-extension: `sub_group_shuffle` needs cl_khr_subgroup_shuffle, which gfx1100 lacks"
+            ],
+        );
     }
 
     #[test]

@@ -37,6 +37,13 @@ pub static UNDEFINED_FUNCTION: Rule = Rule {
            since those of a call to unknown code mean nothing.",
 };
 
+pub static INCOMPLETE_LIBRARIES: Rule = Rule {
+    code: "incomplete-libraries",
+    severity: Severity::Info,
+    page: "The device libraries in use do not define a builtin that a kernel calls, so the kernel gets \
+           no figures. libclc, the only library for the R600 family, has no images, subgroups or enqueue.",
+};
+
 pub static INLINE_ASSEMBLY: Rule = Rule {
     code: "inline-assembly",
     severity: Severity::Error,
@@ -49,6 +56,13 @@ pub static COMPILER_CRASH: Rule = Rule {
     severity: Severity::Warning,
     page: "clang or LLVM crashed, hung or ran out of memory. The code may well be valid; what is lost \
            is that compile's diagnostics and figures.",
+};
+
+pub static BUDGET: Rule = Rule {
+    code: "budget",
+    severity: Severity::Error,
+    page: "A kernel is over a [budget](tuning.md#budgets) in wavelens.toml. This fails `wavelens check`, \
+           and is a warning in the editor.",
 };
 
 pub static CONFIGURATION: Rule = Rule {

@@ -99,7 +99,9 @@ mod tests {
         check(
             "",
             "#include \"gone.h\"\n#if GONE(1)\n#endif\nkernel void k(real x) { y = x z; }",
-            expect![[r#"1 «"gone.h"» Error missing-include: cannot find the include `gone.h`; add its folder with -I or in wavelens.toml"#]],
+            expect![[
+                r#"1 «"gone.h"» Error missing-include: cannot find the include `gone.h`; add its folder with -I or in wavelens.toml"#
+            ]],
         );
         check_silent(
             "",
@@ -110,7 +112,13 @@ mod tests {
     #[test]
     fn an_error_directive_names_its_gpus() {
         let text = "#ifndef cl_khr_fp64\n#error need doubles\n#endif";
-        check("cedar gfx900", text, expect!["2 «#error need doubles» Error error-directive: #error need doubles (on cedar)"]);
+        check(
+            "cedar gfx900",
+            text,
+            expect![
+                "2 «#error need doubles» Error error-directive: #error need doubles (on cedar)"
+            ],
+        );
         check_silent("gfx900", text);
     }
 
@@ -118,9 +126,25 @@ mod tests {
     fn runaway_programs_meet_a_limit() {
         let doubling: String =
             (1..40).map(|n| format!("#define A{n} A{0} A{0}\n", n - 1)).collect();
-        check("", &format!("#define A0\n{doubling}A39"), expect!["41 «A39» Error limit: preprocessing takes more than 40000000 steps"]);
-        check("", "#include \"main.cl\"", expect![[r#"1 «"main.cl"» Error limit: includes are nested more than 200 deep"#]]);
-        check("", &format!("int f(void) {{ return {}1; }}", "(".repeat(2000)), expect!["1 «(» Error limit: the code is nested more than 256 deep"]);
-        check("", &format!("int f(int x) {{ return {}x; }}", "x+".repeat(100_000)), expect!["1 «x» Error limit: the expression chains more than 10000 operators"]);
+        check(
+            "",
+            &format!("#define A0\n{doubling}A39"),
+            expect!["41 «A39» Error limit: preprocessing takes more than 40000000 steps"],
+        );
+        check(
+            "",
+            "#include \"main.cl\"",
+            expect![[r#"1 «"main.cl"» Error limit: includes are nested more than 200 deep"#]],
+        );
+        check(
+            "",
+            &format!("int f(void) {{ return {}1; }}", "(".repeat(2000)),
+            expect!["1 «(» Error limit: the code is nested more than 256 deep"],
+        );
+        check(
+            "",
+            &format!("int f(int x) {{ return {}x; }}", "x+".repeat(100_000)),
+            expect!["1 «x» Error limit: the expression chains more than 10000 operators"],
+        );
     }
 }

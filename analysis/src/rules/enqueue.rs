@@ -46,8 +46,9 @@ pub(super) fn check(site: &Site, findings: &mut Findings) {
         let gpus = site.gpus_such_that(|gpu| {
             gpu.defines("__opencl_c_device_enqueue", site.context.standard())
         });
-        let mut fault =
-            |range, message: String| { findings.add(&ENQUEUE_ARGUMENTS, range, gpus, message); };
+        let mut fault = |range, message: String| {
+            findings.add(&ENQUEUE_ARGUMENTS, range, gpus, message);
+        };
         let block = &site.tree[call.arguments[position]];
         let head = TokenRange::at(block.range.start);
         let signature = match block.ty.kind {
@@ -184,22 +185,30 @@ mod tests {
             enqueue_kernel(q, 0, n, g);
             enqueue_kernel(q, 0, n, ^{ return 1; });
             get_kernel_work_group_size(^(global int *a) {});";
-        check("-cl-std=CL2.0", &parent(body), expect![[r#"
+        check(
+            "-cl-std=CL2.0",
+            &parent(body),
+            expect![[r#"
             2 «enqueue_kernel» Error enqueue-arguments: the block's parameters need 2 local sizes, not 1
             3 «enqueue_kernel» Error enqueue-arguments: the block's parameters need 1 local size, not 0
             4 «0» Error enqueue-arguments: a local size must be positive, not 0
             4 «1.0f» Error enqueue-arguments: a local size must be an integer, not `float`
             5 «g» Error enqueue-arguments: argument 4 of `enqueue_kernel` must be a block, not `global int *`
             6 «^» Error enqueue-arguments: an enqueued block must return `void`, not `int`
-            7 «^» Error enqueue-arguments: the parameters of an enqueued block must be `local void *`, not `global int *`"#]]);
+            7 «^» Error enqueue-arguments: the parameters of an enqueued block must be `local void *`, not `global int *`"#]],
+        );
     }
 
     #[test]
     fn captures_are_followed_through_variables() {
         let body = "int x; int *p = &x; void (^b)(void) = ^{ *p = l[0] + l[1]; };\nenqueue_kernel(q, 0, n, b);";
-        check("-cl-std=CL2.0", &parent(body), expect![[r#"
+        check(
+            "-cl-std=CL2.0",
+            &parent(body),
+            expect![[r#"
             2 «p» Warning enqueue-capture: the block captures `p`, which points to private memory; the enqueued kernel cannot reach it, so pass the data through global memory
-            2 «l» Warning enqueue-capture: the block captures `l`, which points to local memory; the enqueued kernel cannot reach it, so pass the data through global memory"#]]);
+            2 «l» Warning enqueue-capture: the block captures `l`, which points to local memory; the enqueued kernel cannot reach it, so pass the data through global memory"#]],
+        );
     }
 
     #[test]

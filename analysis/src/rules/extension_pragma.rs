@@ -68,15 +68,24 @@ mod tests {
     #[test]
     fn absent_extensions_are_named() {
         let text = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n_Pragma(\"OPENCL EXTENSION cl_khr_subgroups : enable\")";
-        check("cedar barts gfx900", text, expect![[r#"
+        check(
+            "cedar barts gfx900",
+            text,
+            expect![[r#"
             1 «cl_khr_fp64» Warning extension-pragma: the pragma enables cl_khr_fp64, which cedar and barts lack; guard it with `#ifdef cl_khr_fp64`
             2 «_Pragma("OPENCL EXTENSION cl_khr_subgroups : enable")» Warning extension-pragma: the pragma enables cl_khr_subgroups, which cedar and barts lack; guard it with `#ifdef cl_khr_subgroups`
-            2 «_Pragma("OPENCL EXTENSION cl_khr_subgroups : enable")» Warning extension-pragma: the pragma enables cl_khr_subgroups, which needs CL2.0 (on gfx900)"#]]);
+            2 «_Pragma("OPENCL EXTENSION cl_khr_subgroups : enable")» Warning extension-pragma: the pragma enables cl_khr_subgroups, which needs CL2.0 (on gfx900)"#]],
+        );
         check_silent("gfx900 -cl-std=CL2.0", text);
     }
 
     #[test]
     fn a_misspelt_extension_is_corrected() {
-        check_fix("", "#pragma OPENCL EXTENSION cl_khr_fp61 : enable", "fp16", expect!["#pragma OPENCL EXTENSION cl_khr_fp16 : enable"]);
+        check_fix(
+            "",
+            "#pragma OPENCL EXTENSION cl_khr_fp61 : enable",
+            "fp16",
+            expect!["#pragma OPENCL EXTENSION cl_khr_fp16 : enable"],
+        );
     }
 }

@@ -55,10 +55,19 @@ mod tests {
 
     #[test]
     fn fma_may_be_missing_or_slow() {
-        check("barts cayman gfx803 gfx1100", KERNEL, expect![[r#"
+        check(
+            "barts cayman gfx803 gfx1100",
+            KERNEL,
+            expect![[r#"
             1 «fma» Error missing-fma: `fma` needs __HAS_FMAF__, which barts lacks; use `mad`, or guard the call
-            1 «fma» Hint slow-fma: `fma` is slow without FP_FAST_FMAF, which cayman and gfx803 lack; `mad` is faster"#]]);
-        check_fix("barts", KERNEL, "mad", expect!["kernel void k(global float4 *p) { p[0] = mad(p[1], p[2], p[3]); }"]);
+            1 «fma» Hint slow-fma: `fma` is slow without FP_FAST_FMAF, which cayman and gfx803 lack; `mad` is faster"#]],
+        );
+        check_fix(
+            "barts",
+            KERNEL,
+            "mad",
+            expect!["kernel void k(global float4 *p) { p[0] = mad(p[1], p[2], p[3]); }"],
+        );
         check_silent("gfx900", KERNEL);
     }
 

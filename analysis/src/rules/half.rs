@@ -90,20 +90,29 @@ mod tests {
     #[test]
     fn values_need_the_pragma_and_the_extension() {
         let text = "void f(global half *p) {\n half h;\n float x = p[0];\n x = 1.0h;\n}";
-        check("cedar gfx900", text, expect![[r#"
+        check(
+            "cedar gfx900",
+            text,
+            expect![[r#"
             2 «h» Error missing-extension: a `half` value needs cl_khr_fp16, which cedar lacks
             2 «h» Error needs-pragma: a `half` value needs cl_khr_fp16 to be enabled (on gfx900); add `#pragma OPENCL EXTENSION cl_khr_fp16 : enable`
             3 «p» Error missing-extension: a `half` value needs cl_khr_fp16, which cedar lacks
             3 «p» Error needs-pragma: a `half` value needs cl_khr_fp16 to be enabled (on gfx900); add `#pragma OPENCL EXTENSION cl_khr_fp16 : enable`
             4 «1.0h» Error missing-extension: a `half` value needs cl_khr_fp16, which cedar lacks
-            4 «1.0h» Error needs-pragma: a `half` value needs cl_khr_fp16 to be enabled (on gfx900); add `#pragma OPENCL EXTENSION cl_khr_fp16 : enable`"#]]);
-        check_fix("gfx900", text, "Enable", expect![[r#"
+            4 «1.0h» Error needs-pragma: a `half` value needs cl_khr_fp16 to be enabled (on gfx900); add `#pragma OPENCL EXTENSION cl_khr_fp16 : enable`"#]],
+        );
+        check_fix(
+            "gfx900",
+            text,
+            "Enable",
+            expect![[r#"
             #pragma OPENCL EXTENSION cl_khr_fp16 : enable
             void f(global half *p) {
              half h;
              float x = p[0];
              x = 1.0h;
-            }"#]]);
+            }"#]],
+        );
     }
 
     #[test]
@@ -117,6 +126,12 @@ mod tests {
     #[test]
     fn a_later_pragma_disables_it_again() {
         let text = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\nvoid f(half a);\n#pragma OPENCL EXTENSION all : disable\nvoid g(half b);";
-        check("", text, expect!["4 «b» Error needs-pragma: a `half` value needs cl_khr_fp16 to be enabled; add `#pragma OPENCL EXTENSION cl_khr_fp16 : enable`"]);
+        check(
+            "",
+            text,
+            expect![
+                "4 «b» Error needs-pragma: a `half` value needs cl_khr_fp16 to be enabled; add `#pragma OPENCL EXTENSION cl_khr_fp16 : enable`"
+            ],
+        );
     }
 }

@@ -151,9 +151,13 @@ mod tests {
     #[test]
     fn doubles_name_the_gpus_that_lack_them() {
         let text = "#define WIDE double\nvoid f(void) {\n WIDE a;\n double4 b = (double4)(0);\n}";
-        check("cedar cayman gfx1100", text, expect![[r#"
+        check(
+            "cedar cayman gfx1100",
+            text,
+            expect![[r#"
             3 «WIDE» Error missing-extension: `double` needs cl_khr_fp64, which cedar and cayman lack; the high-end chips of the R600 family have the hardware, but LLVM does not use it
-            4 «double4» Error missing-extension: `double4` needs cl_khr_fp64, which cedar and cayman lack; the high-end chips of the R600 family have the hardware, but LLVM does not use it"#]]);
+            4 «double4» Error missing-extension: `double4` needs cl_khr_fp64, which cedar and cayman lack; the high-end chips of the R600 family have the hardware, but LLVM does not use it"#]],
+        );
         check_silent("gfx600 gfx1100", text);
     }
 
@@ -169,30 +173,43 @@ mod tests {
     fn the_guard_covers_later_uses() {
         let text =
             "void f(global float *p) {\n  double d = p[0];\n  if (p[1]) p[1] = d;\n  p[2] = 0;\n}";
-        check_fix("cedar gfx900", text, "Guard", expect![[r#"
+        check_fix(
+            "cedar gfx900",
+            text,
+            "Guard",
+            expect![[r#"
             void f(global float *p) {
             #ifdef cl_khr_fp64
               double d = p[0];
               if (p[1]) p[1] = d;
             #endif
               p[2] = 0;
-            }"#]]);
+            }"#]],
+        );
     }
 
     #[test]
     fn constructs_of_2_0_need_the_standard_or_the_feature() {
         let text = "global int counter;\nvoid f(generic int *p,\n read_only pipe int q,\n read_write image2d_t i) {\n ^{};\n}";
-        check("gfx900", text, expect![[r#"
+        check(
+            "gfx900",
+            text,
+            expect![[r#"
             1 «counter» Error needs-standard: a program-scope variable outside the constant address space needs CL2.0, but the standard is CL1.2; build with -cl-std=CL2.0
             2 «generic» Error needs-standard: the generic address space needs CL2.0, but the standard is CL1.2; build with -cl-std=CL2.0
             3 «int» Error needs-standard: a pipe needs CL2.0, but the standard is CL1.2; build with -cl-std=CL2.0
             4 «image2d_t» Error needs-standard: a `read_write` image needs CL2.0, but the standard is CL1.2; build with -cl-std=CL2.0
-            5 «^» Error needs-standard: a block needs CL2.0, but the standard is CL1.2; build with -cl-std=CL2.0"#]]);
-        check("gfx600 gfx900 -cl-std=CL3.0", text, expect![[r#"
+            5 «^» Error needs-standard: a block needs CL2.0, but the standard is CL1.2; build with -cl-std=CL2.0"#]],
+        );
+        check(
+            "gfx600 gfx900 -cl-std=CL3.0",
+            text,
+            expect![[r#"
             1 «global» Info runtime-standard: ROCm's OpenCL runtime does not take -cl-std=CL3.0; CL2.0 is the newest that it builds
             2 «generic» Error missing-extension: the generic address space needs __opencl_c_generic_address_space, which gfx600 lacks
             3 «int» Error missing-extension: a pipe needs __opencl_c_pipes, which gfx600 lacks
-            5 «^» Error missing-extension: a block needs __opencl_c_device_enqueue, which gfx600 lacks"#]]);
+            5 «^» Error missing-extension: a block needs __opencl_c_device_enqueue, which gfx600 lacks"#]],
+        );
         check_silent("gfx600 gfx900 -cl-std=CL2.0", text);
         check_silent(
             "",
@@ -203,9 +220,13 @@ mod tests {
     #[test]
     fn old_gpus_lack_narrow_stores_and_3d_writes() {
         let text = "void f(global uchar *p, global uchar4 *q,\n write_only image3d_t i) {\n p[0] = 1;\n q[0] = 1;\n}";
-        check("rv770 cayman", text, expect![[r#"
+        check(
+            "rv770 cayman",
+            text,
+            expect![[r#"
             2 «image3d_t» Error missing-extension: writing to a 3D image needs cl_khr_3d_image_writes, which rv770 and cayman lack
-            3 «p» Error missing-extension: storing a `uchar` needs cl_khr_byte_addressable_store, which rv770 lacks"#]]);
+            3 «p» Error missing-extension: storing a `uchar` needs cl_khr_byte_addressable_store, which rv770 lacks"#]],
+        );
         check_silent("gfx600", text);
     }
 }

@@ -100,9 +100,14 @@ mod tests {
                 3 «cl_khr_fp46» Warning misspelt-macro: nothing defines `cl_khr_fp46`; did you mean `cl_khr_fp64`?
                 3 «OPENCL_VERSION» Warning misspelt-macro: nothing defines `OPENCL_VERSION`; did you mean `__OPENCL_VERSION__`?"#]],
         );
-        check_fix("", "#ifndef __HAS_FMAF\n#endif", "Change", expect![[r#"
+        check_fix(
+            "",
+            "#ifndef __HAS_FMAF\n#endif",
+            "Change",
+            expect![[r#"
             #ifndef __HAS_FMAF__
-            #endif"#]]);
+            #endif"#]],
+        );
     }
 
     #[test]

@@ -13,6 +13,7 @@ mod half;
 mod language_availability;
 mod manual;
 mod misspelt_macro;
+pub mod overlap;
 mod recursion;
 mod remedy;
 mod report;
@@ -86,8 +87,10 @@ pub static RULES: &[&Rule] = &[
     &compiler::LOCAL_MEMORY,
     &compiler::STACK_SIZE,
     &compiler::UNDEFINED_FUNCTION,
+    &compiler::INCOMPLETE_LIBRARIES,
     &compiler::INLINE_ASSEMBLY,
     &compiler::COMPILER_CRASH,
+    &compiler::BUDGET,
     &compiler::CONFIGURATION,
 ];
 

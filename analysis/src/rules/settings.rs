@@ -73,9 +73,13 @@ mod tests {
 
     #[test]
     fn settings_are_reported_on_the_first_token() {
-        check("-cl-std=CL3.0 -fplugin=x.so", "// k\nkernel void k(void) {}", expect![[r#"
+        check(
+            "-cl-std=CL3.0 -fplugin=x.so",
+            "// k\nkernel void k(void) {}",
+            expect![[r#"
             2 «kernel» Warning build-option: the option `-fplugin=x.so` is left out: it is not one of the build options that Wavelens passes to a compiler
-            2 «kernel» Info runtime-standard: ROCm's OpenCL runtime does not take -cl-std=CL3.0; CL2.0 is the newest that it builds"#]]);
+            2 «kernel» Info runtime-standard: ROCm's OpenCL runtime does not take -cl-std=CL3.0; CL2.0 is the newest that it builds"#]],
+        );
         check_silent("-cl-std=CL2.0 -cl-mad-enable", "kernel void k(void) {}");
     }
 
@@ -84,7 +88,9 @@ mod tests {
         check(
             "",
             ";;; utilities\n(defun twice (x) (* 2 x)) ; it's 'quoted\n#+sbcl (foo)",
-            expect!["1 «;» Info not-opencl: this looks like Common Lisp, not OpenCL C, so it is not checked"],
+            expect![
+                "1 «;» Info not-opencl: this looks like Common Lisp, not OpenCL C, so it is not checked"
+            ],
         );
     }
 

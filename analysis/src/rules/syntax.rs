@@ -122,18 +122,27 @@ mod tests {
 
     #[test]
     fn a_missing_brace_spares_the_next_function() {
-        check("", "void f(int a) {\n  if (a) {\n}\nvoid g(float2 v) {\n  v.z;\n}\n", expect![[r#"
+        check(
+            "",
+            "void f(int a) {\n  if (a) {\n}\nvoid g(float2 v) {\n  v.z;\n}\n",
+            expect![[r#"
             3 «}» Error syntax: expected another `}`
-            5 «z» Error bad-swizzle: `.z` is not a swizzle of `float2`: `z` is past its 2 components"#]]);
+            5 «z» Error bad-swizzle: `.z` is not a swizzle of `float2`: `z` is past its 2 components"#]],
+        );
     }
 
     #[test]
     fn fixes_repair_the_code() {
-        check_fix("", "void f(int a) {\n  a++\n  a++;\n}", "Insert", expect![[r#"
+        check_fix(
+            "",
+            "void f(int a) {\n  a++\n  a++;\n}",
+            "Insert",
+            expect![[r#"
             void f(int a) {
               a++;
               a++;
-            }"#]]);
+            }"#]],
+        );
         check_fix(
             "",
             "struct s { int count; };\nint f(struct s a) { return a.cuont; }",

@@ -129,15 +129,32 @@ mod tests {
     #[test]
     fn features_and_wave_sizes_are_named() {
         let text = "kernel void k(global int *v) {\n  v[0] = __builtin_amdgcn_sdot4(v[1], v[2], v[3], false);\n}";
-        check("gfx900 gfx906", text, expect!["2 «__builtin_amdgcn_sdot4» Error target-feature: `__builtin_amdgcn_sdot4` needs the target feature dot1-insts, which gfx900 lacks"]);
-        check_fix("gfx900 gfx906", text, "Guard", expect![[r#"
+        check(
+            "gfx900 gfx906",
+            text,
+            expect![
+                "2 «__builtin_amdgcn_sdot4» Error target-feature: `__builtin_amdgcn_sdot4` needs the target feature dot1-insts, which gfx900 lacks"
+            ],
+        );
+        check_fix(
+            "gfx900 gfx906",
+            text,
+            "Guard",
+            expect![[r#"
             kernel void k(global int *v) {
             #if __has_builtin(__builtin_amdgcn_sdot4)
               v[0] = __builtin_amdgcn_sdot4(v[1], v[2], v[3], false);
             #endif
-            }"#]]);
+            }"#]],
+        );
         let ballot = "kernel void k(global uint *v) { v[0] = __builtin_amdgcn_ballot_w32(true); }";
-        check("gfx1100 -mwavefrontsize64", ballot, expect!["1 «__builtin_amdgcn_ballot_w32» Error target-feature: `__builtin_amdgcn_ballot_w32` needs wave32 (wavefrontsize32), but waves have 64 lanes"]);
+        check(
+            "gfx1100 -mwavefrontsize64",
+            ballot,
+            expect![
+                "1 «__builtin_amdgcn_ballot_w32» Error target-feature: `__builtin_amdgcn_ballot_w32` needs wave32 (wavefrontsize32), but waves have 64 lanes"
+            ],
+        );
         check_silent("gfx1100", ballot);
     }
 
@@ -145,13 +162,24 @@ mod tests {
     fn builtins_that_llvm_fails_on_are_known() {
         let text =
             "kernel void k(global int *v) {\n  v[0] = __builtin_amdgcn_ds_bpermute(v[1], v[2]);\n}";
-        check("gfx701 gfx900", text, expect!["2 «__builtin_amdgcn_ds_bpermute» Error target-feature: `__builtin_amdgcn_ds_bpermute` needs an instruction, which gfx701 lacks; clang accepts the call, and LLVM then fails"]);
-        check_fix("gfx701 gfx900", text, "Guard", expect![[r#"
+        check(
+            "gfx701 gfx900",
+            text,
+            expect![
+                "2 «__builtin_amdgcn_ds_bpermute» Error target-feature: `__builtin_amdgcn_ds_bpermute` needs an instruction, which gfx701 lacks; clang accepts the call, and LLVM then fails"
+            ],
+        );
+        check_fix(
+            "gfx701 gfx900",
+            text,
+            "Guard",
+            expect![[r#"
             kernel void k(global int *v) {
             #if !defined(__gfx701__)
               v[0] = __builtin_amdgcn_ds_bpermute(v[1], v[2]);
             #endif
-            }"#]]);
+            }"#]],
+        );
     }
 
     #[test]
@@ -167,11 +195,19 @@ mod tests {
 
     #[test]
     fn constants_are_checked() {
-        check("gfx1030", "void f(int p) { __builtin_amdgcn_ds_swizzle(p, p + 1); }", expect!["1 «p + 1» Error constant-argument: argument 2 of `__builtin_amdgcn_ds_swizzle` must be a constant"]);
+        check(
+            "gfx1030",
+            "void f(int p) { __builtin_amdgcn_ds_swizzle(p, p + 1); }",
+            expect![
+                "1 «p + 1» Error constant-argument: argument 2 of `__builtin_amdgcn_ds_swizzle` must be a constant"
+            ],
+        );
         check(
             "gfx1250",
             "void f(uint2 v) { __builtin_amdgcn_cvt_scale_pk8_f32_fp8(v, 1, 99); }",
-            expect!["1 «99» Error constant-argument: argument 3 of `__builtin_amdgcn_cvt_scale_pk8_f32_fp8` must be a constant in the range 0 to 15, not 99"],
+            expect![
+                "1 «99» Error constant-argument: argument 3 of `__builtin_amdgcn_cvt_scale_pk8_f32_fp8` must be a constant in the range 0 to 15, not 99"
+            ],
         );
         check_silent(
             "gfx1030",

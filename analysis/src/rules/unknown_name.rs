@@ -249,14 +249,25 @@ mod tests {
                 2 «widht» Error undeclared-name: undeclared name `widht`; did you mean `width`?
                 3 «get_globl_id» Error undeclared-name: undeclared function `get_globl_id`; did you mean `get_global_id`?"#]],
         );
-        check_fix("", "int f(int width) { return widht; }", "width", expect!["int f(int width) { return width; }"]);
+        check_fix(
+            "",
+            "int f(int width) { return widht; }",
+            "width",
+            expect!["int f(int width) { return width; }"],
+        );
     }
 
     #[test]
     fn a_macro_from_the_host_is_reported_once() {
         let text =
             "void f(global int *a) { a[0] = WIDTH; }\nvoid g(global int *a) { a[WIDTH] = 1; }";
-        check("", text, expect!["1 «WIDTH» Error undeclared-name: undeclared name `WIDTH`; if the host program defines it, add it to wavelens.toml"]);
+        check(
+            "",
+            text,
+            expect![
+                "1 «WIDTH» Error undeclared-name: undeclared name `WIDTH`; if the host program defines it, add it to wavelens.toml"
+            ],
+        );
         check_silent("-DWIDTH=4", text);
     }
 
@@ -264,7 +275,13 @@ mod tests {
     fn skipped_includes_are_one_fault() {
         let text = "#ifdef STATIC\n#include \"types.h\"\n#endif\nKERNEL void k(ATTRIBUTES()) { u32 x = gid; }
             //- types.h\n#define KERNEL kernel\n#define ATTRIBUTES() int gid\ntypedef uint u32;";
-        check("", text, expect!["1 «STATIC» Error missing-context: `STATIC` is not defined, so the includes are skipped, and `KERNEL` and `ATTRIBUTES` are undeclared; `wavelens init` drafts a wavelens.toml with what the host program supplies"]);
+        check(
+            "",
+            text,
+            expect![
+                "1 «STATIC» Error missing-context: `STATIC` is not defined, so the includes are skipped, and `KERNEL` and `ATTRIBUTES` are undeclared; `wavelens init` drafts a wavelens.toml with what the host program supplies"
+            ],
+        );
         check_silent("-DSTATIC", text);
     }
 
@@ -281,8 +298,12 @@ mod tests {
 
     #[test]
     fn a_predefined_macro_says_where_it_exists() {
-        check("cedar gfx900", "void f(long x) { as_double(x); CLK_NULL_QUEUE; }", expect![[r#"
+        check(
+            "cedar gfx900",
+            "void f(long x) { as_double(x); CLK_NULL_QUEUE; }",
+            expect![[r#"
             1 «as_double» Error missing-extension: `as_double` needs cl_khr_fp64, which cedar lacks
-            1 «CLK_NULL_QUEUE» Error needs-standard: `CLK_NULL_QUEUE` needs CL2.0, but the standard is CL1.2; build with -cl-std=CL2.0"#]]);
+            1 «CLK_NULL_QUEUE» Error needs-standard: `CLK_NULL_QUEUE` needs CL2.0, but the standard is CL1.2; build with -cl-std=CL2.0"#]],
+        );
     }
 }

@@ -54,7 +54,13 @@ mod tests {
     #[test]
     fn the_product_is_bounded() {
         let text = "__attribute__((reqd_work_group_size(N, 32, 1))) kernel void k(void) {}";
-        check("-DN=33", text, expect!["1 «reqd_work_group_size(N, 32, 1)» Error work-group-size: a work-group of 1056 work-items is over the limit of 1024"]);
+        check(
+            "-DN=33",
+            text,
+            expect![
+                "1 «reqd_work_group_size(N, 32, 1)» Error work-group-size: a work-group of 1056 work-items is over the limit of 1024"
+            ],
+        );
         check_silent("-DN=32", text);
     }
 }

@@ -1,0 +1,40 @@
+//! What a block takes with it from the function around it.
+
+use itertools::Itertools;
+
+use crate::anchor::Place;
+use crate::semantic::*;
+use crate::unit::Unit;
+
+pub struct Capture {
+    /// Its type and name.
+    pub declaration: String,
+    pub layout: Option<Layout>,
+}
+
+impl Unit {
+    /// The variables that the block at `start` captures, in the order of their first uses.
+    pub fn captures(&self, start: Place) -> Vec<Capture> {
+        let facts = &self.body(start.item).facts;
+        let Some(block) = facts.blocks.iter().find(|block| block.contains(start.token)) else {
+            return Vec::new();
+        };
+        let (scope, unstated) =
+            (self.scope(facts), self.context().unstated_space(self.context().gpu()));
+        let used = facts.references.iter().filter(|own| block.contains(own.token));
+        let ids = used
+            .filter_map(|own| if let Referent::Decl(id) = own.referent { Some(id) } else { None });
+        let is_captured = |decl: &&Decl| {
+            let is_automatic =
+                !decl.is(DeclFlags::FILE_SCOPE | DeclFlags::STATIC | DeclFlags::EXTERN);
+            matches!(decl.kind, DeclKind::Variable | DeclKind::Parameter)
+                && is_automatic
+                && decl.token < block.start
+        };
+        let capture = |decl: &Decl| Capture {
+            declaration: decl.ty.declare(decl.name_text()),
+            layout: scope.layout(decl.ty.pointing_into(unstated)),
+        };
+        ids.unique().map(|id| scope.decl(id)).filter(is_captured).map(capture).collect()
+    }
+}

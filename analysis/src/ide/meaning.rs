@@ -1,0 +1,231 @@
+//! What the names in written text stand for.
+
+use super::FileView;
+use crate::anchor::Place;
+use crate::builtins;
+use crate::preprocess::{Expansion, Macro};
+use crate::semantic::*;
+use crate::symbol::{Symbol, sym};
+use crate::token::{Token, TokenFlags, TokenKind};
+use crate::unit::Unit;
+
+#[derive(Clone, Copy)]
+pub(super) enum Meaning<'a> {
+    Decl(&'a Decl, Scope<'a>),
+    /// With the definition in force, if there is one.
+    Macro(Option<&'a Macro>),
+    MacroParameter(&'a Macro),
+    Builtin(Referent),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Use(Usage),
+    Declaration,
+    Definition,
+}
+
+/// One name, where it is spelt, which may be in a macro's body.
+#[derive(Clone, Copy)]
+pub(super) struct Occurrence<'a> {
+    pub token: Token,
+    pub meaning: Meaning<'a>,
+    pub role: Role,
+    pub place: Option<Place>,
+    pub expansion: Option<&'a Expansion>,
+}
+
+impl<'a> Occurrence<'a> {
+    fn new(token: Token, meaning: Meaning<'a>, role: Role) -> Self {
+        Self { token, meaning, role, place: None, expansion: None }
+    }
+
+    pub fn is_pasted(&self) -> bool {
+        self.token.flags.contains(TokenFlags::SYNTHETIC)
+    }
+}
+
+const READ: Role = Role::Use(Usage::Read);
+
+impl Unit {
+    /// The declarations and references in one item, after expansion.
+    pub(super) fn occurrences_in(&self, index: u32) -> impl Iterator<Item = Occurrence<'_>> {
+        let item = self.item(index);
+        let at = move |token: u32, meaning, role| Occurrence {
+            place: Some(Place { item: index, token }),
+            ..Occurrence::new(*self.token(index, token), meaning, role)
+        };
+        let head = item
+            .decls
+            .clone()
+            .map(move |id| (&self.globals.decls[id], self.scope(&item.head.facts)));
+        let own = self
+            .facts(index)
+            .flat_map(move |facts| facts.decls.iter().map(move |decl| (decl, self.scope(facts))));
+        let declarations =
+            head.chain(own).filter(|(decl, _)| decl.name.is_some()).map(move |(decl, scope)| {
+                let only_declares =
+                    matches!(decl.kind, DeclKind::Function | DeclKind::Variable | DeclKind::Tag)
+                        && !decl.is(DeclFlags::DEFINITION);
+                at(
+                    decl.token,
+                    Meaning::Decl(decl, scope),
+                    if only_declares { Role::Declaration } else { Role::Definition },
+                )
+            });
+        let references = self.facts(index).flat_map(move |facts| {
+            facts.references.iter().filter(|own| own.referent != Referent::Unknown).map(
+                move |own| {
+                    let meaning = match own.referent {
+                        Referent::Decl(id) => {
+                            Meaning::Decl(self.scope(facts).decl(id), self.scope(facts))
+                        }
+                        builtin => Meaning::Builtin(builtin),
+                    };
+                    at(own.token, meaning, Role::Use(own.usage))
+                },
+            )
+        });
+        declarations.chain(references)
+    }
+
+    /// Every definition, test and expansion of the macros whose name tokens satisfy `wanted`.
+    pub(super) fn macro_occurrences(
+        &self,
+        wanted: impl Fn(&Token) -> bool + Copy,
+    ) -> impl Iterator<Item = Occurrence<'_>> {
+        let expanded = &self.expanded;
+        let definitions =
+            expanded.macros.iter().filter(move |own| wanted(&own.name) && !own.is_builtin());
+        let definitions = definitions
+            .map(|own| Occurrence::new(own.name, Meaning::Macro(Some(own)), Role::Definition));
+        let tests = expanded.tests.iter().filter(move |test| wanted(&test.name));
+        let tests = tests.map(|test| {
+            Occurrence::new(
+                test.name,
+                Meaning::Macro(test.definition.map(|id| expanded.definition(id))),
+                READ,
+            )
+        });
+        let uses =
+            expanded.expansions.iter().filter(move |own| wanted(&own.name)).map(|own| Occurrence {
+                expansion: Some(own),
+                ..Occurrence::new(
+                    own.name,
+                    Meaning::Macro(Some(expanded.definition(own.definition))),
+                    READ,
+                )
+            });
+        definitions.chain(tests).chain(uses)
+    }
+}
+
+impl<'a> FileView<'a> {
+    /// All that the name under the cursor stands for: in a macro's body, something at each use.
+    pub(super) fn meanings_at(&self, offset: u32) -> Vec<Occurrence<'a>> {
+        let Some(token) = self.token_at(offset).filter(|token| token.kind == TokenKind::Identifier)
+        else {
+            return Vec::new();
+        };
+        let (unit, file) = (self.unit, self.file);
+        let is_here = move |other: &Token| {
+            other.offset == token.offset
+                && other.file == file
+                && !other.flags.contains(TokenFlags::SYNTHETIC)
+        };
+        let owner = self.macro_around(token.offset);
+        if let Some(owner) = owner.filter(|owner| {
+            owner.name.offset != token.offset && owner.parameter(token.symbol).is_some()
+        }) {
+            return vec![Occurrence::new(token, Meaning::MacroParameter(owner), READ)];
+        }
+        let mut found: Vec<Occurrence> = unit.macro_occurrences(is_here).collect();
+        if found.is_empty() {
+            let mut items: Vec<u32> = match owner {
+                None => self.items_at(token.offset).collect(),
+                Some(_) => unit
+                    .expanded
+                    .tokens
+                    .iter()
+                    .zip(0..)
+                    .filter(|(own, _)| is_here(own))
+                    .filter_map(|(_, at)| unit.globals.item_at(at))
+                    .collect(),
+            };
+            items.dedup();
+            found.extend(
+                items
+                    .into_iter()
+                    .flat_map(|item| unit.occurrences_in(item))
+                    .filter(|own| is_here(&own.token)),
+            );
+        }
+        if found.is_empty() && (owner.is_some() || self.is_inactive(token.offset)) {
+            found.extend(self.by_name(token, owner.is_none()));
+        }
+        found
+    }
+
+    pub(super) fn macro_around(&self, offset: u32) -> Option<&'a Macro> {
+        let holds = |own: &&Macro| {
+            let last =
+                own.body.last().or(own.parameters.iter().flatten().last()).unwrap_or(&own.name);
+            own.name.file == self.file
+                && !own.is_builtin()
+                && (own.name.offset..=last.offset).contains(&offset)
+        };
+        self.unit.expanded.macros.iter().map(|own| &**own).find(holds)
+    }
+
+    pub(super) fn is_inactive(&self, offset: u32) -> bool {
+        self.unit.expanded.inactive.iter().any(|span| span.touches(self.file, offset))
+    }
+
+    pub(super) fn follows_dot(&self, token: &Token) -> bool {
+        let tokens = self.written_tokens();
+        let before = &tokens[..tokens.partition_point(|other| other.offset < token.offset)];
+        before.last().is_some_and(|last| matches!(last.symbol, sym::DOT | sym::ARROW))
+    }
+
+    /// What a name would mean in text that the compiler does not read.
+    pub(super) fn by_name(&self, token: Token, sees_locals: bool) -> Option<Occurrence<'a>> {
+        let (unit, name) = (self.unit, token.symbol);
+        if self.follows_dot(&token) {
+            return None;
+        }
+        let as_macro = || {
+            unit.expanded
+                .macros
+                .iter()
+                .rfind(|own| own.name.symbol == name)
+                .map(|own| Meaning::Macro(Some(own)))
+        };
+        let as_local = || {
+            let (scope, locals) = self.locals_at(token.offset).filter(|_| sees_locals)?;
+            locals
+                .into_iter()
+                .find(|decl| decl.name == Some(name))
+                .map(|decl| Meaning::Decl(decl, scope))
+        };
+        let as_global = || {
+            let decl = &unit.globals.decls[unit.globals.lookup(name, false, u32::MAX)?.0];
+            Some(Meaning::Decl(decl, unit.scope(&unit.item(decl.item).head.facts)))
+        };
+        let meaning = as_macro()
+            .or_else(as_local)
+            .or_else(as_global)
+            .or_else(|| builtin_referent(name).map(Meaning::Builtin));
+        let is_feature = || crate::gpu::macro_availability(name.as_str()) != Default::default();
+        Some(Occurrence::new(
+            token,
+            meaning.or_else(|| is_feature().then_some(Meaning::Macro(None)))?,
+            READ,
+        ))
+    }
+}
+
+fn builtin_referent(name: Symbol) -> Option<Referent> {
+    let function = builtins::function(name).map(|_| Referent::Function(None));
+    let target = || builtins::target_builtin(name.as_str()).map(|_| Referent::TargetBuiltin);
+    function.or_else(target).or_else(|| builtins::named_type(name).map(|_| Referent::BuiltinType))
+}

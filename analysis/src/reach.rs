@@ -1,0 +1,86 @@
+//! Which functions a kernel is made of, and hashes that change when its code may.
+//!
+//! This goes by names alone, so it errs towards more even where the parser was lost.
+
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::{FxHashMap, FxHasher};
+use smallvec::SmallVec;
+
+use crate::semantic::DeclFlags;
+use crate::symbol::Symbol;
+use crate::token::TokenKind;
+use crate::unit::Unit;
+
+pub struct Reach<'a> {
+    unit: &'a Unit,
+    by_name: FxHashMap<Symbol, SmallVec<[u32; 1]>>,
+    /// Whether functions can be told apart and followed at all.
+    is_separable: bool,
+    /// Of the profile, and of everything outside function definitions.
+    shared_hash: u64,
+}
+
+impl<'a> Reach<'a> {
+    pub fn new(unit: &'a Unit) -> Self {
+        let mut by_name = FxHashMap::<_, SmallVec<_>>::default();
+        let mut hasher = FxHasher::default();
+        unit.profile.options.hash(&mut hasher);
+        let mut is_separable =
+            unit.profile.options.cpp_standard.is_none() && unit.expanded.incomplete_from.is_none();
+        for (index, item) in (0..).zip(unit.globals.items.iter()) {
+            is_separable &= item.head.facts.blocks.is_empty() && item.head.facts.faults.is_empty();
+            is_separable &=
+                !item.decls.clone().any(|id| unit.globals.decls[id].is(DeclFlags::RENAMED));
+            match unit.function(index).and_then(|function| function.decl.name) {
+                Some(name) => by_name.entry(name).or_default().push(index),
+                None => item.hash(&unit.expanded).hash(&mut hasher),
+            }
+        }
+        // Any pragma but a loop's may hold for the functions after it.
+        let lasting = unit.expanded.pragmas.iter().filter(|pragma| !pragma.is_for_loop);
+        lasting.for_each(|pragma| {
+            (pragma.hash, unit.globals.item_at(pragma.position)).hash(&mut hasher)
+        });
+        Self { unit, by_name, is_separable, shared_hash: hasher.finish() }
+    }
+
+    /// For each item, whether it is a function that `roots` may lead to.
+    pub fn from(&self, roots: impl IntoIterator<Item = u32>) -> Vec<bool> {
+        let mut reached = vec![!self.is_separable; self.unit.globals.items.len() as usize];
+        let mut pending: Vec<u32> = roots.into_iter().collect();
+        while let Some(index) = pending.pop() {
+            if !std::mem::replace(&mut reached[index as usize], true) {
+                let range = self.unit.item(index).tokens;
+                let words = self.unit.expanded.tokens.slice(range.start..range.end).iter();
+                let words = words.filter(|token| token.kind == TokenKind::Identifier);
+                let named = words.filter_map(|token| self.by_name.get(&token.symbol)).flatten();
+                pending.extend(named.filter(|item| !reached[**item as usize]));
+            }
+        }
+        reached
+    }
+
+    pub fn from_kernels(&self) -> Vec<bool> {
+        self.from(self.unit.kernels().map(|kernel| kernel.item))
+    }
+
+    pub fn is_separable(&self) -> bool {
+        self.is_separable
+    }
+
+    pub fn shared_hash(&self) -> u64 {
+        self.shared_hash
+    }
+
+    /// Of all the tokens that the marked functions depend on.
+    pub fn hash(&self, reached: &[bool]) -> u64 {
+        let mut hasher = FxHasher::with_seed(self.shared_hash as usize);
+        for (item, _) in
+            self.unit.globals.items.iter().zip(reached).filter(|(_, reached)| **reached)
+        {
+            item.hash(&self.unit.expanded).hash(&mut hasher);
+        }
+        hasher.finish()
+    }
+}

@@ -1,0 +1,11 @@
+//! Machine instructions: reading them from assembly, and explaining them.
+
+mod explain;
+mod listing;
+mod modifiers;
+mod unit;
+
+pub use explain::{Explanation, explain};
+pub(crate) use listing::{Assembly, frames};
+pub use listing::{Line, Listing, Loop};
+pub use unit::ExecutionUnit;

@@ -1,0 +1,108 @@
+//! What is known about one compiled kernel. Its places are anchors, so it outlives edits elsewhere.
+
+use serde::{Deserialize, Serialize};
+use wavelens_analysis::anchor::{Anchor, Places};
+use wavelens_analysis::source::FileRange;
+
+use crate::isa::Listing;
+
+pub struct Kernel {
+    pub name: String,
+    /// Of the tokens that it is made of, as `source_hashes` gives it.
+    pub source: u64,
+    pub figures: Figures,
+    pub arguments: Vec<Argument>,
+    pub listing: Listing,
+    /// The function's head or the block's literal, as the compiler gave it.
+    pub anchor: Option<Anchor>,
+    /// For a block's kernel, the calls that enqueue or query it.
+    pub enqueues: Vec<Enqueue>,
+    /// Runtime functions that are linked later, and whose cost is estimated.
+    pub outside_calls: Vec<String>,
+    pub unrollings: Vec<Unrolling>,
+    pub pressure: Option<Vec<Pressure>>,
+    pub ir: Option<String>,
+}
+
+/// The code object's metadata. The R600 family has only some of it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Figures {
+    /// With the AGPRs, where both share one file.
+    pub vgprs: u32,
+    pub agprs: u32,
+    pub sgprs: u32,
+    pub vgpr_spills: u32,
+    pub sgpr_spills: u32,
+    pub scratch_bytes: u32,
+    pub lds_bytes: u32,
+    pub wave_size: u32,
+    pub most_work_items: u32,
+    pub required_work_items: Option<u32>,
+    pub has_dynamic_stack: bool,
+    /// The R600 family's control-flow stack, in entries.
+    pub stack_size: Option<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Argument {
+    pub offset: u32,
+    pub size: u32,
+    /// Such as `global_buffer`, `by_value` or `hidden_default_queue`.
+    pub kind: String,
+    pub type_name: Option<String>,
+    pub address_space: Option<String>,
+}
+
+impl Argument {
+    pub fn is_hidden(&self) -> bool {
+        self.kind.starts_with("hidden_")
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.kind == "dynamic_shared_pointer"
+    }
+}
+
+pub struct Enqueue {
+    pub call: Option<Anchor>,
+    pub caller: String,
+    pub runtime_call: String,
+    pub handle: String,
+    pub literal_bytes: u64,
+    /// Offsets and sizes in the literal.
+    pub captures: Vec<(u64, u64)>,
+    pub local_sizes: u32,
+}
+
+pub struct Unrolling {
+    pub at: Anchor,
+    /// `None` where the loop is gone.
+    pub factor: Option<u32>,
+}
+
+/// The most registers that are live at any instruction made at one place.
+pub struct Pressure {
+    /// The place, then each call that it was inlined through.
+    pub frames: Vec<Anchor>,
+    pub vgprs: u32,
+    pub sgprs: u32,
+}
+
+impl Kernel {
+    pub fn is_block(&self) -> bool {
+        !self.enqueues.is_empty()
+    }
+
+    /// The kernel's name, or the start of its block.
+    pub fn range(&self, places: &Places) -> Option<FileRange> {
+        let unit = places.unit;
+        let named = unit.kernels().find(|kernel| kernel.decl.name_text() == self.name);
+        named
+            .map(|kernel| unit.name_range(kernel.decl))
+            .or_else(|| Some(places.range(places.find(self.anchor?)?)))
+    }
+
+    pub fn peak(&self) -> Option<&Pressure> {
+        self.pressure.iter().flatten().rev().max_by_key(|own| (own.vgprs, !own.frames.is_empty()))
+    }
+}

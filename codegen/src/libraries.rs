@@ -1,0 +1,127 @@
+//! Finds the device libraries, and gives the values of the constants that control them.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use wavelens_analysis::gpu::Gpu;
+use wavelens_analysis::options::BuildOptions;
+
+use crate::Failure;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Libraries {
+    /// The folder of ROCm's opencl.bc, ocml.bc and ockl.bc.
+    Rocm(PathBuf),
+    /// One file of libclc, which has no images, subgroups or enqueue.
+    Libclc(PathBuf),
+}
+
+const ROCM_FILES: [&str; 3] = ["opencl.bc", "ocml.bc", "ockl.bc"];
+
+fn variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+/// Where `make setup` puts what it takes from conda-forge.
+pub(crate) fn own_prefix(name: &str) -> Option<PathBuf> {
+    let data =
+        variable("XDG_DATA_HOME").or_else(|| Some(std::env::home_dir()?.join(".local/share")));
+    Some(data?.join("wavelens").join(name))
+}
+
+impl Libraries {
+    pub fn find(gpu: &Gpu, setting: Option<&Path>) -> Result<Self, Failure> {
+        let rocm = |folder: PathBuf| {
+            ROCM_FILES.iter().all(|file| folder.join(file).is_file()).then_some(Self::Rocm(folder))
+        };
+        let libclc = |folder: PathBuf| {
+            let file = if gpu.is_amdgcn() {
+                "amdgcn-amd-amdhsa.bc".into()
+            } else {
+                format!("{}-r600--.bc", gpu.processor.name)
+            };
+            Some(folder.join(file)).filter(|file| file.is_file()).map(Self::Libclc)
+        };
+        if let Some(chosen) =
+            setting.map(PathBuf::from).or_else(|| variable("WAVELENS_DEVICE_LIBS"))
+        {
+            let inside = ["", "amdgcn/bitcode", "lib/amdgcn/bitcode"]
+                .map(|rest| chosen.join(rest).components().collect());
+            let found = inside
+                .into_iter()
+                .filter(|_| gpu.is_amdgcn())
+                .find_map(rocm)
+                .or_else(|| libclc(chosen.clone()));
+            if found.is_some() || gpu.is_amdgcn() {
+                return found.ok_or_else(|| Failure::Unavailable(format!(
+                    "there are no figures, because {} has no device libraries; install rocm-device-libs, and name the folder of its ocml.bc",
+                    chosen.display()
+                )));
+            }
+        }
+
+        let rocm_roots = variable("ROCM_PATH").into_iter().chain([PathBuf::from("/opt/rocm")]);
+        let prefixes = || {
+            variable("CONDA_PREFIX")
+                .into_iter()
+                .chain(own_prefix("device-libs"))
+                .chain(own_prefix("llvm"))
+        };
+        let multiarch = format!("/usr/lib/{}-linux-gnu/amdgcn/bitcode", std::env::consts::ARCH);
+        let folders = rocm_roots
+            .map(|root| root.join("amdgcn/bitcode"))
+            .chain(prefixes().map(|prefix| prefix.join("lib/amdgcn/bitcode")));
+        let folders = folders.chain(
+            [&multiarch, "/usr/lib64/amdgcn/bitcode", "/usr/lib/amdgcn/bitcode"].map(PathBuf::from),
+        );
+        let libclc_folders =
+            ["/usr/lib/clc", "/usr/lib64/clc", "/usr/share/clc"].map(PathBuf::from);
+        let found = folders.filter(|_| gpu.is_amdgcn()).find_map(rocm);
+        let found = found.or_else(|| {
+            libclc_folders
+                .into_iter()
+                .chain(prefixes().map(|prefix| prefix.join("share/clc")))
+                .find_map(libclc)
+        });
+        found.ok_or_else(|| {
+            let package = if gpu.is_amdgcn() { "rocm-device-libs (conda-forge's is newer than Debian's)" } else { "libclc-22" };
+            Failure::Unavailable(format!("there are no figures, because no device libraries were found; install {package}, or set WAVELENS_DEVICE_LIBS"))
+        })
+    }
+
+    /// In link order. The first holds the builtins.
+    pub fn files(&self) -> Vec<PathBuf> {
+        match self {
+            Self::Rocm(folder) => ROCM_FILES.iter().map(|file| folder.join(file)).collect(),
+            Self::Libclc(file) => vec![file.clone()],
+        }
+    }
+}
+
+impl fmt::Display for Libraries {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Rocm(folder) => write!(out, "ROCm device libraries in {}", folder.display()),
+            Self::Libclc(file) => write!(out, "libclc in {}", file.display()),
+        }
+    }
+}
+
+pub(crate) fn code_object_version(gpu: &Gpu) -> u64 {
+    if gpu.is_generic() { 6 } else { 5 }
+}
+
+/// What clang's driver would link from the `oclc_*` files, of which old releases lack new GPUs'.
+pub(crate) fn constants(gpu: &Gpu, options: &BuildOptions) -> Vec<(String, u64)> {
+    let wave_size = gpu.wave_size(options);
+    let values = [
+        ("unsafe_math_opt", options.unsafe_math().into()),
+        ("finite_only_opt", options.finite_math().into()),
+        ("correctly_rounded_sqrt32", options.has("-cl-fp32-correctly-rounded-divide-sqrt").into()),
+        ("wavefrontsize64", (wave_size == 64).into()),
+        ("wavefrontsize_log2", wave_size.ilog2().into()),
+        ("ISA_version", gpu.isa_version().into()),
+        ("ABI_version", code_object_version(gpu) * 100),
+    ];
+    values.into_iter().map(|(name, value)| (format!("__oclc_{name}"), value)).collect()
+}

@@ -1,0 +1,184 @@
+//! Compiler processes: bounded in time and memory, killed when superseded, and never orphaned.
+
+use std::io::{self, BufReader};
+use std::process::{ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, LazyLock, Weak};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use shared_child::SharedChild;
+
+use crate::Failure;
+use crate::scratch_file::ScratchFile;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Limits {
+    pub time: Duration,
+    pub memory_bytes: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { time: Duration::from_secs(120), memory_bytes: 4 << 30 }
+    }
+}
+
+/// Stops the processes that work for one job.
+#[derive(Default)]
+pub struct Cancel {
+    running: Mutex<Vec<Weak<SharedChild>>>,
+    is_cancelled: std::sync::atomic::AtomicBool,
+}
+
+impl Cancel {
+    pub fn cancel(&self) {
+        let mut running = self.running.lock();
+        self.is_cancelled.store(true, std::sync::atomic::Ordering::Relaxed);
+        for child in running.drain(..).filter_map(|child| child.upgrade()) {
+            let _ = child.kill();
+        }
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.is_cancelled.load(std::sync::atomic::Ordering::Relaxed)
+    }
+}
+
+pub(crate) struct Process {
+    name: &'static str,
+    child: Arc<SharedChild>,
+    pub stdin: Option<ChildStdin>,
+    pub stdout: BufReader<ChildStdout>,
+    pub stderr: ScratchFile,
+}
+
+impl Process {
+    pub fn spawn(name: &'static str, mut command: Command) -> io::Result<Self> {
+        let stderr = ScratchFile::empty()?;
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr.file.try_clone()?);
+        // These would add options or include folders behind the analysis's back.
+        for variable in ["CCC_OVERRIDE_OPTIONS", "CPATH", "C_INCLUDE_PATH"] {
+            command.env_remove(variable);
+        }
+        command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
+        let child = spawn_from_lasting_thread(command)?;
+        let stdout = BufReader::new(child.take_stdout().ok_or(io::ErrorKind::BrokenPipe)?);
+        Ok(Self { name, stdin: child.take_stdin(), stdout, stderr, child: Arc::new(child) })
+    }
+
+    pub fn is_alive(&self) -> bool {
+        matches!(self.child.try_wait(), Ok(None))
+    }
+
+    pub fn exit_code(&self) -> Option<i32> {
+        self.child.wait().ok()?.code()
+    }
+
+    /// Runs `exchange`, which blocks on the process, until it ends, times out or is cancelled.
+    pub fn supervise<T>(
+        &mut self,
+        limits: Limits,
+        cancel: &Cancel,
+        exchange: impl FnOnce(&mut Self) -> io::Result<T>,
+    ) -> Result<T, Failure> {
+        let child = self.child.clone();
+        {
+            let mut running = cancel.running.lock();
+            if cancel.is_cancelled() {
+                return Err(Failure::Cancelled);
+            }
+            running.push(Arc::downgrade(&child));
+        }
+        limit_memory(&child, limits.memory_bytes);
+        let (finished, waiting) = mpsc::channel::<()>();
+        let (outcome, timed_out) = std::thread::scope(|scope| {
+            let watched = &child;
+            let watchdog = scope.spawn(move || {
+                waiting.recv_timeout(limits.time) == Err(RecvTimeoutError::Timeout)
+                    && watched.kill().is_ok()
+            });
+            let outcome = exchange(self);
+            drop(finished);
+            (outcome, watchdog.join().unwrap_or(false))
+        });
+        cancel.running.lock().retain(|other| other.as_ptr() != Arc::as_ptr(&child));
+        match outcome {
+            _ if cancel.is_cancelled() => Err(Failure::Cancelled),
+            _ if timed_out => Err(Failure::OverLimit {
+                program: self.name,
+                limit: format!("{} s", limits.time.as_secs()),
+            }),
+            Ok(result) => Ok(result),
+            Err(_) => Err(self.post_mortem(limits)),
+        }
+    }
+
+    fn post_mortem(&mut self, limits: Limits) -> Failure {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+        let said = self.stderr.take_text().unwrap_or_default();
+        tracing::debug!("{} ended with: {said}", self.name);
+        if ["out of memory", "bad_alloc", "memory allocation of"]
+            .iter()
+            .any(|sign| said.contains(sign))
+        {
+            return Failure::OverLimit {
+                program: self.name,
+                limit: format!("{} MiB", limits.memory_bytes >> 20),
+            };
+        }
+        let reason = said.lines().find_map(|line| {
+            line.strip_prefix("LLVM ERROR: ").or(line.strip_prefix("fatal error: "))
+        });
+        let detail =
+            reason.map(|reason| format!(" ({})", reason.chars().take(160).collect::<String>()));
+        Failure::Crashed { program: self.name, detail: detail.unwrap_or_default() }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn limit_memory(child: &SharedChild, bytes: u64) {
+    use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
+    let pid = Pid::from_raw(child.id() as i32);
+    let _ =
+        prlimit(pid, Resource::Data, Rlimit { current: Some(bytes), ..getrlimit(Resource::Data) });
+    let _ = prlimit(pid, Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
+}
+
+#[cfg(not(target_os = "linux"))]
+fn limit_memory(_: &SharedChild, _: u64) {}
+
+/// Linux kills a child when the thread that started it ends, so one thread starts them all.
+fn spawn_from_lasting_thread(mut command: Command) -> io::Result<SharedChild> {
+    type Order = (Command, mpsc::Sender<io::Result<SharedChild>>);
+    static SPAWNER: LazyLock<mpsc::Sender<Order>> = LazyLock::new(|| {
+        let (orders, received) = mpsc::channel::<Order>();
+        std::thread::spawn(move || {
+            for (mut command, reply) in received {
+                let _ = reply.send(SharedChild::spawn(&mut command));
+            }
+        });
+        orders
+    });
+    #[cfg(target_os = "linux")]
+    // SAFETY: the closure makes two system calls, and neither allocates nor locks.
+    unsafe {
+        use rustix::process::{Signal, nice, set_parent_process_death_signal};
+        std::os::unix::process::CommandExt::pre_exec(&mut command, || {
+            // Typing comes before compiling.
+            let _ = nice(5);
+            Ok(set_parent_process_death_signal(Some(Signal::KILL))?)
+        });
+    }
+    let (reply, answer) = mpsc::channel();
+    SPAWNER.send((command, reply)).map_err(|_| io::ErrorKind::BrokenPipe)?;
+    answer.recv().map_err(io::Error::other)?
+}

@@ -1,0 +1,38 @@
+//! Hashes of the tokens that each kernel is made of, which say when its figures are out of date.
+
+use wavelens_analysis::Unit;
+use wavelens_analysis::reach::Reach;
+
+pub struct SourceHashes<'a> {
+    pub(crate) reach: Reach<'a>,
+    /// For each item, whether some kernel leads to it.
+    pub(crate) reached: Vec<bool>,
+    /// In source order.
+    pub(crate) kernels: Vec<(&'static str, u64)>,
+    pub(crate) whole: u64,
+    /// Whether the program can only be compiled whole.
+    pub(crate) is_opaque: bool,
+}
+
+impl<'a> SourceHashes<'a> {
+    pub fn new(unit: &'a Unit) -> Self {
+        let reach = Reach::new(unit);
+        let reached = reach.from_kernels();
+        let whole = reach.hash(&reached);
+        // A block's kernel is known only by its line, and is numbered across the program.
+        let has_blocks = || {
+            unit.functions().any(|own| {
+                reached[own.item as usize] && !unit.body(own.item).facts.blocks.is_empty()
+            })
+        };
+        let is_opaque = !reach.is_separable() || has_blocks();
+        let source = |item: u32| if is_opaque { whole } else { reach.hash(&reach.from([item])) };
+        let kernels =
+            unit.kernels().map(|kernel| (kernel.decl.name_text(), source(kernel.item))).collect();
+        Self { reach, reached, kernels, whole, is_opaque }
+    }
+
+    pub fn of(&self, kernel: &str) -> u64 {
+        self.kernels.iter().find(|(name, _)| *name == kernel).map_or(self.whole, |(_, hash)| *hash)
+    }
+}

@@ -1,0 +1,14 @@
+//! The process that holds LLVM, which aborts, crashes and hangs on ordinary mistakes.
+
+#[cfg(llvm)]
+mod llvm;
+
+#[cfg(llvm)]
+pub use llvm::serve;
+
+#[cfg(not(llvm))]
+pub fn serve() -> std::io::Result<()> {
+    Err(std::io::Error::other(
+        "it was built without LLVM 22; install that, then build Wavelens again",
+    ))
+}

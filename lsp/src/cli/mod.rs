@@ -1,0 +1,80 @@
+//! The command line.
+
+mod check;
+mod doctor;
+pub mod gpus;
+mod init;
+mod inputs;
+mod isa;
+pub mod output;
+mod sarif;
+mod stats;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+/// Per-GPU diagnostics, register counts and ISA for OpenCL C on AMD GPUs, with no GPU or driver.
+#[derive(Parser)]
+#[command(
+    name = "wavelens",
+    version,
+    after_help = "Exit status: 0 clean, 1 errors or a broken budget, 2 could not run."
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the language server
+    Lsp {
+        /// Talk over standard input and output, which is the only way
+        #[arg(long)]
+        stdio: bool,
+    },
+    /// Report what would fail on each GPU
+    Check(check::Check),
+    /// Show each kernel's registers, memory and occupancy
+    Stats(stats::Stats),
+    /// Show a kernel's instructions beside its source
+    Isa(isa::Isa),
+    /// List the GPUs and what each has
+    Gpus(gpus::Gpus),
+    /// Show which compiler and device libraries are in use, and try them
+    Doctor,
+    /// Write a starting wavelens.toml from what the project's files need
+    Init(init::Init),
+    /// Print a script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Status {
+    Clean,
+    Faults,
+    CouldNotRun,
+}
+
+pub fn run() -> ExitCode {
+    let outcome = match Arguments::parse().command {
+        Command::Lsp { .. } => return crate::server::run(),
+        Command::Check(check) => check.run(),
+        Command::Stats(stats) => stats.run(),
+        Command::Isa(isa) => isa.run(),
+        Command::Gpus(gpus) => gpus.run(),
+        Command::Doctor => doctor::run(),
+        Command::Init(init) => init.run(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "wavelens", &mut script);
+            output::print(&String::from_utf8_lossy(&script)).map(|()| Status::Clean)
+        }
+    };
+    let status = outcome.unwrap_or_else(|error| {
+        output::complain("error", &format!("{error:#}"));
+        Status::CouldNotRun
+    });
+    ExitCode::from(status as u8)
+}

@@ -1,0 +1,90 @@
+//! Finds and reads wavelens.toml.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use dashmap::DashMap;
+use wavelens_analysis::diagnostic::Diagnostic;
+use wavelens_analysis::gpu::GpuSet;
+use wavelens_analysis::rules::compiler::CONFIGURATION;
+use wavelens_analysis::source::{SourceFile, Sources};
+
+use super::{Layer, Settings, compile_database};
+
+pub const FILE_NAME: &str = "wavelens.toml";
+
+pub struct ConfigFile {
+    pub source: Arc<SourceFile>,
+    /// The last settings that were free of mistakes.
+    pub layer: Layer,
+    pub mistake: Option<Diagnostic>,
+}
+
+#[derive(Default)]
+pub struct ConfigFiles {
+    read: DashMap<PathBuf, Arc<ConfigFile>>,
+    databases: compile_database::Databases,
+}
+
+impl ConfigFiles {
+    /// The nearest wavelens.toml in the folders above `file`.
+    pub fn above(&self, file: &Path, sources: &dyn Sources) -> Option<Arc<ConfigFile>> {
+        let (folder, source) = file
+            .ancestors()
+            .skip(1)
+            .find_map(|folder| Some((folder, sources.read(&folder.join(FILE_NAME))?)))?;
+        let known = self.read.get(folder).map(|known| known.clone());
+        if let Some(known) = known.as_ref().filter(|known| known.source.hash == source.hash) {
+            return Some(known.clone());
+        }
+        let (settings, mistake) = match parse(&source) {
+            Ok(settings) => (Arc::new(settings), None),
+            Err(mistake) => (
+                known.map(|known| known.layer.settings.clone()).unwrap_or_default(),
+                Some(*mistake),
+            ),
+        };
+        let config = Arc::new(ConfigFile {
+            source,
+            layer: Layer { settings, folder: folder.into() },
+            mistake,
+        });
+        self.read.insert(folder.into(), config.clone());
+        Some(config)
+    }
+
+    /// What compile_commands.json or compile_flags.txt says of `file`.
+    pub fn compile_flags(&self, file: &Path, sources: &dyn Sources) -> Option<Layer> {
+        self.databases.layer(file, sources)
+    }
+}
+
+fn parse(source: &Arc<SourceFile>) -> Result<Settings, Box<Diagnostic>> {
+    let at = |span: std::ops::Range<usize>, message: &str| {
+        Box::new(CONFIGURATION.at(
+            source.range(span.start as u32..span.end as u32),
+            GpuSet::NONE,
+            message.trim(),
+        ))
+    };
+    let settings: Settings = toml::from_str(&source.text)
+        .map_err(|error| at(error.span().unwrap_or(0..0), error.message()))?;
+    let find = |text: &str| source.text.find(text).map_or(0..0, |start| start..start + text.len());
+    if let Some(name) =
+        settings.variant.as_ref().filter(|name| !settings.variants.contains_key(*name))
+    {
+        return Err(at(find(&format!("\"{name}\"")), &format!("no variant is named `{name}`")));
+    }
+    if !settings.patterns.is_empty() {
+        return Err(at(find("match"), "`match` belongs in a `[[files]]` section"));
+    }
+    if let Some(index) = settings.files.iter().position(|section| section.patterns.is_empty()) {
+        let heading = source
+            .text
+            .match_indices("[[files]]")
+            .nth(index)
+            .map_or(0..0, |(start, text)| start..start + text.len());
+        return Err(at(heading, "this section needs `match`, a list of patterns"));
+    }
+    Ok(settings)
+}

@@ -1,0 +1,23 @@
+//! Wavelens: the language server and the command line.
+
+mod cli;
+mod config;
+mod project;
+mod report;
+mod server;
+
+use std::process::ExitCode;
+
+use tracing::level_filters::LevelFilter;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    let level = std::env::var("WAVELENS_LOG").ok().and_then(|level| level.parse().ok());
+    tracing_subscriber::fmt()
+        .with_writer(std::io::stderr)
+        .with_max_level(level.unwrap_or(LevelFilter::WARN))
+        .init();
+    cli::run()
+}

@@ -1,0 +1,76 @@
+//! Figures that a user saved to compare with later. Every later release must read this format.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::Row;
+use crate::project::{read_text, replace_file};
+
+const FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub struct Baseline {
+    wavelens_baseline: u32,
+    kernels: Vec<Saved>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Saved {
+    pub file: String,
+    pub kernel: String,
+    pub gpu: String,
+    pub variant: Option<String>,
+    pub vgprs: u32,
+    pub agprs: u32,
+    pub sgprs: u32,
+    pub vgpr_spills: u32,
+    pub sgpr_spills: u32,
+    pub scratch_bytes: u32,
+    pub lds_bytes: u32,
+    pub occupancy: Option<u32>,
+    pub compiler: String,
+}
+
+impl Baseline {
+    pub fn read(path: &Path) -> Result<Self> {
+        let read = || -> Result<Self> {
+            let baseline: Self = serde_json::from_str(&read_text(path)?)?;
+            ensure!(
+                baseline.wavelens_baseline <= FORMAT,
+                "its format, {}, needs a newer Wavelens",
+                baseline.wavelens_baseline
+            );
+            Ok(baseline)
+        };
+        read().with_context(|| format!("cannot read the baseline {}", path.display()))
+    }
+
+    /// Replaces a file only if it is a baseline.
+    pub fn save(rows: &[Row], path: &Path) -> Result<()> {
+        if path.metadata().is_ok_and(|own| own.len() > 0) {
+            Self::read(path).context("it is left as it is")?;
+        }
+        let write = || -> Result<()> {
+            let kernels = serde_json::from_value(serde_json::to_value(rows)?)?;
+            let text =
+                serde_json::to_string_pretty(&Self { wavelens_baseline: FORMAT, kernels })? + "\n";
+            Ok(replace_file(path, &text)?)
+        };
+        write().with_context(|| format!("cannot write the baseline {}", path.display()))
+    }
+
+    /// The same kernel, also where its file is now spelt from another folder.
+    pub fn find(&self, row: &Row) -> Option<&Saved> {
+        let same = || {
+            self.kernels.iter().filter(|own| {
+                (&own.kernel, &own.gpu, &own.variant) == (&row.kernel, &row.gpu, &row.variant)
+            })
+        };
+        let name = |file: &str| Path::new(file).file_name().map(ToOwned::to_owned);
+        same()
+            .find(|own| own.file == row.file)
+            .or_else(|| same().find(|own| name(&own.file) == name(&row.file)))
+    }
+}

@@ -1,0 +1,101 @@
+//! A kernel's live registers and costs, by source line.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Serialize;
+use wavelens_analysis::anchor::Place;
+use wavelens_analysis::source::FileRange;
+use wavelens_codegen::Kernel;
+use wavelens_codegen::cost::{Cost, costs, places_of};
+use wavelens_codegen::isa::Line;
+
+use super::Report;
+
+#[derive(Serialize)]
+pub struct LineFigures {
+    pub file: String,
+    pub line: u32,
+    /// The most at any instruction made from the line, inlined calls included.
+    pub live_vgprs: u32,
+    pub live_sgprs: u32,
+    pub instructions: u32,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub costs: Vec<Cost>,
+    #[serde(skip)]
+    pub range: FileRange,
+}
+
+impl Report<'_> {
+    pub fn lines(&self, kernel: &Kernel, spell: &dyn Fn(&Path) -> String) -> Vec<LineFigures> {
+        let mut lines = BTreeMap::new();
+        let mut update = |place: Place, change: &mut dyn FnMut(&mut LineFigures)| {
+            let range = self.places.range(place);
+            let (path, line) = (range.file.path.clone(), range.line() + 1);
+            let key = (!self.is_focus(&path), path.clone(), line);
+            change(lines.entry(key).or_insert_with(|| LineFigures {
+                file: spell(&path),
+                line,
+                live_vgprs: 0,
+                live_sgprs: 0,
+                instructions: 0,
+                costs: Vec::new(),
+                range,
+            }));
+        };
+        for pressure in kernel.pressure.iter().flatten() {
+            let places = pressure.frames.iter().filter_map(|anchor| self.places.find(*anchor));
+            // What has no statement of its own, as the loads of arguments, is the kernel's first line's.
+            let in_body: Vec<Place> =
+                places.filter(|place| self.places.is_in_body(*place)).collect();
+            let head = kernel
+                .anchor
+                .and_then(|anchor| self.places.find(anchor))
+                .filter(|_| in_body.is_empty());
+            for place in in_body.into_iter().chain(head) {
+                update(place, &mut |own| {
+                    (own.live_vgprs, own.live_sgprs) =
+                        (own.live_vgprs.max(pressure.vgprs), own.live_sgprs.max(pressure.sgprs))
+                });
+            }
+        }
+        for place in
+            kernel.listing.instructions().flat_map(|line| places_of(kernel, line, &self.places))
+        {
+            update(place, &mut |own| own.instructions += 1);
+        }
+        for (place, cost) in costs(kernel, self.gpu, &self.places) {
+            update(place, &mut |own| own.costs.push(cost.clone()));
+        }
+        lines.into_values().collect()
+    }
+
+    /// Whether any function that the kernel has code from overlaps `range`. This is quick.
+    pub fn may_hold(&self, kernel: &Kernel, range: &FileRange) -> bool {
+        let unit = self.places.unit;
+        let items = kernel.listing.items.iter().filter_map(|anchor| self.places.find(*anchor));
+        let overlaps = |own: FileRange| {
+            own.start <= range.end && range.start <= own.end && own.file.path == range.file.path
+        };
+        items.map(|place| unit.expanded.resolve(unit.item_span(place.item))).any(overlaps)
+    }
+
+    /// The instructions made from `range`, directly or through what it inlines.
+    pub fn instructions_in<'k>(&self, kernel: &'k Kernel, range: &FileRange) -> Vec<&'k Line> {
+        let is_inside = |frames: &Vec<_>| {
+            let places = frames
+                .iter()
+                .filter_map(|anchor| self.places.find(*anchor))
+                .filter(|place| self.places.is_in_body(*place));
+            places.map(|place| self.places.range(place)).any(|own| {
+                own.file.path == range.file.path && (range.start..range.end).contains(&own.start)
+            })
+        };
+        let inside: Vec<bool> = kernel.listing.origins.iter().map(is_inside).collect();
+        kernel
+            .listing
+            .instructions()
+            .filter(|line| line.origin.is_some_and(|origin| inside[origin as usize]))
+            .collect()
+    }
+}

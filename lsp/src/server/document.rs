@@ -1,0 +1,145 @@
+//! An open file: its text as it is edited, and an unchanging snapshot of each version.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use ropey::Rope;
+use tokio::sync::watch;
+use tower_lsp_server::ls_types::{TextDocumentContentChangeEvent, Uri};
+use wavelens_analysis::ide::{SyntaxTree, TextEdit};
+use wavelens_analysis::source::SourceFile;
+use wavelens_codegen::Cancel;
+
+use super::convert::Encoding;
+use super::results::Results;
+use crate::project::{Analysed, Project, Subject};
+
+pub struct Document {
+    pub uri: Uri,
+    /// As the editor names it, which may be through a link.
+    pub named: PathBuf,
+    pub rope: Mutex<Rope>,
+    /// The tree, and the hash of the text that its edits have brought it to.
+    pub syntax: Mutex<(SyntaxTree, u64)>,
+    pub snapshot: Mutex<Arc<Snapshot>>,
+    pub results: Mutex<Results>,
+    /// Signals each new snapshot and each new result.
+    pub changed: watch::Sender<()>,
+}
+
+pub struct Snapshot {
+    /// The editor's version, which stays the same when a header or a setting changes.
+    pub version: i32,
+    pub revision: u64,
+    pub subject: Subject,
+    /// Cancelled when the snapshot is superseded.
+    pub cancel: Arc<Cancel>,
+    pub analysed: OnceLock<Analysed>,
+    /// The same for every GPU, to say where a kernel can run.
+    pub everywhere: OnceLock<Analysed>,
+    pub symbols: OnceLock<Vec<super::index::Indexed>>,
+}
+
+impl Snapshot {
+    pub fn new(version: i32, subject: Subject) -> Arc<Self> {
+        static REVISIONS: AtomicU64 = AtomicU64::new(1);
+        let revision = REVISIONS.fetch_add(1, Ordering::Relaxed);
+        Arc::new(Self {
+            version,
+            revision,
+            subject,
+            cancel: Arc::default(),
+            analysed: OnceLock::new(),
+            everywhere: OnceLock::new(),
+            symbols: OnceLock::new(),
+        })
+    }
+
+    /// Whoever asks first does the work; the others wait for it.
+    pub fn analyse(&self, project: &Project) -> &Analysed {
+        self.analysed.get_or_init(|| project.analyse(&self.subject))
+    }
+
+    pub fn source(&self) -> &Arc<SourceFile> {
+        &self.subject.focus
+    }
+}
+
+impl Document {
+    pub fn new(uri: Uri, named: PathBuf, snapshot: Arc<Snapshot>) -> Self {
+        let source = snapshot.source().clone();
+        Self {
+            uri,
+            named,
+            rope: Mutex::new(Rope::from_str(&source.text)),
+            syntax: Mutex::new((SyntaxTree::default(), source.hash)),
+            snapshot: Mutex::new(snapshot),
+            results: Mutex::new(Results::new(source)),
+            changed: watch::Sender::new(()),
+        }
+    }
+
+    pub fn current(&self) -> Arc<Snapshot> {
+        self.snapshot.lock().clone()
+    }
+
+    /// Applies the editor's changes in order, and returns the new text.
+    pub fn edit(
+        &self,
+        changes: Vec<TextDocumentContentChangeEvent>,
+        encoding: Encoding,
+    ) -> Arc<SourceFile> {
+        let (mut rope, mut syntax) = (self.rope.lock(), self.syntax.lock());
+        for change in changes {
+            let offsets = change.range.map(|range| {
+                (
+                    encoding.offset_in_rope(&rope, range.start),
+                    encoding.offset_in_rope(&rope, range.end),
+                )
+            });
+            let (start, end) = offsets
+                .map_or((0, rope.len_bytes()), |(start, end)| (start.min(end), start.max(end)));
+            let point = |rope: &Rope, offset: usize| {
+                (
+                    offset,
+                    (
+                        rope.byte_to_line(offset),
+                        offset - rope.line_to_byte(rope.byte_to_line(offset)),
+                    ),
+                )
+            };
+            let (from, old_end) = (point(&rope, start), point(&rope, end));
+            let characters = rope.byte_to_char(start)..rope.byte_to_char(end);
+            rope.remove(characters.clone());
+            rope.insert(characters.start, &change.text);
+            syntax.0.edit(&TextEdit {
+                start: from,
+                old_end,
+                new_end: point(&rope, start + change.text.len()),
+            });
+        }
+        let source = SourceFile::new(&self.current().source().path, String::from(&*rope));
+        syntax.1 = source.hash;
+        source
+    }
+
+    /// Parses outside the lock, since an edit must not wait for that.
+    pub fn with_syntax<T>(
+        &self,
+        source: &SourceFile,
+        read: impl FnOnce(&mut SyntaxTree) -> T,
+    ) -> T {
+        let own = Some(self.syntax.lock())
+            .filter(|syntax| syntax.1 == source.hash)
+            .map(|syntax| syntax.0.clone());
+        let mut tree = own.unwrap_or_default();
+        let result = read(&mut tree);
+        if let Some(mut syntax) = Some(self.syntax.lock()).filter(|syntax| syntax.1 == source.hash)
+        {
+            syntax.0 = tree;
+        }
+        result
+    }
+}

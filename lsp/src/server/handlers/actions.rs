@@ -1,0 +1,122 @@
+//! Code actions: the diagnostics' quick fixes, and the ISA for clients that show no lenses.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use serde_json::json;
+use tower_lsp_server::jsonrpc::Result;
+use tower_lsp_server::ls_types::*;
+use wavelens_analysis::diagnostic::{Change, Edit, Fix};
+
+use super::{Reading, commands, read};
+use crate::server::state::State;
+
+pub async fn code_actions(
+    state: &Arc<State>,
+    params: CodeActionParams,
+) -> Result<Option<CodeActionResponse>> {
+    read(state, &params.text_document.uri, move |reading| {
+        let (state, analysed) = (reading.state, reading.analysed);
+        let wanted = state.abilities().encoding.offsets(reading.view.source(), params.range);
+        let lines =
+            reading.view.source().line_of(wanted.start)..=reading.view.source().line_of(wanted.end);
+        // The compilers' fixes only hold for the version that they were published for.
+        let published = reading
+            .document
+            .results
+            .lock()
+            .published
+            .clone()
+            .filter(|(version, _)| *version == reading.snapshot.version);
+        let diagnostics = published.map_or_else(
+            || analysed.gather_in_focus(analysed.diagnostics(&state.project, [])),
+            |(_, all)| all,
+        );
+        let here = diagnostics.iter().filter(|own| {
+            own.range.line() <= *lines.end()
+                && own.range.file.line_of(own.range.end) >= *lines.start()
+        });
+        let here =
+            here.sorted_by_key(|own| own.range.end < wanted.start || own.range.start > wanted.end);
+        let allows =
+            |kind: &CodeActionKind| {
+                params.context.only.as_ref().is_none_or(|only| {
+                    only.iter().any(|own| kind.as_str().starts_with(own.as_str()))
+                })
+            };
+
+        let mut actions = Vec::new();
+        for diagnostic in here.filter(|_| allows(&CodeActionKind::QUICKFIX)) {
+            let fixed = state.diagnostic(diagnostic, &analysed.program.profile.gpus);
+            let fixes = state.project.fixes(analysed, diagnostic);
+            actions.extend(
+                fixes
+                    .into_iter()
+                    .enumerate()
+                    .filter_map(|(rank, fix)| quick_fix(&reading, fix, &fixed, rank == 0)),
+            );
+        }
+        let kernel = reading.view.kernel_at(wanted.start).filter(|_| params.context.only.is_none());
+        actions.extend(kernel.map(|name| {
+            CodeActionOrCommand::Command(commands::show_isa(
+                format!("Show the ISA of `{name}`"),
+                &reading.document.uri,
+                name,
+            ))
+        }));
+        Some(actions)
+    })
+    .await
+}
+
+fn workspace_edit(state: &State, edits: &[Edit]) -> WorkspaceEdit {
+    let places = edits.iter().filter_map(|edit| {
+        state
+            .locations([&edit.range])
+            .pop()
+            .map(|place| (place.uri, TextEdit::new(place.range, edit.text.clone())))
+    });
+    WorkspaceEdit::new(places.into_group_map())
+}
+
+fn quick_fix(
+    reading: &Reading,
+    fix: Fix,
+    fixed: &Diagnostic,
+    is_preferred: bool,
+) -> Option<CodeActionOrCommand> {
+    let (state, title) = (reading.state, fix.title);
+    let run = |name: &str, argument| Command::new(title.clone(), name.into(), Some(vec![argument]));
+    // An edit of wavelens.toml would sit in a buffer that nobody saves, so a command writes the file.
+    let (edit, command) = match &fix.change {
+        Change::Edits(edits) if state.abilities().action_literals => {
+            (Some(workspace_edit(state, edits)), None)
+        }
+        Change::Edits(edits) => {
+            (None, Some(run(commands::APPLY_EDIT, json!(workspace_edit(state, edits)))))
+        }
+        Change::Setting(change) => (
+            None,
+            Some(run(
+                commands::CHANGE_SETTING,
+                json!({ "uri": reading.document.uri, "change": change }),
+            )),
+        ),
+    };
+    if !state.abilities().action_literals {
+        return command.map(CodeActionOrCommand::Command);
+    }
+    let (kind, diagnostics) = (Some(CodeActionKind::QUICKFIX), Some(vec![fixed.clone()]));
+    Some(
+        CodeAction {
+            title,
+            kind,
+            diagnostics,
+            edit,
+            command,
+            is_preferred: Some(is_preferred),
+            ..CodeAction::default()
+        }
+        .into(),
+    )
+}

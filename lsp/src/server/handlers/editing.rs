@@ -1,0 +1,130 @@
+//! Completion and signature help.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use tower_lsp_server::jsonrpc::Result;
+use tower_lsp_server::ls_types::*;
+use wavelens_analysis::ide::{self, CompletionKind};
+
+use super::read_at;
+use crate::server::capabilities::Abilities;
+use crate::server::state::State;
+
+pub async fn completion(
+    state: &Arc<State>,
+    params: CompletionParams,
+) -> Result<Option<CompletionResponse>> {
+    let is_triggered = params.context.is_some_and(|context| context.trigger_character.is_some());
+    read_at(state, params.text_document_position, move |reading, offset| {
+        let found = reading.view.complete(offset, &reading.state.project.view(None));
+        // `>`, `<` and `/` are operators too, after which nobody wants a list.
+        let before = reading.view.source().line_before(offset);
+        let is_operator = before.ends_with(['>', '<', '/', '"'])
+            && !before.ends_with("->")
+            && !before.trim_start().starts_with('#');
+        let range = reading.range(&reading.view.source().range(found.typed));
+        let items = found.items.into_iter().filter(|_| !(is_triggered && is_operator));
+        let items = items
+            .enumerate()
+            .map(|(rank, own)| item(own, rank, range, reading.state.abilities()))
+            .collect();
+        Some(CompletionResponse::List(CompletionList { is_incomplete: found.is_incomplete, items }))
+    })
+    .await
+}
+
+fn item(own: ide::Completion, rank: usize, range: Range, abilities: &Abilities) -> CompletionItem {
+    let kind = match own.kind {
+        CompletionKind::Variable => CompletionItemKind::VARIABLE,
+        CompletionKind::Field => CompletionItemKind::FIELD,
+        CompletionKind::Function => CompletionItemKind::FUNCTION,
+        CompletionKind::Type => CompletionItemKind::CLASS,
+        CompletionKind::Keyword => CompletionItemKind::KEYWORD,
+        CompletionKind::Macro if own.parameters.is_some() => CompletionItemKind::FUNCTION,
+        CompletionKind::Constant | CompletionKind::Macro if abilities.all_completion_kinds => {
+            CompletionItemKind::CONSTANT
+        }
+        CompletionKind::Constant | CompletionKind::Macro => CompletionItemKind::VALUE,
+        CompletionKind::Folder if abilities.all_completion_kinds => CompletionItemKind::FOLDER,
+        CompletionKind::File | CompletionKind::Folder => CompletionItemKind::FILE,
+    };
+    let literal = |text: &str| text.replace('\\', "\\\\").replace('$', "\\$").replace('}', "\\}");
+    let snippet = own.parameters.filter(|_| abilities.snippets).map(|names| {
+        let stops = names
+            .iter()
+            .zip(1..)
+            .map(|(name, stop)| format!("${{{stop}:{}}}", literal(name)))
+            .join(", ");
+        format!("{}({stops})", literal(&own.label))
+    });
+    let documentation = own.documentation.map(|text| match abilities.markdown_completion {
+        true => Documentation::MarkupContent(MarkupContent {
+            kind: MarkupKind::Markdown,
+            value: text.into(),
+        }),
+        false => Documentation::String(text.into()),
+    });
+    CompletionItem {
+        kind: Some(kind),
+        tags: own
+            .lack
+            .as_ref()
+            .filter(|_| abilities.completion_tags)
+            .map(|_| vec![CompletionItemTag::DEPRECATED]),
+        detail: Some(
+            [own.detail].into_iter().chain(own.lack).filter(|part| !part.is_empty()).join(": "),
+        )
+        .filter(|text| !text.is_empty()),
+        documentation,
+        sort_text: Some(format!("{rank:03}")),
+        insert_text_format: snippet.as_ref().map(|_| InsertTextFormat::SNIPPET),
+        text_edit: Some(TextEdit::new(range, snippet.unwrap_or_else(|| own.label.clone())).into()),
+        label: own.label,
+        ..CompletionItem::default()
+    }
+}
+
+pub async fn signature_help(
+    state: &Arc<State>,
+    at: TextDocumentPositionParams,
+) -> Result<Option<SignatureHelp>> {
+    read_at(state, at, |reading, offset| {
+        let help = reading.view.signature_help(offset)?;
+        let signatures = help
+            .signatures
+            .into_iter()
+            .map(|own| signature(own, reading.state.abilities()))
+            .collect();
+        Some(SignatureHelp {
+            signatures,
+            active_signature: Some(help.active as u32),
+            active_parameter: Some(help.argument as u32),
+        })
+    })
+    .await
+}
+
+fn signature(own: ide::SignatureInfo, abilities: &Abilities) -> SignatureInformation {
+    // Unlike positions, these always count UTF-16 units.
+    let length = |text: &str| text.encode_utf16().count() as u32;
+    let mut start = length(&own.label) - 1 - length(&own.parameters.join(", "));
+    let parameter = |text: String| {
+        let offsets = [start, start + length(&text)];
+        start = offsets[1] + 2;
+        let label = if abilities.parameter_offsets {
+            ParameterLabel::LabelOffsets(offsets)
+        } else {
+            ParameterLabel::Simple(text)
+        };
+        ParameterInformation { label, documentation: None }
+    };
+    SignatureInformation {
+        parameters: Some(own.parameters.into_iter().map(parameter).collect()),
+        documentation: Some(own.documentation)
+            .filter(|text| !text.is_empty())
+            .map(Documentation::String),
+        label: own.label,
+        active_parameter: None,
+    }
+}

@@ -1,0 +1,214 @@
+//! Definitions, references, highlights, links and the call hierarchy.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use tower_lsp_server::jsonrpc::Result;
+use tower_lsp_server::ls_types::*;
+use wavelens_analysis::ide::{CallItem, Calls, FileView, Role};
+use wavelens_analysis::semantic::Usage;
+use wavelens_analysis::source::FileRange;
+
+use super::{blocking, read, read_at, symbols};
+use crate::project::{Analysed, canonical};
+use crate::server::state::State;
+
+type Target = Option<GotoDefinitionResponse>;
+
+pub async fn go(
+    state: &Arc<State>,
+    at: TextDocumentPositionParams,
+    find: fn(FileView, u32) -> Vec<FileRange>,
+) -> Result<Target> {
+    read_at(state, at, move |reading, offset| {
+        Some(reading.state.locations(&find(reading.view, offset)).into())
+    })
+    .await
+}
+
+pub async fn definition(state: &Arc<State>, at: TextDocumentPositionParams) -> Result<Target> {
+    let path = state
+        .document(&at.text_document.uri)
+        .map(|document| document.current().source().path.clone());
+    if let Some(listing) = path.and_then(|path| state.exports.listings.get(&path)) {
+        return Ok(listing.1.get(at.position.line as usize).cloned().flatten().map(Into::into));
+    }
+    read_at(state, at, |reading, offset| {
+        let (view, state) = (reading.view, reading.state);
+        // A function that this program only declares may be defined in a file that it is linked with.
+        let undefined = view.entity_at(offset).filter(|_| view.is_only_declared(offset));
+        let elsewhere = undefined.map(|entity| {
+            state.search(reading.analysed, view, &entity, |view| view.references(&entity))
+        });
+        let elsewhere = elsewhere
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|own| own.role == Role::Definition)
+            .map(|own| own.range)
+            .collect_vec();
+        Some(
+            state
+                .locations(&if elsewhere.is_empty() { view.definition(offset) } else { elsewhere })
+                .into(),
+        )
+    })
+    .await
+}
+
+pub async fn references(
+    state: &Arc<State>,
+    params: ReferenceParams,
+) -> Result<Option<Vec<Location>>> {
+    read_at(state, params.text_document_position, move |reading, offset| {
+        let (state, entity) = (reading.state, reading.view.entity_at(offset)?);
+        let locations = |view: FileView| {
+            let found = view.references(&entity);
+            state.locations(
+                found
+                    .iter()
+                    .filter(|own| {
+                        params.context.include_declaration || matches!(own.role, Role::Use(_))
+                    })
+                    .map(|own| &own.range),
+            )
+        };
+        Some(
+            state
+                .search(reading.analysed, reading.view, &entity, locations)
+                .into_iter()
+                .flatten()
+                .unique()
+                .collect(),
+        )
+    })
+    .await
+}
+
+pub async fn highlights(
+    state: &Arc<State>,
+    at: TextDocumentPositionParams,
+) -> Result<Option<Vec<DocumentHighlight>>> {
+    read_at(state, at, |reading, offset| {
+        let found = reading.view.references(&reading.view.entity_at(offset)?);
+        let highlight = |own: &wavelens_analysis::ide::Found| {
+            let is_read = matches!(own.role, Role::Use(Usage::Read | Usage::Call));
+            DocumentHighlight {
+                range: reading.range(&own.range),
+                kind: Some(if is_read {
+                    DocumentHighlightKind::READ
+                } else {
+                    DocumentHighlightKind::WRITE
+                }),
+            }
+        };
+        Some(
+            found
+                .iter()
+                .filter(|own| own.range.file.path == reading.view.source().path)
+                .map(highlight)
+                .collect(),
+        )
+    })
+    .await
+}
+
+pub async fn links(state: &Arc<State>, uri: &Uri) -> Result<Option<Vec<DocumentLink>>> {
+    read(state, uri, |reading| {
+        let link = |(range, target): (FileRange, FileRange)| DocumentLink {
+            range: reading.range(&range),
+            target: reading.state.uri(&target.file),
+            tooltip: None,
+            data: None,
+        };
+        Some(reading.view.include_links().into_iter().map(link).collect())
+    })
+    .await
+}
+
+fn hierarchy_item(state: &State, item: CallItem) -> Option<CallHierarchyItem> {
+    let encoding = state.abilities().encoding;
+    Some(CallHierarchyItem {
+        kind: symbols::kind(state, item.kind),
+        uri: state.uri(&item.range.file)?,
+        range: encoding.range(&item.range),
+        selection_range: encoding.range(&item.name_range),
+        name: item.name,
+        tags: None,
+        detail: None,
+        data: None,
+    })
+}
+
+pub async fn call_item(
+    state: &Arc<State>,
+    at: TextDocumentPositionParams,
+) -> Result<Option<Vec<CallHierarchyItem>>> {
+    read_at(state, at, |reading, offset| {
+        Some(vec![hierarchy_item(reading.state, reading.view.call_item_at(offset)?)?])
+    })
+    .await
+}
+
+/// Each item that `find` gives for the function or block `item`, with the calls' ranges.
+async fn calls(
+    state: &Arc<State>,
+    item: CallHierarchyItem,
+    find: fn(&State, &Analysed, FileView, u32) -> Vec<Calls>,
+) -> Result<Vec<(CallHierarchyItem, Vec<Range>)>> {
+    let state = state.clone();
+    blocking(move || {
+        let encoding = state.abilities().encoding;
+        let open =
+            state.document(&item.uri).map(|document| document.current().source().path.clone());
+        let path = open.or_else(|| Some(canonical(&item.uri.to_file_path()?))).unwrap_or_default();
+        let found = state.with_file(&path, |analysed, view| {
+            find(&state, analysed, view, encoding.offset(view.source(), item.selection_range.start))
+        });
+        let convert = |calls: Calls| {
+            Some((
+                hierarchy_item(&state, calls.item)?,
+                calls.sites.iter().map(|site| encoding.range(site)).collect(),
+            ))
+        };
+        found.into_iter().flatten().filter_map(convert).collect()
+    })
+    .await
+}
+
+pub async fn incoming_calls(
+    state: &Arc<State>,
+    item: CallHierarchyItem,
+) -> Result<Option<Vec<CallHierarchyIncomingCall>>> {
+    let callers = calls(state, item, |state, analysed, view, offset| {
+        match (view.block_parent(offset), view.function_entity_at(offset)) {
+            (None, Some(entity)) => state
+                .search(analysed, view, &entity, |view| view.calls_to(&entity))
+                .into_iter()
+                .flatten()
+                .collect(),
+            (parent, _) => parent.into_iter().collect(),
+        }
+    });
+    Ok(Some(
+        callers
+            .await?
+            .into_iter()
+            .map(|(from, from_ranges)| CallHierarchyIncomingCall { from, from_ranges })
+            .collect(),
+    ))
+}
+
+pub async fn outgoing_calls(
+    state: &Arc<State>,
+    item: CallHierarchyItem,
+) -> Result<Option<Vec<CallHierarchyOutgoingCall>>> {
+    let callees = calls(state, item, |_, _, view, offset| view.calls_from(offset));
+    Ok(Some(
+        callees
+            .await?
+            .into_iter()
+            .map(|(to, from_ranges)| CallHierarchyOutgoingCall { to, from_ranges })
+            .collect(),
+    ))
+}

@@ -1,0 +1,49 @@
+//! A thread that runs one kind of job, so that a slow kind never holds up a quick one.
+
+use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use parking_lot::{Condvar, Mutex};
+use wavelens_codegen::Cancel;
+
+struct Job {
+    cancel: Arc<Cancel>,
+    run: Box<dyn FnOnce() + Send>,
+}
+
+pub struct Lane(Arc<(Mutex<VecDeque<Job>>, Condvar)>);
+
+impl Lane {
+    pub fn new(name: &str) -> Self {
+        let shared = Arc::new((Mutex::new(VecDeque::<Job>::new()), Condvar::new()));
+        let own = shared.clone();
+        let work = move || {
+            loop {
+                let mut queue = own.0.lock();
+                own.1.wait_while(&mut queue, |queue| queue.is_empty());
+                let job = queue.pop_front();
+                drop(queue);
+                if let Some(job) = job.filter(|job| !job.cancel.is_cancelled()) {
+                    // The panic has been logged, and costs this job alone.
+                    let _ = catch_unwind(AssertUnwindSafe(job.run));
+                }
+            }
+        };
+        std::thread::Builder::new().name(name.into()).spawn(work).expect("a thread starts");
+        Self(shared)
+    }
+
+    /// An urgent job goes before those that wait. A cancelled one is dropped unrun.
+    pub fn push(&self, cancel: &Arc<Cancel>, is_urgent: bool, run: impl FnOnce() + Send + 'static) {
+        let (mut queue, job) =
+            (self.0.0.lock(), Job { cancel: cancel.clone(), run: Box::new(run) });
+        queue.retain(|job| !job.cancel.is_cancelled());
+        if is_urgent {
+            queue.push_front(job)
+        } else {
+            queue.push_back(job)
+        }
+        self.0.1.notify_one();
+    }
+}

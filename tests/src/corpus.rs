@@ -1,0 +1,99 @@
+//! Real kernels from Debian's packages, which scripts/corpus.sh unpacks into .corpus.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::Deserialize;
+use wavelens_analysis::gpu::Gpus;
+use wavelens_analysis::options::BuildOptions;
+use wavelens_analysis::source::{SourceFile, Sources};
+use wavelens_analysis::{Cache, Profile, Program};
+
+use crate::{Output, is_there, repository, wavelens};
+
+#[derive(Deserialize)]
+pub struct Corpus {
+    pub name: String,
+    package: String,
+    root: String,
+    /// What the names of its programs start with.
+    #[serde(default)]
+    prefix: String,
+    options: String,
+}
+
+/// Empty where the packages could not be fetched.
+pub fn all() -> Vec<Corpus> {
+    let mut all: Vec<Corpus> = serde_json::from_str(include_str!("../corpus.json")).unwrap();
+    all.retain(|corpus| is_there(&format!("the {} kernels", corpus.name), corpus.root().is_dir()));
+    all
+}
+
+pub fn named(name: &str) -> Option<Corpus> {
+    all().into_iter().find(|corpus| corpus.name == name)
+}
+
+fn gather(folder: &Path, into: &mut Vec<PathBuf>) {
+    for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+        if path.is_dir() { gather(&path, into) } else { into.push(path) }
+    }
+}
+
+impl Corpus {
+    pub fn root(&self) -> PathBuf {
+        repository().join(".corpus").join(&self.package).join(&self.root)
+    }
+
+    pub fn options(&self) -> Vec<&str> {
+        self.options.split(' ').collect()
+    }
+
+    /// Relative to the root, in order.
+    pub fn programs(&self) -> Vec<String> {
+        let (root, mut paths) = (self.root(), Vec::new());
+        gather(&root, &mut paths);
+        let names = paths.iter().map(|path| path.strip_prefix(&root).unwrap().to_string_lossy().into_owned());
+        let mut names: Vec<String> = names.filter(|name| name.ends_with(".cl") && name.starts_with(&self.prefix)).collect();
+        names.sort();
+        names
+    }
+
+    /// Runs the product on `files` with this corpus's options. `arguments` are split at spaces.
+    pub fn run(&self, arguments: &str, files: &[String]) -> Output {
+        wavelens(&self.root(), arguments.split(' ').chain(files.iter().map(String::as_str)).chain(["--"]).chain(self.options()))
+    }
+
+    /// A copy of the kernels that a test may add files to.
+    pub fn copy(&self) -> crate::Folder {
+        let (folder, root, mut paths) = (crate::Folder::with(&[]), self.root(), Vec::new());
+        gather(&root, &mut paths);
+        for path in paths {
+            folder.write(&path.strip_prefix(&root).unwrap().to_string_lossy(), std::fs::read(&path).unwrap());
+        }
+        folder
+    }
+}
+
+pub struct Disk;
+
+impl Sources for Disk {
+    fn read(&self, path: &Path) -> Option<Arc<SourceFile>> {
+        Some(SourceFile::new(path.canonicalize().ok()?, String::from_utf8_lossy(&std::fs::read(path).ok()?).into()))
+    }
+
+    fn list(&self, _: &Path) -> Vec<(String, bool)> {
+        Vec::new()
+    }
+
+    fn project_defines(&self, _: &Path, _: &str) -> bool {
+        false
+    }
+}
+
+/// Analyses a file through the library, for oracles that compare more than the product prints.
+pub fn analyse(folder: &Path, file: &str, gpu: &str, words: &[&str]) -> Program {
+    let mut options = BuildOptions::default();
+    options.extend(words, folder);
+    let profile = Arc::new(Profile { gpus: Gpus::choose(&[gpu]).unwrap(), options });
+    Program::analyse(Disk.read(&folder.join(file)).unwrap(), profile, &Disk, &Cache::new(1 << 20))
+}

@@ -1,0 +1,102 @@
+//! What the tests and the benchmark share: the built product, real kernels, clang and an LSP client.
+
+pub mod client;
+pub mod corpus;
+pub mod reference;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// The release build, which `make test` makes first.
+pub fn binary() -> PathBuf {
+    std::env::var_os("WAVELENS").map_or_else(|| repository().join("target/release/wavelens"), PathBuf::from)
+}
+
+/// One of LLVM 22's programs, from Debian or from `make setup`'s conda prefix.
+pub fn llvm_tool(name: &str) -> PathBuf {
+    let programs = wavelens_codegen::Programs { worker: PathBuf::new(), llvm_folder: None };
+    programs.find(name, "WAVELENS_NO_OVERRIDE").unwrap_or_else(|| panic!("{name} 22 is not installed; run `make setup`"))
+}
+
+/// Whether to go on without something that a user's machine may not have. CI must have it.
+pub fn is_there(what: &str, found: bool) -> bool {
+    assert!(found || std::env::var_os("CI").is_none(), "CI needs {what}");
+    if !found {
+        // Straight to the terminal, past the test runner's capture.
+        let _ = std::io::Write::write_all(&mut std::io::stderr(), format!("SKIPPED a test that needs {what}\n").as_bytes());
+    }
+    found
+}
+
+/// `every` by default, and 1 with WAVELENS_FULL set.
+pub fn stride(every: usize) -> usize {
+    if std::env::var_os("WAVELENS_FULL").is_some() { 1 } else { every }
+}
+
+pub struct Output {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Output {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        Self { status: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+
+    #[track_caller]
+    pub fn rows(&self) -> Vec<Value> {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("not JSON: {}{}", self.stdout, self.stderr))
+    }
+}
+
+pub fn wavelens(folder: &Path, arguments: impl IntoIterator<Item = impl AsRef<std::ffi::OsStr>>) -> Output {
+    Output::of(Command::new(binary()).current_dir(folder).args(arguments))
+}
+
+/// A temporary project.
+pub struct Folder(tempfile::TempDir);
+
+impl Folder {
+    pub fn with(files: &[(&str, &str)]) -> Self {
+        let folder = Self(tempfile::Builder::new().prefix("project é ").tempdir().unwrap());
+        files.iter().for_each(|(name, text)| folder.write(name, text));
+        folder
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn write(&self, name: &str, text: impl AsRef<[u8]>) {
+        let path = self.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path().join(name)).unwrap()
+    }
+
+    /// `arguments` are split at spaces.
+    pub fn run(&self, arguments: &str) -> Output {
+        wavelens(self.path(), arguments.split(' '))
+    }
+
+    /// Each diagnostic as `file:line code gpus`.
+    pub fn check(&self, arguments: &str) -> Vec<String> {
+        let summary = |own: &Value| {
+            let gpus: Vec<_> = own["gpus"].as_array().unwrap().iter().map(|gpu| gpu.as_str().unwrap()).collect();
+            format!("{}:{} {} {}", own["file"].as_str().unwrap(), own["line"], own["code"].as_str().unwrap(), gpus.join(","))
+        };
+        self.run(&format!("check --format json {arguments}")).rows().iter().map(summary).collect()
+    }
+}

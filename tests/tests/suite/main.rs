@@ -1,0 +1,16 @@
+//! Tests of the release build, against clang as the oracle and in real editors.
+
+mod back_end;
+mod command_line;
+mod editing;
+mod editors;
+mod faults;
+mod manual;
+mod oracle_availability;
+mod oracle_figures;
+mod oracle_preprocessor;
+mod oracle_types;
+mod projects;
+mod protocol;
+mod soak;
+mod tuning;
