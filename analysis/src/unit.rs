@@ -229,6 +229,14 @@ impl Unit {
         self.expanded.written(self.item(index).tokens).expect("an item has at least one token")
     }
 
+    /// The item that `file` is included in the middle of, as a fragment of a function is.
+    pub fn item_around(&self, file: FileId) -> Option<u32> {
+        self.expanded.include_chain(Span { file, start: 0, end: 0 }).skip(1).find_map(|site| {
+            self.items_in(site.file)
+                .find(|item| self.item_span(*item).touches(site.file, site.start))
+        })
+    }
+
     /// The items that start in `file`.
     pub fn items_in(&self, file: FileId) -> impl Iterator<Item = u32> {
         let first = if file == FileId::MAIN { self.globals.items.tail_start() } else { 0 };

@@ -1,11 +1,5 @@
 //! Wavelens: the language server and the command line.
 
-mod cli;
-mod config;
-mod project;
-mod report;
-mod server;
-
 use std::process::ExitCode;
 
 use tracing::level_filters::LevelFilter;
@@ -19,5 +13,5 @@ fn main() -> ExitCode {
         .with_writer(std::io::stderr)
         .with_max_level(level.unwrap_or(LevelFilter::WARN))
         .init();
-    cli::run()
+    wavelens::run()
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-const PATIENCE: Duration = Duration::from_secs(180);
+const PATIENCE: Duration = Duration::from_secs(90);
 
 pub struct Client {
     pub process: Child,
@@ -43,19 +43,31 @@ pub fn full_capabilities() -> Value {
 impl Client {
     /// Our server, initialised with `options`.
     pub fn start(root: &Path, options: Value) -> Self {
-        Self::spawn(Command::new(crate::binary()).arg("lsp"), root).initialised(full_capabilities(), options)
+        Self::spawn(Command::new(crate::binary()).arg("lsp"), root)
+            .initialised(full_capabilities(), options)
     }
 
     pub fn spawn(command: &mut Command, root: &Path) -> Self {
-        let mut process = command.current_dir(root).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let (mut output, (sender, messages)) = (BufReader::new(process.stdout.take().unwrap()), channel());
+        let mut process =
+            command.current_dir(root).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let (mut output, (sender, messages)) =
+            (BufReader::new(process.stdout.take().unwrap()), channel());
         std::thread::spawn(move || {
             while let Some(message) = read_message(&mut output) {
                 let _ = sender.send(message);
             }
         });
         let (inbox, published, documents) = Default::default();
-        Self { process, root: root.into(), messages, inbox, published, configuration: Value::Null, documents, next_id: 0 }
+        Self {
+            process,
+            root: root.into(),
+            messages,
+            inbox,
+            published,
+            configuration: Value::Null,
+            documents,
+            next_id: 0,
+        }
     }
 
     pub fn initialised(mut self, capabilities: Value, options: Value) -> Self {
@@ -66,7 +78,11 @@ impl Client {
     }
 
     pub fn uri(&self, name: &str) -> String {
-        if name.contains(':') { name.into() } else { url::Url::from_file_path(self.root.join(name)).unwrap().into() }
+        if name.contains(':') {
+            name.into()
+        } else {
+            url::Url::from_file_path(self.root.join(name)).unwrap().into()
+        }
     }
 
     pub fn send_raw(&mut self, body: &[u8]) {
@@ -109,10 +125,16 @@ impl Client {
             return self.inbox.remove(index).unwrap();
         }
         loop {
-            let message = self.messages.recv_timeout(PATIENCE).unwrap_or_else(|error| panic!("{error}; the server sent {:?}", self.inbox));
+            let message = self
+                .messages
+                .recv_timeout(PATIENCE)
+                .unwrap_or_else(|error| panic!("{error}; the server sent {:?}", self.inbox));
             match message["method"].as_str() {
                 Some("textDocument/publishDiagnostics") => {
-                    self.published.insert(message["params"]["uri"].as_str().unwrap().into(), message["params"].clone());
+                    self.published.insert(
+                        message["params"]["uri"].as_str().unwrap().into(),
+                        message["params"].clone(),
+                    );
                 }
                 Some(method) if !message["id"].is_null() => {
                     let result = match method {
@@ -162,7 +184,10 @@ impl Client {
     /// The parameters for the first place where `marked` stands; a `|` in it is the cursor.
     #[track_caller]
     pub fn at(&self, name: &str, marked: &str) -> Value {
-        let start = self.text(name).find(&marked.replace('|', "")).unwrap_or_else(|| panic!("no `{marked}` in {name}"));
+        let start = self
+            .text(name)
+            .find(&marked.replace('|', ""))
+            .unwrap_or_else(|| panic!("no `{marked}` in {name}"));
         json!({ "textDocument": { "uri": self.uri(name) }, "position": self.position(name, start + marked.find('|').unwrap_or(0)) })
     }
 
@@ -189,8 +214,13 @@ impl Client {
 
     /// The first diagnostics for the current version for which `wanted` holds.
     #[track_caller]
-    pub fn diagnostics_where(&mut self, name: &str, wanted: impl Fn(&[Value]) -> bool) -> Vec<Value> {
-        let (uri, version) = (self.uri(name), self.documents.get(name).map(|(version, _)| *version));
+    pub fn diagnostics_where(
+        &mut self,
+        name: &str,
+        wanted: impl Fn(&[Value]) -> bool,
+    ) -> Vec<Value> {
+        let (uri, version) =
+            (self.uri(name), self.documents.get(name).map(|(version, _)| *version));
         let is_wanted = |message: &Value| {
             let params = &message["params"];
             message["method"] == "textDocument/publishDiagnostics"
@@ -204,7 +234,10 @@ impl Client {
     /// Waits until all compiles of the document have ended, and gives its status.
     #[track_caller]
     pub fn settle(&mut self, name: &str) -> Value {
-        self.request("wavelens/status", json!({ "textDocument": { "uri": self.uri(name) }, "wait": true }))
+        self.request(
+            "wavelens/status",
+            json!({ "textDocument": { "uri": self.uri(name) }, "wait": true }),
+        )
     }
 
     /// The diagnostics that stand once all compiles have ended.
@@ -217,21 +250,34 @@ impl Client {
     }
 
     pub fn command(&mut self, name: &str, argument: Value) -> Value {
-        self.request("workspace/executeCommand", json!({ "command": name, "arguments": [argument] }))
+        self.request(
+            "workspace/executeCommand",
+            json!({ "command": name, "arguments": [argument] }),
+        )
     }
 
     pub fn children(&self) -> Vec<u32> {
-        let tasks = std::fs::read_dir(format!("/proc/{}/task", self.process.id())).into_iter().flatten().flatten();
-        let lists = tasks.filter_map(|task| std::fs::read_to_string(task.path().join("children")).ok());
-        lists.flat_map(|list| list.split_whitespace().filter_map(|id| id.parse().ok()).collect::<Vec<_>>()).collect()
+        let tasks = std::fs::read_dir(format!("/proc/{}/task", self.process.id()))
+            .into_iter()
+            .flatten()
+            .flatten();
+        let lists =
+            tasks.filter_map(|task| std::fs::read_to_string(task.path().join("children")).ok());
+        lists
+            .flat_map(|list| {
+                list.split_whitespace().filter_map(|id| id.parse().ok()).collect::<Vec<_>>()
+            })
+            .collect()
     }
 }
 
 /// A field of /proc's memory summary for a process, such as `Rss` or `Pss`.
 pub fn megabytes(process: u32, field: &str) -> f64 {
-    let summary = std::fs::read_to_string(format!("/proc/{process}/smaps_rollup")).unwrap_or_default();
+    let summary =
+        std::fs::read_to_string(format!("/proc/{process}/smaps_rollup")).unwrap_or_default();
     let line = summary.lines().find_map(|line| line.strip_prefix(field)?.strip_prefix(':'));
-    line.and_then(|line| line.split_whitespace().next()?.parse::<f64>().ok()).unwrap_or(0.0) / 1024.0
+    line.and_then(|line| line.split_whitespace().next()?.parse::<f64>().ok()).unwrap_or(0.0)
+        / 1024.0
 }
 
 impl Drop for Client {

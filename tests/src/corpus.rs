@@ -52,15 +52,25 @@ impl Corpus {
     pub fn programs(&self) -> Vec<String> {
         let (root, mut paths) = (self.root(), Vec::new());
         gather(&root, &mut paths);
-        let names = paths.iter().map(|path| path.strip_prefix(&root).unwrap().to_string_lossy().into_owned());
-        let mut names: Vec<String> = names.filter(|name| name.ends_with(".cl") && name.starts_with(&self.prefix)).collect();
+        let names = paths
+            .iter()
+            .map(|path| path.strip_prefix(&root).unwrap().to_string_lossy().into_owned());
+        let mut names: Vec<String> =
+            names.filter(|name| name.ends_with(".cl") && name.starts_with(&self.prefix)).collect();
         names.sort();
         names
     }
 
     /// Runs the product on `files` with this corpus's options. `arguments` are split at spaces.
     pub fn run(&self, arguments: &str, files: &[String]) -> Output {
-        wavelens(&self.root(), arguments.split(' ').chain(files.iter().map(String::as_str)).chain(["--"]).chain(self.options()))
+        wavelens(
+            &self.root(),
+            arguments
+                .split(' ')
+                .chain(files.iter().map(String::as_str))
+                .chain(["--"])
+                .chain(self.options()),
+        )
     }
 
     /// A copy of the kernels that a test may add files to.
@@ -68,7 +78,10 @@ impl Corpus {
         let (folder, root, mut paths) = (crate::Folder::with(&[]), self.root(), Vec::new());
         gather(&root, &mut paths);
         for path in paths {
-            folder.write(&path.strip_prefix(&root).unwrap().to_string_lossy(), std::fs::read(&path).unwrap());
+            folder.write(
+                &path.strip_prefix(&root).unwrap().to_string_lossy(),
+                std::fs::read(&path).unwrap(),
+            );
         }
         folder
     }
@@ -78,7 +91,10 @@ pub struct Disk;
 
 impl Sources for Disk {
     fn read(&self, path: &Path) -> Option<Arc<SourceFile>> {
-        Some(SourceFile::new(path.canonicalize().ok()?, String::from_utf8_lossy(&std::fs::read(path).ok()?).into()))
+        Some(SourceFile::new(
+            path.canonicalize().ok()?,
+            String::from_utf8_lossy(&std::fs::read(path).ok()?).into(),
+        ))
     }
 
     fn list(&self, _: &Path) -> Vec<(String, bool)> {

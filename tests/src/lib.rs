@@ -15,13 +15,16 @@ pub fn repository() -> &'static Path {
 
 /// The release build, which `make test` makes first.
 pub fn binary() -> PathBuf {
-    std::env::var_os("WAVELENS").map_or_else(|| repository().join("target/release/wavelens"), PathBuf::from)
+    std::env::var_os("WAVELENS")
+        .map_or_else(|| repository().join("target/release/wavelens"), PathBuf::from)
 }
 
 /// One of LLVM 22's programs, from Debian or from `make setup`'s conda prefix.
 pub fn llvm_tool(name: &str) -> PathBuf {
     let programs = wavelens_codegen::Programs { worker: PathBuf::new(), llvm_folder: None };
-    programs.find(name, "WAVELENS_NO_OVERRIDE").unwrap_or_else(|| panic!("{name} 22 is not installed; run `make setup`"))
+    programs
+        .find(name, "WAVELENS_NO_OVERRIDE")
+        .unwrap_or_else(|| panic!("{name} 22 is not installed; run `make setup`"))
 }
 
 /// Whether to go on without something that a user's machine may not have. CI must have it.
@@ -29,7 +32,10 @@ pub fn is_there(what: &str, found: bool) -> bool {
     assert!(found || std::env::var_os("CI").is_none(), "CI needs {what}");
     if !found {
         // Straight to the terminal, past the test runner's capture.
-        let _ = std::io::Write::write_all(&mut std::io::stderr(), format!("SKIPPED a test that needs {what}\n").as_bytes());
+        let _ = std::io::Write::write_all(
+            &mut std::io::stderr(),
+            format!("SKIPPED a test that needs {what}\n").as_bytes(),
+        );
     }
     found
 }
@@ -49,16 +55,24 @@ impl Output {
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        Self { status: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            status: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     #[track_caller]
     pub fn rows(&self) -> Vec<Value> {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("not JSON: {}{}", self.stdout, self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|_| panic!("not JSON: {}{}", self.stdout, self.stderr))
     }
 }
 
-pub fn wavelens(folder: &Path, arguments: impl IntoIterator<Item = impl AsRef<std::ffi::OsStr>>) -> Output {
+pub fn wavelens(
+    folder: &Path,
+    arguments: impl IntoIterator<Item = impl AsRef<std::ffi::OsStr>>,
+) -> Output {
     Output::of(Command::new(binary()).current_dir(folder).args(arguments))
 }
 
@@ -94,8 +108,15 @@ impl Folder {
     /// Each diagnostic as `file:line code gpus`.
     pub fn check(&self, arguments: &str) -> Vec<String> {
         let summary = |own: &Value| {
-            let gpus: Vec<_> = own["gpus"].as_array().unwrap().iter().map(|gpu| gpu.as_str().unwrap()).collect();
-            format!("{}:{} {} {}", own["file"].as_str().unwrap(), own["line"], own["code"].as_str().unwrap(), gpus.join(","))
+            let gpus: Vec<_> =
+                own["gpus"].as_array().unwrap().iter().map(|gpu| gpu.as_str().unwrap()).collect();
+            format!(
+                "{}:{} {} {}",
+                own["file"].as_str().unwrap(),
+                own["line"],
+                own["code"].as_str().unwrap(),
+                gpus.join(",")
+            )
         };
         self.run(&format!("check --format json {arguments}")).rows().iter().map(summary).collect()
     }

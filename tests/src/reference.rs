@@ -22,7 +22,11 @@ pub fn clang(folder: &Path, gpu: &str) -> Command {
 
 pub fn flags(name: &str) -> Vec<String> {
     let gpu = &Gpus::choose(&[name]).unwrap()[0];
-    let text = format!("-x cl -target {} -mcpu={name} -O3 -D__OPENCL_VERSION__={} -D__IMAGE_SUPPORT__=1", gpu.triple(), gpu.runtime_version());
+    let text = format!(
+        "-x cl -target {} -mcpu={name} -O3 -D__OPENCL_VERSION__={} -D__IMAGE_SUPPORT__=1",
+        gpu.triple(),
+        gpu.runtime_version()
+    );
     let mut flags: Vec<String> = text.split(' ').map(String::from).collect();
     match Libraries::find(gpu, None) {
         Ok(Libraries::Rocm(folder)) => {
@@ -60,23 +64,41 @@ pub fn figures(row: &Value) -> Vec<u64> {
 
 /// A function's instructions, with labels that do not depend on its place in the file.
 pub fn instructions(listing: &str) -> Vec<String> {
-    static LABEL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\.L(BB\d+_|post_getpc\d+|tmp\d+)").unwrap());
-    let lines = listing.lines().take_while(|line| !line.starts_with(".Lfunc_end") && !line.contains(".amdhsa_kernel"));
+    static LABEL: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\.L(BB\d+_|post_getpc\d+|tmp\d+)").unwrap());
+    let lines = listing
+        .lines()
+        .take_while(|line| !line.starts_with(".Lfunc_end") && !line.contains(".amdhsa_kernel"));
     let code = lines.map(|line| line.split(';').next().unwrap_or_default().trim());
-    let code = code.filter(|line| !line.is_empty() && !line.starts_with('.') && !line.ends_with(':'));
+    let code =
+        code.filter(|line| !line.is_empty() && !line.starts_with('.') && !line.ends_with(':'));
     code.map(|line| LABEL.replace_all(&line.replace('\t', " "), "L").into_owned()).collect()
 }
 
 /// `None` if clang refuses the program.
-pub fn build(folder: &Path, file: &str, gpu: &str, options: &[&str]) -> Option<BTreeMap<String, Kernel>> {
-    let output = Output::of(clang(folder, gpu).args(BUILD).args(["-S", "-o", "-"]).args(options).arg(file));
-    let (code, metadata) = output.stdout.split_once("amdhsa.kernels:").filter(|_| output.status == 0)?;
+pub fn build(
+    folder: &Path,
+    file: &str,
+    gpu: &str,
+    options: &[&str],
+) -> Option<BTreeMap<String, Kernel>> {
+    let output =
+        Output::of(clang(folder, gpu).args(BUILD).args(["-S", "-o", "-"]).args(options).arg(file));
+    let (code, metadata) =
+        output.stdout.split_once("amdhsa.kernels:").filter(|_| output.status == 0)?;
     let kernel = |entry: &str| {
-        let field = |name: &str| entry.split_once(&format!(" .{name}:")).and_then(|(_, rest)| rest.split_whitespace().next());
+        let field = |name: &str| {
+            entry
+                .split_once(&format!(" .{name}:"))
+                .and_then(|(_, rest)| rest.split_whitespace().next())
+        };
         let name = field("symbol")?.trim_matches('\'').strip_suffix(".kd")?;
         let listing = code.split_once(&format!("; @{name}\n"))?.1;
-        let occupancy = listing.split_once("; Occupancy: ").and_then(|(_, rest)| rest.lines().next()?.parse().ok());
-        let figures = FIGURES.iter().map(|(_, key)| field(key)?.parse().ok()).collect::<Option<_>>()?;
+        let occupancy = listing
+            .split_once("; Occupancy: ")
+            .and_then(|(_, rest)| rest.lines().next()?.parse().ok());
+        let figures =
+            FIGURES.iter().map(|(_, key)| field(key)?.parse().ok()).collect::<Option<_>>()?;
         Some((name.to_owned(), Kernel { figures, instructions: instructions(listing), occupancy }))
     };
     Some(metadata.split("\n  - ").filter_map(kernel).collect())

@@ -209,17 +209,7 @@ mod tests {
             gentype select(gentype a, gentype b, igentype c) // gentype: char, uchar, short, ushort, int, uint, long, ulong, half, float, double, and their vectors
             gentype select(gentype a, gentype b, ugentype c) // gentype: char, uchar, short, ushort, int, uint, long, ulong, half, float, double, and their vectors
             gentype fract(gentype x, gentype *iptr) // gentype: half, float, double, and their vectors
-            char4 vload4(size_t offset, const char *p) // 
-            float4 vload4(size_t offset, const float *p) // 
-            int4 vload4(size_t offset, const int *p) // 
-            long4 vload4(size_t offset, const long *p) // 
-            short4 vload4(size_t offset, const short *p) // 
-            uchar4 vload4(size_t offset, const uchar *p) // 
-            uint4 vload4(size_t offset, const uint *p) // 
-            ulong4 vload4(size_t offset, const ulong *p) // 
-            ushort4 vload4(size_t offset, const ushort *p) // 
-            double4 vload4(size_t offset, const double *p) // 
-            half4 vload4(size_t offset, const half *p) // 
+            gentype4 vload4(size_t offset, const gentype *p) // gentype: char, uchar, short, ushort, int, uint, long, ulong, half, float, double
             sgentype dot(gentype p0, gentype p1) // gentype: half, float, double, with 1, 2, 3, 4 components
             int dot(gentype p0, charn p1) // gentype: char, uchar, with 4 components
             int dot(char4 p0, uchar4 p1) // 

@@ -56,8 +56,11 @@ impl FileView<'_> {
         let overlaps = |item: &u32| {
             Some(unit.item_span(*item)).is_some_and(|span| span.start < end && span.end > start)
         };
-        let in_items =
-            unit.items_in(file).filter(overlaps).flat_map(|item| unit.occurrences_in(item));
+        let in_items = unit
+            .items_in(file)
+            .filter(overlaps)
+            .chain(unit.item_around(file))
+            .flat_map(|item| unit.occurrences_in(item));
         // A name in a macro's body may mean something else at each use.
         let in_place = in_items.filter(|own| own.token.origin == 0 && is_here(&own.token));
         let occurrences =

@@ -79,15 +79,20 @@ impl<'a> FileView<'a> {
     /// The items whose written text holds `offset`. A macro may make several in one place.
     fn items_at(&self, offset: u32) -> impl Iterator<Item = u32> + use<'a> {
         let (unit, file) = (self.unit, self.file);
-        unit.items_in(file).filter(move |item| unit.item_span(*item).touches(file, offset))
+        unit.items_in(file)
+            .filter(move |item| unit.item_span(*item).touches(file, offset))
+            .chain(unit.item_around(file))
     }
 
     /// The last expanded token that is written before `offset`, in the item there or the one before.
     pub fn place_before(&self, offset: u32) -> Option<Place> {
         let unit = self.unit;
         let is_before = |span: Span| span.file == self.file && span.start < offset;
-        let item =
-            unit.items_in(self.file).take_while(|item| is_before(unit.item_span(*item))).last()?;
+        let item = unit
+            .items_in(self.file)
+            .take_while(|item| is_before(unit.item_span(*item)))
+            .last()
+            .or_else(|| unit.item_around(self.file))?;
         let range = unit.item(item).tokens;
         let tokens = unit.expanded.tokens.slice(range.start..range.end).iter();
         let sites = tokens

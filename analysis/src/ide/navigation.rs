@@ -134,7 +134,7 @@ impl<'a> FileView<'a> {
             key => {
                 let items: Vec<u32> = match key {
                     Key::Decl { is_shared: false, site, .. } => self.items_at(site.1).collect(),
-                    _ => unit.items_in(self.file).collect(),
+                    _ => unit.items_in(self.file).chain(unit.item_around(self.file)).collect(),
                 };
                 let mentions = |item: &u32| {
                     let range = unit.item(*item).tokens;

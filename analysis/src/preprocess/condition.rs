@@ -21,13 +21,17 @@ impl Preprocessor<'_> {
             });
         }
         let last = *tokens.last().unwrap_or(directive);
-        let mut evaluator = Evaluator { rest: &tokens, last, depth: 0, live: true };
+        let mut evaluator =
+            Evaluator { rest: &tokens, last, depth: 0, live: true, is_too_deep: false };
         let outcome = evaluator.expression().and_then(|value| match evaluator.rest.first() {
             Some(extra) => Err((*extra, format!("unexpected `{}` in the condition", extra.symbol))),
             None => Ok(value.bits != 0),
         });
         outcome.unwrap_or_else(|(token, message)| {
-            self.malformed(&token, message);
+            match evaluator.is_too_deep {
+                true => self.abandon(&token, message),
+                false => self.malformed(&token, message),
+            }
             false
         })
     }
@@ -64,6 +68,7 @@ struct Evaluator<'a> {
     rest: &'a [Token],
     last: Token,
     depth: u32,
+    is_too_deep: bool,
     /// False on the side of `&&`, `||` or `?:` that is not evaluated.
     live: bool,
 }
@@ -81,6 +86,7 @@ impl Evaluator<'_> {
 
     fn nested(&mut self, live: bool, read: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
         if self.depth >= limits::NESTING {
+            self.is_too_deep = true;
             return self
                 .fail(&format!("the condition is nested more than {} deep", limits::NESTING));
         }

@@ -8,10 +8,11 @@ use super::{Expansion, Macro, MacroId, Preprocessor};
 use crate::limits;
 use crate::symbol::sym;
 use crate::token::{Token, TokenFlags, TokenKind};
-
 /// The arguments of one use, as written and, on demand, expanded.
 #[derive(Default)]
 pub(super) struct Arguments {
+    /// The variadic arguments are left out, comma and all.
+    pub omits_variadic: bool,
     pub tokens: Vec<Token>,
     pub written: SmallVec<[Range<usize>; 8]>,
     pub expanded: SmallVec<[Option<Range<usize>>; 8]>,
@@ -169,7 +170,8 @@ impl Preprocessor<'_> {
         if wanted > 0 || !into.tokens.is_empty() || !into.written.is_empty() {
             into.written.push(start..into.tokens.len());
         }
-        if definition.variadic && into.written.len() + 1 == wanted {
+        into.omits_variadic = definition.variadic && into.written.len() + 1 == wanted;
+        if into.omits_variadic {
             into.written.push(0..0);
         }
         if into.written.len() != wanted {

@@ -76,7 +76,7 @@ impl Preprocessor<'_> {
                     matches!(part, Part::Parameter(i, _) if Some(*i) == variadic_index);
                 if is_variadic && output[start - 1].symbol == sym::COMMA {
                     // GNU's `, ## __VA_ARGS__`. Strict C keeps the comma if no parameter is named.
-                    if is_empty && variadic_index != Some(0) {
+                    if arguments.omits_variadic {
                         output.pop();
                         (pasting, left_is_empty) = (false, true);
                         continue;

@@ -131,7 +131,9 @@ fn id_spread(tree: &Tree, call: &Call, required: Option<&[i64]>) -> Option<Sprea
             let dimension =
                 usize::try_from(tree[*dimension].value?.integer()?).ok().filter(|own| *own < 3)?;
             // Hosts often launch groups that are one work-item high.
- required.and_then(|sizes| sizes.get(dimension).copied()).or((dimension > 0).then_some(1))
+            required
+                .and_then(|sizes| sizes.get(dimension).copied())
+                .or((dimension > 0).then_some(1))
         }
         _ => required.map(|sizes| sizes.iter().copied().fold(1, i64::saturating_mul)),
     };

@@ -44,7 +44,11 @@ pub(super) fn check(site: &Site, findings: &mut Findings) {
             {
                 uses.push(expr.range.start);
             }
-            ExprKind::Binary(..) | ExprKind::Cast(_) | ExprKind::Call(..) => {
+            ExprKind::Binary(..)
+            | ExprKind::Cast(_)
+            | ExprKind::Call(..)
+            | ExprKind::Conditional(..)
+            | ExprKind::Unary(sym::MINUS | sym::PLUS | sym::INCREMENT | sym::DECREMENT, _) => {
                 uses.extend(
                     site.tree
                         .operands(&expr.kind)
@@ -56,7 +60,12 @@ pub(super) fn check(site: &Site, findings: &mut Findings) {
         }
     }
     let initialisers = site.tree.initialisers.iter().map(|(_, value)| *value);
-    uses.extend(initialisers.filter(is_in_memory).map(|id| site.tree[id].range.start));
+    uses.extend(
+        initialisers
+            .chain(site.tree.returned.iter().copied())
+            .filter(is_in_memory)
+            .map(|id| site.tree[id].range.start),
+    );
 
     for token in uses {
         let (range, availability) = (TokenRange::at(token), macro_availability(FP16));

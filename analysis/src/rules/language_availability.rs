@@ -67,6 +67,23 @@ pub(super) fn check(site: &Site, findings: &mut Findings) {
         let subject = format!("a {kind} variable outside the constant address space");
         since_2(decl.token, &subject, "__opencl_c_program_scope_global_variables");
     }
+    let is_static_constant = |decl: &&Decl| {
+        decl.kind == DeclKind::Variable
+            && decl.is(DeclFlags::STATIC)
+            && !decl.is(DeclFlags::FILE_SCOPE)
+            && decl.ty.innermost().space == Space::Constant
+    };
+    for decl in site
+        .decls()
+        .filter(is_static_constant)
+        .filter(|_| site.context.standard() == Standard::Cl12)
+    {
+        since_2(
+            decl.token,
+            "a `static` variable in a function",
+            "__opencl_c_program_scope_global_variables",
+        );
+    }
     for TypeUse { token, ty } in &site.tree.type_uses {
         match ty.kind {
             TypeKind::Pipe(..) if ty.alias.is_none() => {

@@ -1,6 +1,8 @@
 //! Leaves out a compiler's diagnostics that only repeat ours, or follow from the same fault.
 
-use super::{compiler, fma, target_builtin, directives, extension_pragma, settings, syntax, unknown_name};
+use super::{
+    compiler, directives, extension_pragma, fma, settings, syntax, target_builtin, unknown_name,
+};
 use crate::diagnostic::{Diagnostic, Missing, Severity};
 use crate::gpu::GpuSet;
 
@@ -55,7 +57,10 @@ fn explains(ours: &Diagnostic, theirs: &Diagnostic) -> bool {
         || quotes_our_name
         || is_misparse && (ours.code == syntax::SYNTAX.code || ours.missing.is_some())
         || theirs.code == compiler::COMPILER_CRASH.code
- || theirs.code == compiler::BACK_END.code && [&fma::MISSING_FMA, &target_builtin::TARGET_FEATURE].iter().any(|rule| rule.code == ours.code)
+        || theirs.code == compiler::BACK_END.code
+            && [&fma::MISSING_FMA, &target_builtin::TARGET_FEATURE]
+                .iter()
+                .any(|rule| rule.code == ours.code)
 }
 
 fn share_a_statement(a: &Diagnostic, b: &Diagnostic) -> bool {

@@ -86,6 +86,13 @@ impl Parser<'_> {
                 break;
             }
         }
+        // One value past `int` gives every enumerator the enumeration's own, wider type.
+        if members.iter().any(|(id, _)| self.decl(*id).ty.is_unknown()) {
+            let values = || members.iter().map(|(id, _)| self.decl(*id).value?.integer());
+            let is_unsigned = values().all(|own| own.is_some_and(|own| u32::try_from(own).is_ok()));
+            let ty = if is_unsigned { Scalar::UInt.into() } else { Type::UNKNOWN };
+            members.iter().for_each(|(id, _)| self.decl_mut(*id).ty = ty);
+        }
         members
     }
 

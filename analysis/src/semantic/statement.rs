@@ -105,6 +105,7 @@ impl Parser<'_> {
                 self.at += 1;
                 if self.peek() != sym::SEMICOLON {
                     let result = self.expression();
+                    self.tree.returned.push(result);
                     self.block_result.get_or_insert(self.tree[result].ty.value());
                 }
             }

@@ -74,6 +74,7 @@ pub struct Tree {
     pub type_uses: Vec<TypeUse>,
     pub branches: Vec<Branch>,
     pub initialisers: Vec<(DeclId, ExprId)>,
+    pub returned: Vec<ExprId>,
     pub attributes: Vec<Attribute>,
     pub statements: Vec<TokenRange>,
     /// The `.` of each designator, with the type that it selects from.

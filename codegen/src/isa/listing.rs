@@ -74,7 +74,7 @@ pub(crate) fn frames(comment: &str) -> impl Iterator<Item = Location> {
     })
 }
 
-pub(crate) struct Assembly<'a> {
+pub struct Assembly<'a> {
     lines: Vec<&'a str>,
     functions: FxHashMap<&'a str, Range<usize>>,
 }

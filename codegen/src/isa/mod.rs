@@ -6,6 +6,6 @@ mod modifiers;
 mod unit;
 
 pub use explain::{Explanation, explain};
-pub(crate) use listing::{Assembly, frames};
-pub use listing::{Line, Listing, Loop};
+pub(crate) use listing::frames;
+pub use listing::{Assembly, Line, Listing, Loop};
 pub use unit::ExecutionUnit;

@@ -316,6 +316,7 @@ impl Stats {
             } else {
                 format!("{}:{}", own.range.file.name(), own.line)
             };
+            let measured = |text: String| if own.is_measured() { text } else { String::new() };
             let peak = if Some(own.live_vgprs) == row.peak_live_vgprs { "▲ " } else { "" };
             let code: String = own
                 .range
@@ -329,8 +330,8 @@ impl Stats {
             let costs = own.costs.iter().map(|cost| format!("  [{cost}]")).join("");
             vec![
                 place,
-                format!("{peak}{}", own.live_vgprs),
-                own.live_sgprs.to_string(),
+                measured(format!("{peak}{}", own.live_vgprs)),
+                measured(own.live_sgprs.to_string()),
                 code + &costs,
             ]
         };

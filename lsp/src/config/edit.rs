@@ -86,7 +86,20 @@ mod tests {
         let changed = changes
             .iter()
             .fold(text.to_owned(), |text, change| apply(&text, Path::new("/p"), change).unwrap());
-        expect![].assert_eq(&changed);
+        expect![[r##"
+            # Ours.
+            options = ["-cl-std=CL2.0"] # why
+            defines = [
+              "A=1", # first
+              "B=1",
+            ]
+            guessed = ["B"]
+            preludes = ["inc/a.h"]
+
+            [rules]
+            slow-fma = "off"
+        "##]]
+        .assert_eq(&changed);
         assert_eq!(
             apply("# Ours.\r\n", Path::new("/p"), &SettingChange::IncludeFolder("/p".into()))
                 .unwrap(),

@@ -154,6 +154,11 @@ impl Project {
             let gpus = Gpus::choose(&names).unwrap_or_default();
             Arc::make_mut(&mut profile).gpus = gpus;
         }
+        if main.path.extension().is_some_and(|own| own == "clcpp")
+            && profile.options.cpp_standard.is_none()
+        {
+            Arc::make_mut(&mut profile).options.extend(&["-cl-std=CLC++"], Path::new(""));
+        }
         let is_main =
             |(name, folder): &(String, PathBuf)| canonical(&folder.join(name)) == main.path;
         // A prelude that is opened by itself follows only those before it.

@@ -43,15 +43,17 @@ impl Report<'_> {
                 range,
             }));
         };
+        let peak = kernel.peak();
         for pressure in kernel.pressure.iter().flatten() {
             let places = pressure.frames.iter().filter_map(|anchor| self.places.find(*anchor));
             // What has no statement of its own, as the loads of arguments, is the kernel's first line's.
             let in_body: Vec<Place> =
                 places.filter(|place| self.places.is_in_body(*place)).collect();
-            let head = kernel
-                .anchor
-                .and_then(|anchor| self.places.find(anchor))
-                .filter(|_| in_body.is_empty());
+            let head = kernel.anchor.and_then(|anchor| self.places.find(anchor)).filter(|_| {
+                in_body.is_empty()
+                    && (!pressure.frames.is_empty()
+                        || peak.is_some_and(|peak| std::ptr::eq(peak, pressure)))
+            });
             for place in in_body.into_iter().chain(head) {
                 update(place, &mut |own| {
                     (own.live_vgprs, own.live_sgprs) =
@@ -97,5 +99,12 @@ impl Report<'_> {
             .instructions()
             .filter(|line| line.origin.is_some_and(|origin| inside[origin as usize]))
             .collect()
+    }
+}
+
+impl LineFigures {
+    /// A line may have a cost, as an unrolled loop does, and no instruction to measure at.
+    pub fn is_measured(&self) -> bool {
+        self.live_vgprs + self.live_sgprs > 0
     }
 }

@@ -7,17 +7,32 @@ use wavelens_analysis::source::SourceFile;
 use wavelens_tests::{Folder, Output, corpus, reference, stride};
 
 /// `None` if clang refuses the file.
-fn clang_tokens(folder: &Path, file: &str, gpu: &str, options: &[&str]) -> Option<Vec<&'static str>> {
-    let output = Output::of(reference::clang(folder, gpu).arg("-E").args(options).arg(folder.join(file)));
+fn clang_tokens(
+    folder: &Path,
+    file: &str,
+    gpu: &str,
+    options: &[&str],
+) -> Option<Vec<&'static str>> {
+    let output =
+        Output::of(reference::clang(folder, gpu).arg("-E").args(options).arg(folder.join(file)));
     let (mut code, mut is_clangs_header) = (String::new(), false);
     for line in output.stdout.lines() {
         match line.strip_prefix('#') {
-            Some(marker) if marker.starts_with(' ') => is_clangs_header = marker.contains("opencl-c-base.h"),
+            Some(marker) if marker.starts_with(' ') => {
+                is_clangs_header = marker.contains("opencl-c-base.h")
+            }
             None if !is_clangs_header => code.extend([line, "\n"]),
             _ => {}
         }
     }
-    (output.status == 0).then(|| SourceFile::new("out", code).lexed().tokens.iter().map(|token| token.symbol.as_str()).collect())
+    (output.status == 0).then(|| {
+        SourceFile::new("out", code)
+            .lexed()
+            .tokens
+            .iter()
+            .map(|token| token.symbol.as_str())
+            .collect()
+    })
 }
 
 /// Whether clang took the file.
@@ -27,8 +42,14 @@ fn compare(folder: &Path, file: &str, gpu: &str, options: &[&str]) -> bool {
     let expanded = &program.active().expanded;
     let ours: Vec<&str> = expanded.tokens.iter().map(|token| token.symbol.as_str()).collect();
     let same = ours.iter().zip(&theirs).take_while(|(a, b)| a == b).count();
-    let around = |tokens: &[&str]| tokens[same.saturating_sub(6)..tokens.len().min(same + 6)].join(" ");
-    assert!(ours == theirs, "{file} on {gpu} {options:?}\n ours: {}\nclang: {}", around(&ours), around(&theirs));
+    let around =
+        |tokens: &[&str]| tokens[same.saturating_sub(6)..tokens.len().min(same + 6)].join(" ");
+    assert!(
+        ours == theirs,
+        "{file} on {gpu} {options:?}\n ours: {}\nclang: {}",
+        around(&ours),
+        around(&theirs)
+    );
     assert!(expanded.problems.is_empty(), "{file}: {:?}", expanded.problems[0].kind);
     true
 }
@@ -38,7 +59,10 @@ fn the_corpus_expands_as_in_clang() {
     for corpus in corpus::all() {
         let every = if corpus.name == "hashcat" { stride(20) } else { 1 };
         let files: Vec<String> = corpus.programs().into_iter().step_by(every).collect();
-        let compared = files.par_iter().filter(|file| compare(&corpus.root(), file, "gfx1100", &corpus.options())).count();
+        let compared = files
+            .par_iter()
+            .filter(|file| compare(&corpus.root(), file, "gfx1100", &corpus.options()))
+            .count();
         assert!(compared * 10 > files.len() * 8, "{}: clang took only {compared}", corpus.name);
     }
 }
@@ -51,7 +75,12 @@ fn hard_cases_expand_as_in_clang() {
         ("a/next.h", "first\n#include_next <next.h>"),
         ("b/next.h", "second"),
     ]);
-    assert!(compare(folder.path(), "main.cl", "gfx906", &["-Ia", "-Ib", "-DOPT(x)=x+1", "-DGONE", "-UGONE"]));
+    assert!(compare(
+        folder.path(),
+        "main.cl",
+        "gfx906",
+        &["-Ia", "-Ib", "-DOPT(x)=x+1", "-DGONE", "-UGONE"]
+    ));
 }
 
 #[test]
@@ -67,11 +96,20 @@ fn predefined_macros_follow_the_gpu_and_the_options() {
         ("gfx11-generic", "-Os"),
     ];
     let folder = Folder::with(&[("empty.cl", "")]);
-    let dump = |(gpu, option)| Output::of(reference::clang(folder.path(), gpu).args(["-E", "-dM", option, "empty.cl"])).stdout;
+    let dump = |(gpu, option)| {
+        Output::of(reference::clang(folder.path(), gpu).args(["-E", "-dM", option, "empty.cl"]))
+            .stdout
+    };
     let dumps: String = setups.into_iter().map(dump).collect();
-    let names: std::collections::BTreeSet<&str> = dumps.lines().filter_map(|line| line.split([' ', '(']).nth(1)).collect();
-    let names = names.into_iter().filter(|name| !["__VERSION__", "__clang_version__", "__clang_patchlevel__"].contains(name));
-    folder.write("all.cl", names.map(|name| format!("#ifdef {name}\n\"{name}\" {name}\n#endif\n")).collect::<String>());
+    let names: std::collections::BTreeSet<&str> =
+        dumps.lines().filter_map(|line| line.split([' ', '(']).nth(1)).collect();
+    let names = names.into_iter().filter(|name| {
+        !["__VERSION__", "__clang_version__", "__clang_patchlevel__"].contains(name)
+    });
+    folder.write(
+        "all.cl",
+        names.map(|name| format!("#ifdef {name}\n\"{name}\" {name}\n#endif\n")).collect::<String>(),
+    );
     for (gpu, option) in setups {
         assert!(compare(folder.path(), "all.cl", gpu, &[option]));
     }

@@ -18,10 +18,24 @@ fn nothing_that_clang_accepts_gets_an_error() {
     for corpus in corpus::all() {
         let programs = corpus.programs();
         let rows = corpus.run("check --depth analysis --format json", &programs).rows();
-        let faulted = rows.iter().filter(|row| row["severity"] == "error").map(|row| row["file"].as_str().unwrap()).unique();
+        let faulted = rows
+            .iter()
+            .filter(|row| row["severity"] == "error")
+            .map(|row| row["file"].as_str().unwrap())
+            .unique();
         for file in faulted {
-            let clang = Output::of(reference::clang(&corpus.root(), "gfx1100").arg("-fsyntax-only").args(corpus.options()).arg(file));
-            assert_ne!(clang.status, 0, "{file}: {:?}", rows.iter().find(|row| row["file"] == file));
+            let clang = Output::of(
+                reference::clang(&corpus.root(), "gfx1100")
+                    .arg("-fsyntax-only")
+                    .args(corpus.options())
+                    .arg(file),
+            );
+            assert_ne!(
+                clang.status,
+                0,
+                "{file}: {:?}",
+                rows.iter().find(|row| row["file"] == file)
+            );
         }
         assert!(programs.len() > 5);
     }
@@ -33,8 +47,12 @@ fn every_function_of_every_header_parses() {
     hashcat.programs().into_par_iter().step_by(stride(25)).for_each(|file| {
         let program = corpus::analyse(&hashcat.root(), &file, "gfx1100", &hashcat.options());
         let unit = program.active();
-        let is_sound = program.diagnostics(&program.main.path, &Disk).iter().all(|own| own.missing.is_none());
-        let faults = (0..unit.globals.items.len()).flat_map(|item| unit.facts(item)).flat_map(|facts| &facts.faults).collect_vec();
+        let is_sound =
+            program.diagnostics(&program.main.path, &Disk).iter().all(|own| own.missing.is_none());
+        let faults = (0..unit.globals.items.len())
+            .flat_map(|item| unit.facts(item))
+            .flat_map(|facts| &facts.faults)
+            .collect_vec();
         assert!(faults.is_empty() || !is_sound, "{file}: {:?}", faults[0]);
     });
 }
@@ -67,35 +85,56 @@ impl Walker {
     }
 
     fn visit(&mut self, node: &Value, main: &str) {
-        let [name, begin, end] = [&node["loc"], &node["range"]["begin"], &node["range"]["end"]].map(|own| self.locate(own));
+        let [name, begin, end] = [&node["loc"], &node["range"]["begin"], &node["range"]["end"]]
+            .map(|own| self.locate(own));
         if let Some((file, offset, _)) = name {
             self.declarations.insert(node["id"].as_str().unwrap().into(), (file.into(), offset));
         }
-        if let Some(((_, start, _), (_, last, end))) = begin.zip(end).filter(|(begin, end)| begin.0 == main && end.0 == main) {
-            let target = node["referencedDecl"]["id"].as_str().or(node["referencedMemberDecl"].as_str());
+        if let Some(((_, start, _), (_, last, end))) =
+            begin.zip(end).filter(|(begin, end)| begin.0 == main && end.0 == main)
+        {
+            let target =
+                node["referencedDecl"]["id"].as_str().or(node["referencedMemberDecl"].as_str());
             self.uses.extend(target.map(|id| (last, id.into())));
-            let is_written = !["ImplicitCastExpr", "InitListExpr", "CompoundLiteralExpr", "ConstantExpr"].iter().any(|kind| node["kind"] == *kind);
-            let ty = node["type"]["desugaredQualType"].as_str().or(node["type"]["qualType"].as_str());
+            let is_written =
+                !["ImplicitCastExpr", "InitListExpr", "CompoundLiteralExpr", "ConstantExpr"]
+                    .iter()
+                    .any(|kind| node["kind"] == *kind);
+            let ty =
+                node["type"]["desugaredQualType"].as_str().or(node["type"]["qualType"].as_str());
             if let Some(ty) = ty.filter(|_| is_written && node["valueCategory"].is_string()) {
                 self.expressions.entry((start, end)).or_insert(ty.into());
             }
         }
-        node["array_filler"].as_array().into_iter().chain(node["inner"].as_array()).flatten().for_each(|child| self.visit(child, main));
+        node["array_filler"]
+            .as_array()
+            .into_iter()
+            .chain(node["inner"].as_array())
+            .flatten()
+            .for_each(|child| self.visit(child, main));
     }
 }
 
 /// A type reduced to what both sides spell alike; `None` for those that are not compared.
 fn clang_shape(spelling: &str) -> Option<String> {
-    static WIDTH: std::sync::LazyLock<Regex> = std::sync::LazyLock::new(|| Regex::new(r" __attribute__\(\(ext_vector_type\((\d+)\)\)\)").unwrap());
+    static WIDTH: std::sync::LazyLock<Regex> = std::sync::LazyLock::new(|| {
+        Regex::new(r" __attribute__\(\(ext_vector_type\((\d+)\)\)\)").unwrap()
+    });
     let width = WIDTH.captures(spelling).map(|hit| hit[1].to_owned()).unwrap_or_default();
     let plain = WIDTH.replace_all(spelling, "");
-    let words = plain.split(' ').filter(|word| !word.starts_with("__") && !["const", "volatile"].contains(word)).join(" ");
+    let words = plain
+        .split(' ')
+        .filter(|word| !word.starts_with("__") && !["const", "volatile"].contains(word))
+        .join(" ");
     let name = words.replace("unsigned ", "u").replace("signed ", "");
     match () {
         _ if plain.contains('(') => None,
         _ if plain.ends_with(']') => Some("array".into()),
         _ if plain.contains('*') => Some("pointer".into()),
-        _ => wavelens_analysis::semantic::Scalar::ALL.iter().any(|own| own.name() == name).then(|| name + &width),
+        _ => wavelens_analysis::semantic::Scalar::ALL
+            .iter()
+            .any(|own| own.name() == name)
+            .then(|| name + &width),
     }
 }
 
@@ -114,11 +153,18 @@ fn compare(corpus: &Corpus, file: &str) -> [Tally; 2] {
     // All of hashcat's headers would make gigabytes of JSON.
     let filter = (corpus.name == "hashcat").then(|| format!("-ast-dump-filter={}", &file[..6]));
     let mut clang = reference::clang(&root, "gfx1100");
-    let dump = Output::of(clang.args(["-fsyntax-only", "-Xclang", "-ast-dump=json"]).args(filter.iter().flat_map(|own| ["-Xclang", own])).args(corpus.options()).arg(&main));
+    let dump = Output::of(
+        clang
+            .args(["-fsyntax-only", "-Xclang", "-ast-dump=json"])
+            .args(filter.iter().flat_map(|own| ["-Xclang", own]))
+            .args(corpus.options())
+            .arg(&main),
+    );
     if dump.status != 0 {
         return [names, types];
     }
-    let (mut walker, mut reader) = (Walker::default(), serde_json::Deserializer::from_str(&dump.stdout));
+    let (mut walker, mut reader) =
+        (Walker::default(), serde_json::Deserializer::from_str(&dump.stdout));
     reader.disable_recursion_limit();
     while let Ok(tree) = Value::deserialize(&mut reader) {
         walker.visit(&tree, &main);
@@ -127,10 +173,16 @@ fn compare(corpus: &Corpus, file: &str) -> [Tally; 2] {
     let program = corpus::analyse(&root, file, "gfx1100", &corpus.options());
     let (unit, view) = (program.active(), program.view(&program.main.path).unwrap());
     for (offset, id) in walker.uses.iter().step_by(stride(3)) {
-        let Some((path, declared)) = walker.declarations.get(id).filter(|(path, _)| !path.ends_with("opencl-c-base.h")) else { continue };
+        let Some((path, declared)) =
+            walker.declarations.get(id).filter(|(path, _)| !path.ends_with("opencl-c-base.h"))
+        else {
+            continue;
+        };
         // clang points at the declaration in sight, which may be a prototype or the definition.
         let ours = [view.definition(*offset as u32), view.declaration(*offset as u32)].concat();
-        match ours.iter().any(|own| u64::from(own.start) == *declared && own.file.path.file_name() == path.file_name()) {
+        match ours.iter().any(|own| {
+            u64::from(own.start) == *declared && own.file.path.file_name() == path.file_name()
+        }) {
             true => names.agreed += 1,
             false if ours.is_empty() => names.silent += 1,
             false if ours[0].file.is_virtual() => {}
@@ -139,13 +191,28 @@ fn compare(corpus: &Corpus, file: &str) -> [Tally; 2] {
     }
     for item in unit.items_in(FileId::MAIN) {
         let is_written = |token| unit.token(item, token).origin == 0;
-        for expr in unit.lower(item).1.exprs.iter().filter(|own| is_written(own.range.start) && is_written(own.range.end - 1)) {
+        for expr in unit
+            .lower(item)
+            .1
+            .exprs
+            .iter()
+            .filter(|own| is_written(own.range.start) && is_written(own.range.end - 1))
+        {
             let span = unit.span(item, expr.range);
-            let Some(theirs) = walker.expressions.get(&(span.start.into(), span.end.into())).and_then(|own| clang_shape(own)) else { continue };
+            let Some(theirs) = walker
+                .expressions
+                .get(&(span.start.into(), span.end.into()))
+                .and_then(|own| clang_shape(own))
+            else {
+                continue;
+            };
             match our_shape(expr.ty) {
                 None => types.silent += 1,
                 Some(ours) if ours == theirs => types.agreed += 1,
-                Some(ours) => types.wrong.push(format!("{file}: `{}` is {ours}, not {theirs}", unit.expanded.resolve(span).text())),
+                Some(ours) => types.wrong.push(format!(
+                    "{file}: `{}` is {ours}, not {theirs}",
+                    unit.expanded.resolve(span).text()
+                )),
             }
         }
     }
@@ -155,13 +222,24 @@ fn compare(corpus: &Corpus, file: &str) -> [Tally; 2] {
 #[test]
 fn definitions_and_types_agree_with_clangs() {
     let corpora = corpus::all();
-    let sample = |corpus: &Corpus| corpus.programs().into_iter().step_by(if corpus.name == "hashcat" { 60 } else { stride(3) });
-    let files = corpora.iter().flat_map(|corpus| sample(corpus).map(move |file| (corpus, file))).collect_vec();
+    let sample = |corpus: &Corpus| {
+        corpus.programs().into_iter().step_by(if corpus.name == "hashcat" { 60 } else { stride(3) })
+    };
+    let files = corpora
+        .iter()
+        .flat_map(|corpus| sample(corpus).map(move |file| (corpus, file)))
+        .collect_vec();
     let pool = rayon::ThreadPoolBuilder::new().stack_size(256 << 20).build().unwrap();
-    let tallies: Vec<[Tally; 2]> = pool.install(|| files.par_iter().map(|(corpus, file)| compare(corpus, file)).collect());
-    for (index, what) in ["definitions", "types"].into_iter().enumerate().filter(|_| !files.is_empty()) {
+    let tallies: Vec<[Tally; 2]> =
+        pool.install(|| files.par_iter().map(|(corpus, file)| compare(corpus, file)).collect());
+    for (index, what) in
+        ["definitions", "types"].into_iter().enumerate().filter(|_| !files.is_empty())
+    {
         let all = || tallies.iter().map(|both| &both[index]);
-        let (agreed, silent) = (all().map(|own| own.agreed).sum::<usize>(), all().map(|own| own.silent).sum::<usize>());
+        let (agreed, silent) = (
+            all().map(|own| own.agreed).sum::<usize>(),
+            all().map(|own| own.silent).sum::<usize>(),
+        );
         let wrong = all().flat_map(|own| &own.wrong).collect_vec();
         println!("{what}: {agreed} agree, {silent} silent, {} wrong", wrong.len());
         assert!(wrong.is_empty(), "{}", wrong.iter().take(15).join("\n"));

@@ -1,0 +1,131 @@
+//! The corners of LSP 3.17.
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+use wavelens_tests::client::Client;
+use wavelens_tests::{Folder, binary};
+
+const TEXT: &str = "kernel void k(global int *p) { /* 𝛑 */ int value = 1; *p = value; }\n";
+
+fn spawn(folder: &Folder) -> Client {
+    Client::spawn(Command::new(binary()).args(["lsp", "--stdio"]), folder.path())
+}
+
+fn error_code(client: &mut Client, method: &str, params: Value) -> Value {
+    let id = client.ask(method, params);
+    client.answer(id)["error"]["code"].clone()
+}
+
+#[test]
+fn requests_outside_the_session_are_refused_and_exit_does_not_wait_for_stdin() {
+    let folder = Folder::with(&[]);
+    let mut client = spawn(&folder);
+    assert_eq!(error_code(&mut client, "workspace/symbol", json!({ "query": "" })), -32002);
+    let mut client = client.initialised(json!({}), Value::Null);
+    assert_eq!(error_code(&mut client, "wavelens/unknown", json!({})), -32601);
+    client.request("shutdown", Value::Null);
+    assert_eq!(error_code(&mut client, "workspace/symbol", json!({ "query": "" })), -32600);
+    client.notify("exit", Value::Null);
+    let stdin = client.process.stdin.take();
+    assert_eq!(client.process.wait().unwrap().code(), Some(0));
+    drop(stdin);
+}
+
+#[test]
+fn malformed_messages_are_answered_and_the_server_goes_on() {
+    let folder = Folder::with(&[]);
+    let mut client = Client::start(folder.path(), json!({}));
+    for (body, code) in [
+        (&b"{\"jsonrpc\": "[..], -32700),
+        (b"\xff\xfe", -32700),
+        (b"[]", -32600),
+        (b"{\"id\": 7}", -32600),
+    ] {
+        client.send_raw(body);
+        assert_eq!(client.wait_for(|message| message["error"].is_object())["error"]["code"], code);
+    }
+    assert_eq!(error_code(&mut client, "textDocument/hover", json!({ "position": 3 })), -32602);
+    assert_eq!(client.request("workspace/symbol", json!({ "query": "k" })), json!([]));
+}
+
+#[test]
+fn a_minimal_client_gets_plain_answers_and_no_requests() {
+    let folder = Folder::with(&[("k.cl", TEXT)]);
+    let mut client = spawn(&folder).initialised(json!({}), Value::Null);
+    client.open("k.cl");
+    assert_eq!(
+        client.request("textDocument/hover", client.at("k.cl", "val|ue"))["contents"]["kind"],
+        "plaintext"
+    );
+    assert!(
+        client.request("textDocument/documentSymbol", client.document("k.cl"))[0]["location"]
+            .is_object()
+    );
+    assert!(
+        !client
+            .request("textDocument/completion", client.at("k.cl", "= v|alue"))
+            .to_string()
+            .contains("${")
+    );
+    assert!(
+        client
+            .request("textDocument/codeLens", client.document("k.cl"))
+            .to_string()
+            .contains("VGPRs")
+    );
+    assert!(
+        client.inbox.iter().all(|message| message["method"] == "textDocument/publishDiagnostics"),
+        "{:?}",
+        client.inbox
+    );
+}
+
+#[test]
+fn positions_are_utf_16_or_utf_8_and_are_clamped() {
+    let folder = Folder::with(&[("k.cl", TEXT)]);
+    let before = &TEXT[..TEXT.find("value").unwrap()];
+    for (encoding, column) in [("utf-16", before.encode_utf16().count()), ("utf-8", before.len())] {
+        let mut client = spawn(&folder)
+            .initialised(json!({ "general": { "positionEncodings": [encoding] } }), Value::Null);
+        client.open("k.cl");
+        let uri = client.uri("k.cl");
+        let at = |line, character| json!({ "textDocument": { "uri": uri }, "position": { "line": line, "character": character } });
+        assert_eq!(
+            client.request("textDocument/hover", at(0, column))["range"]["start"]["character"],
+            column
+        );
+        assert!(client.request("textDocument/hover", at(99, 99)).is_null());
+
+        // One edit starts inside the 𝛑, and one past the end.
+        let insert = |line, character, text| json!({ "range": { "start": at(line, character)["position"], "end": at(line, character)["position"] }, "text": text });
+        let changes =
+            [insert(0, TEXT.find('𝛑').unwrap() + 1, "x"), insert(50, 50, "void added(void) {}")];
+        client.notify(
+            "textDocument/didChange",
+            json!({ "textDocument": { "uri": uri, "version": 2 }, "contentChanges": changes }),
+        );
+        assert_eq!(
+            client.request("textDocument/documentSymbol", client.document("k.cl"))[1]["name"],
+            "added"
+        );
+    }
+}
+
+#[test]
+fn waiting_requests_block_nothing_and_can_be_cancelled() {
+    let slow = "kernel void k(global volatile int *p) {\n#pragma unroll 1000000\n for (int i = 1; i < p[0]; i++) p[i] += p[i + 1] / i;\n}";
+    let folder = Folder::with(&[("k.cl", slow)]);
+    let mut client = Client::start(folder.path(), json!({}));
+    client.open("k.cl");
+    let waiting: Vec<i64> =
+        (0..12).map(|_| client.ask("wavelens/stats", client.document("k.cl"))).collect();
+    assert_eq!(
+        client.request("textDocument/documentSymbol", client.document("k.cl"))[0]["name"],
+        "k"
+    );
+    client.notify("$/cancelRequest", json!({ "id": waiting[0] }));
+    assert_eq!(client.answer(waiting[0])["error"]["code"], -32800);
+    client.replace("k.cl", "1000000", "2");
+    assert_eq!(client.answer(waiting[11])["result"][0]["kernel"], "k");
+}

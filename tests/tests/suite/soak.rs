@@ -1,0 +1,98 @@
+//! Types real files in, a character at a time, with requests, cancellations and killed workers.
+
+use std::process::Command;
+
+use itertools::Itertools;
+use serde_json::json;
+use wavelens_tests::client::{Client, megabytes};
+use wavelens_tests::{corpus, stride};
+
+const REQUESTS: [&str; 10] = [
+    "hover",
+    "completion",
+    "signatureHelp",
+    "definition",
+    "documentHighlight",
+    "documentSymbol",
+    "semanticTokens/full",
+    "foldingRange",
+    "prepareRename",
+    "references",
+];
+
+#[test]
+fn typing_ends_with_the_diagnostics_of_a_fresh_server() {
+    let Some((darktable, silx)) = corpus::named("darktable").zip(corpus::named("silx")) else {
+        return;
+    };
+    let (edits, open) = (100_000 / stride(40), 50 / stride(10));
+    let (folder, mut random) = (darktable.copy(), fastrand::Rng::with_seed(7));
+    let read = |own: &corpus::Corpus| {
+        own.programs()
+            .iter()
+            .map(|name| {
+                String::from_utf8_lossy(&std::fs::read(own.root().join(name)).unwrap())
+                    .replace('\r', "")
+            })
+            .collect_vec()
+    };
+    let texts = [read(&darktable), read(&silx)].concat();
+    let long_enough =
+        texts.iter().filter(|text| text.chars().count() > 900 + edits / open).take(open);
+    // Each starts past its licence, where the code begins.
+    let mut files = long_enough
+        .enumerate()
+        .map(|(index, text)| {
+            (
+                format!("typed{index}.cl"),
+                text.chars().take(900).collect::<String>(),
+                text.chars().skip(900),
+            )
+        })
+        .collect_vec();
+    assert_eq!(files.len(), open);
+
+    let log = folder.path().join("log");
+    let mut server = Command::new(wavelens_tests::binary());
+    server.arg("lsp").stderr(std::fs::File::create(&log).unwrap());
+    let mut client = Client::spawn(&mut server, folder.path()).initialised(json!({}), json!({}));
+    files.iter().for_each(|(name, start, _)| client.open_as(name, start));
+    for edit in 0..edits {
+        let (name, _, rest) = &mut files[edit / 50 % open];
+        let end = client.text(name).len();
+        client.edit(name, end..end, &rest.next().unwrap().to_string());
+        if random.u8(..4) == 0 {
+            let offset = client.text(name).floor_char_boundary(if random.bool() {
+                end + 1
+            } else {
+                random.usize(..end)
+            });
+            let params = json!({ "textDocument": { "uri": client.uri(name) }, "position": client.position(name, offset), "context": { "includeDeclaration": true, "triggerKind": 1, "isRetrigger": false } });
+            let id =
+                client.ask(&format!("textDocument/{}", random.choice(REQUESTS).unwrap()), params);
+            if random.u8(..5) == 0 {
+                client.notify("$/cancelRequest", json!({ "id": id }));
+            }
+            let answer = client.answer(id);
+            assert_ne!(answer["error"]["code"], -32603, "{answer}");
+            client.inbox.clear();
+        }
+        if let Some(child) = random.choice(client.children()).filter(|_| edit % 200 == 100) {
+            Command::new("kill").args(["-9", &child.to_string()]).output().unwrap();
+        }
+        if (edit + 1) % (edits / 10) == 0 {
+            println!("{} edits: {:.0} MB", edit + 1, megabytes(client.process.id(), "Rss"));
+        }
+    }
+
+    let mut fresh = Client::start(folder.path(), json!({}));
+    for (name, ..) in &files {
+        let end = client.text(name).len();
+        client.edit(name, end..end, "\n");
+        fresh.open_as(name, client.text(name));
+    }
+    for (name, ..) in &files {
+        assert_eq!(client.diagnostics(name), fresh.diagnostics(name), "{name}");
+    }
+    assert_eq!(folder.read("log"), "");
+}

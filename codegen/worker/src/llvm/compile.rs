@@ -23,10 +23,16 @@ pub fn compile(session: &Session, job: &Job) -> Result<Response, String> {
     if others.is_empty() {
         loaded.optimise()?;
     } else {
-        isolate::optimise_only(
-            &loaded,
-            &wanted.iter().flat_map(|(_, reach)| reach).map(String::as_str).collect(),
-        )?;
+        let inside = wanted.iter().flat_map(|(_, reach)| reach).map(String::as_str).collect();
+        let borrowed = isolate::optimise_only(&loaded, &inside)?;
+        if !borrowed.is_empty() {
+            let lenders = borrowed.iter().flat_map(|name| before.kernels_reaching(name));
+            let mut lenders = lenders.unique().cloned().collect_vec();
+            if lenders.is_empty() {
+                lenders.extend(others.iter().map(|(name, _)| name.clone()));
+            }
+            return Ok(Response::Entangled(lenders));
+        }
     }
 
     let mut messages = raw::take_messages();

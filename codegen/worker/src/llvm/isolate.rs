@@ -14,7 +14,9 @@ use super::session::Loaded;
 /// What `default<O3>` does to each function before it looks across functions.
 pub const EARLY_PASSES: &str = "function(lower-expect,simplifycfg,sroa,early-cse)";
 
-pub fn optimise_only(loaded: &Loaded, inside: &BTreeSet<&str>) -> Result<(), String> {
+/// Returns the frozen functions that the optimiser made the others call, as when it turns `pow`
+/// into a `powr` that another kernel brought in. The module is of no use if there are any.
+pub fn optimise_only(loaded: &Loaded, inside: &BTreeSet<&str>) -> Result<Vec<String>, String> {
     let is_inside = |function: &FunctionValue| inside.contains(Value::of(function).name().as_str());
     let (wanted, others): (Vec<_>, Vec<_>) = loaded.definitions().partition(is_inside);
     let kind = Attribute::get_named_enum_kind_id;
@@ -43,11 +45,16 @@ pub fn optimise_only(loaded: &Loaded, inside: &BTreeSet<&str>) -> Result<(), Str
     }
 
     loaded.optimise()?;
-    raw::delete_all(
-        loaded
-            .definitions()
-            .filter(|function| frozen.contains(&Value::of(function).name()))
-            .collect(),
-    );
-    loaded.run("globaldce")
+    let is_frozen = |function: Value| frozen.contains(&function.name());
+    let others: Vec<_> = loaded.definitions().filter(|own| is_frozen(Value::of(own))).collect();
+    let is_borrowed = |function: &Value| {
+        function
+            .using_instructions()
+            .into_iter()
+            .filter_map(Value::function)
+            .any(|user| !is_frozen(user))
+    };
+    let borrowed = others.iter().map(Value::of).filter(is_borrowed).map(Value::name).collect();
+    raw::delete_all(others);
+    loaded.run("globaldce").map(|()| borrowed)
 }

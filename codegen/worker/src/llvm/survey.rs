@@ -4,12 +4,18 @@ use std::hash::{Hash, Hasher};
 
 use inkwell::module::Linkage;
 use rustc_hash::{FxHashMap, FxHasher};
-use wavelens_codegen::protocol::Bitcode;
+use wavelens_codegen::protocol::{Bitcode, source_name};
 
 use super::call_graph::CallGraph;
 use super::isolate::EARLY_PASSES;
 use super::raw;
 use super::session::{Session, is_kernel};
+
+/// LLVM rewrites calls of the first to calls of the second, if the program happens to have those.
+const REWRITES: [(&[&str], &[&str]); 2] = [
+    (&["pow", "powr", "pown", "rootn"], &["powr", "pown", "sqrt", "rsqrt", "cbrt", "exp2", "log2"]),
+    (&["sin", "cos"], &["sincos"]),
+];
 
 pub fn survey(session: &Session, program: &Bitcode) -> Result<Vec<(String, u64)>, String> {
     let loaded = session.load(program)?;
@@ -38,6 +44,13 @@ pub fn survey(session: &Session, program: &Bitcode) -> Result<Vec<(String, u64)>
             let mut users = graph.kernels_reaching(name);
             (definition, users.next_back() == Some(kernel), users.next().is_some())
                 .hash(&mut hasher);
+        }
+        for (rewritten, substitutes) in REWRITES {
+            if reach.iter().any(|name| rewritten.contains(&source_name(name))) {
+                let present =
+                    definitions.keys().filter(|name| substitutes.contains(&source_name(name)));
+                present.collect::<std::collections::BTreeSet<_>>().hash(&mut hasher);
+            }
         }
         (kernel.clone(), hasher.finish())
     };

@@ -159,11 +159,11 @@ impl Backend {
             let report = figures.report(&state);
             let focus = &report.analysed.focus;
             let lines = hints::by_line(&report, &figures, &focus.range(0..focus.text.len() as u32));
-            let lines = lines.into_iter().map(|(line, own)| json!({ "line": line, "vgprs": own.live_vgprs, "sgprs": own.live_sgprs, "costs": own.costs }));
+            let lines = lines.into_iter().filter(|(_, own)| own.is_measured()).map(|(line, own)| json!({ "line": line, "vgprs": own.live_vgprs, "sgprs": own.live_sgprs, "costs": own.costs }));
             let named = figures.kernels.iter().find(|(kernel, _)| Some(&kernel.name) == params.kernel.as_ref());
             let peak = named.or_else(|| isa::kernel_at(&state, &report, &figures, params.position)).and_then(|(kernel, _)| {
                 let lines = report.lines(kernel, &full_path);
-                let highest = lines.iter().rev().max_by_key(|own| own.live_vgprs)?;
+                let highest = lines.iter().max_by_key(|own| (own.live_vgprs, own.instructions))?;
                 Some(json!({ "kernel": kernel.name, "vgprs": highest.live_vgprs, "location": state.locations([&highest.range]).pop() }))
             });
             json!({ "version": figures.snapshot.version, "lines": lines.collect_vec(), "peak": peak })

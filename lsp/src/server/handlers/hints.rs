@@ -91,7 +91,12 @@ fn pressure_hints(reading: &Reading, range: Range) -> Vec<InlayHint> {
         .range(source.line_range(range.start.line).start..source.line_range(range.end.line).end);
     let describe = |(line, own): (u32, LineFigures)| {
         let live = format!("{} VGPRs, {} SGPRs live", own.live_vgprs, own.live_sgprs);
-        let label = [live].into_iter().chain(own.costs.iter().map(ToString::to_string)).join(" · ");
+        let label = own
+            .is_measured()
+            .then_some(live)
+            .into_iter()
+            .chain(own.costs.iter().map(ToString::to_string))
+            .join(" · ");
         hint(encoding.position(source, source.line_range(line).end), label, None)
     };
     by_line(&figures.report(reading.state), &figures, &within).into_iter().map(describe).collect()

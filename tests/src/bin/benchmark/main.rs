@@ -1,1 +1,22 @@
-fn main(){}
+//! Wavelens beside clangd and clang, in one run. An argument chooses the parts whose names hold it.
+
+mod editing;
+mod figures;
+mod projects;
+mod requests;
+mod session;
+mod table;
+
+use session::Case;
+
+fn main() {
+    let wanted = std::env::args().nth(1).unwrap_or_default();
+    let cases = Case::all();
+    let parts: [(&str, fn(&[Case])); 4] = [
+        ("editing", editing::run),
+        ("figures", figures::run),
+        ("projects", projects::run),
+        ("requests", requests::run),
+    ];
+    parts.iter().filter(|(name, _)| name.contains(&wanted)).for_each(|(_, run)| run(&cases));
+}

@@ -1,0 +1,79 @@
+//! Whatever the edits, an analysis that reuses its cache equals a fresh one.
+
+use std::sync::Arc;
+
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::RngSeed;
+use wavelens_analysis::gpu::Gpus;
+use wavelens_analysis::source::MemorySources;
+use wavelens_analysis::{Cache, Profile, Program};
+
+const HEADER: &str = "#define SCALE(x) ((x) * 2)\n#ifdef cl_khr_fp64\ntypedef double real;\n#else\ntypedef float real;\n#endif\ntypedef struct { real a; int4 b; } pair;\nenum { N = 4 };\nstatic real twice(real x) { return SCALE(x); }\n";
+const MAIN: &str = "#include \"a.h\"\nconstant int table[N] = { 1, 2 };\nreal first(pair p) { return p.a + p.b.w + table[1]; }\nkernel void k(global pair *p) { int i = get_global_id(0); if (i < N) p[i].a = twice(first(p[0])); }\n";
+const TYPED: [&str; 20] = [
+    "",
+    "",
+    "{",
+    "}",
+    "(",
+    ";",
+    "\n",
+    "/*",
+    "*/",
+    "x",
+    " real ",
+    " double ",
+    ".b",
+    "int N;",
+    "\n#define N 0\n",
+    "\n#undef SCALE\n",
+    "\n#if 0\n",
+    "\n#endif\n",
+    "typedef int i;",
+    "barrier(0);",
+];
+
+fn analyse(texts: &[String; 2], cache: &Arc<Cache>) -> (Program, Vec<String>) {
+    let mut sources = MemorySources::default();
+    sources.add("/p/a.h", &texts[0]);
+    let profile =
+        Profile { gpus: Gpus::choose(&["gfx1100", "cedar"]).unwrap(), options: Default::default() };
+    let program =
+        Program::analyse(sources.add("/p/k.cl", &texts[1]), profile.into(), &sources, cache);
+    let (view, gpus) = (program.view(&program.main.path).unwrap(), &program.profile.gpus);
+    let diagnostics = program.diagnostics(&program.main.path, &sources);
+    let diagnostics = diagnostics
+        .iter()
+        .map(|own| format!("{}..{} {}", own.range.start, own.range.end, own.text(gpus)));
+    let meanings = (0..texts[1].len() as u32).step_by(3).map(|offset| {
+        let starts: Vec<u32> = view.definition(offset).iter().map(|range| range.start).collect();
+        format!("{starts:?} {:?}", view.hover(offset).map(|(_, markup)| markup.to_plain_text()))
+    });
+    let result = diagnostics.chain(meanings).collect();
+    (program, result)
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn edits_give_the_result_of_a_fresh_analysis(edits in prop::collection::vec((0..2usize, any::<Index>(), 0..6usize, select(&TYPED[..])), 1..8)) {
+        let (mut texts, cache) = ([HEADER, MAIN].map(String::from), Cache::new(16 << 20));
+        analyse(&texts, &cache);
+        for (file, at, removed, typed) in edits {
+            let start = at.index(texts[file].len() + 1);
+            let end = (start + removed).min(texts[file].len());
+            texts[file].replace_range(start..end, typed);
+            prop_assert_eq!(analyse(&texts, &cache).1, analyse(&texts, &Cache::new(16 << 20)).1);
+        }
+    }
+}
+
+#[test]
+fn an_edit_in_one_body_lowers_that_body_alone() {
+    let cache = Cache::new(16 << 20);
+    analyse(&[HEADER, MAIN].map(String::from), &cache);
+    let (program, _) = analyse(&[HEADER.into(), MAIN.replace("table[1]", "table[2] + 1")], &cache);
+    assert_eq!(program.active().bodies_lowered(), 1);
+}

@@ -1,0 +1,119 @@
+--- The subcommands of `:Wavelens`.
+local isa = require("wavelens.isa")
+local overlays = require("wavelens.overlays")
+local pickers = require("wavelens.pickers")
+local server = require("wavelens.server")
+local window = require("wavelens.window")
+
+local M = {}
+
+---@param kind wavelens.Kind
+---@param command string
+---@return fun(buffer: integer, typed: string)
+local function setter(kind, command)
+  return function(buffer, typed)
+    pickers.pick(buffer, kind, typed, function(value)
+      local argument = kind == "includer" and { uri = vim.uri_from_bufnr(buffer), includer = value } or value
+      server.ask(buffer, "workspace/executeCommand", { command = command, arguments = { argument } })
+    end)
+  end
+end
+
+---@type table<string, fun(buffer: integer, typed: string)>
+local subcommands = {
+  gpu = setter("gpu", "wavelens.setGpu"),
+  variant = setter("variant", "wavelens.setVariant"),
+  includer = setter("includer", "wavelens.setIncluder"),
+  inline = overlays.toggle_inline,
+  heat = overlays.toggle_heat,
+}
+
+function subcommands.isa(buffer, kernel)
+  isa.open(buffer, { kernel = kernel ~= "" and kernel or nil })
+end
+
+function subcommands.ir(buffer, kernel)
+  isa.open(buffer, { kernel = kernel ~= "" and kernel or nil, ir = true })
+end
+
+function subcommands.diff(buffer, typed)
+  local kind, rest = typed:match("^(%S*)%s*(.*)")
+  if kind ~= "gpu" and kind ~= "variant" then
+    return isa.open(buffer, { against = kind == "" and "baseline" or kind })
+  end
+  pickers.pick(buffer, kind, rest, function(value)
+    isa.open(buffer, { against = { [kind] = value } })
+  end)
+end
+
+function subcommands.peak(buffer)
+  server.ask(buffer, "wavelens/pressure", { position = server.cursor_line() }, function(answer)
+    if type(answer.peak) ~= "table" then
+      return vim.notify("Wavelens: no kernel here has compiled", vim.log.levels.WARN)
+    end
+    vim.lsp.util.show_document(answer.peak.location, server.client(buffer).offset_encoding)
+    vim.notify(("%s peaks here, at %d live VGPRs"):format(answer.peak.kernel, answer.peak.vgprs))
+  end)
+end
+
+function subcommands.compare(buffer, gpu)
+  server.ask(buffer, "wavelens/report", { gpu = gpu ~= "" and gpu or nil }, function(report)
+    window.fill(window.open("below"), report.text)
+  end)
+end
+
+function subcommands.report(buffer)
+  server.ask(buffer, "wavelens/report", { pressure = true }, function(report)
+    local path = vim.fn.tempname() .. ".html"
+    vim.fn.writefile(vim.split(report.html, "\n"), path)
+    vim.ui.open(path)
+  end)
+end
+
+function subcommands.restart()
+  for _, client in ipairs(vim.lsp.get_clients({ name = "wavelens" })) do
+    local buffers = vim.tbl_keys(client.attached_buffers)
+    client:stop(true)
+    for _, buffer in ipairs(buffers) do
+      vim.lsp.start(client.config, { bufnr = buffer })
+    end
+  end
+end
+
+function subcommands.log()
+  vim.cmd.tabnew(vim.fn.fnameescape(vim.lsp.log.get_filename()))
+end
+
+--- Builds the tree-sitter parser, for `vim.treesitter.start()`.
+function subcommands.parser()
+  local sources = vim.fs.joinpath(server.repository, "grammar", "src")
+  local folder = vim.fs.joinpath(vim.fn.stdpath("data"), "site", "parser")
+  vim.fn.mkdir(folder, "p")
+  local compile = { "cc", "-shared", "-fPIC", "-Os", "-I.", "parser.c", "-o", folder .. "/opencl.so" }
+  local outcome = vim.system(compile, { cwd = sources }):wait()
+  vim.notify(outcome.code == 0 and "Wavelens: built the parser in " .. folder or outcome.stderr)
+end
+
+---@param words string[]
+function M.run(words)
+  local subcommand = subcommands[words[1] or "isa"]
+  if not subcommand then
+    local names = table.concat(M.complete("", "Wavelens "), ", ")
+    return vim.notify("Wavelens: the subcommands are " .. names, vim.log.levels.ERROR)
+  end
+  subcommand(isa.subject(), table.concat(words, " ", 2))
+end
+
+---@param typed string
+---@param line string
+---@return string[]
+function M.complete(typed, line)
+  local before = line:match("^%S+%s+(.-)%s*%S*$")
+  local words = before == "" and vim.tbl_keys(subcommands) or before == "diff" and { "baseline", "gpu", "variant" } or {}
+  table.sort(words)
+  return vim.tbl_filter(function(word)
+    return vim.startswith(word, typed)
+  end, words)
+end
+
+return M

@@ -1,0 +1,35 @@
+--- Read-only buffers beside the source.
+local M = {}
+
+--- Changes only the lines that differ, so that the cursor and the view keep their place.
+---@param buffer integer
+---@param text string
+function M.fill(buffer, text)
+  local old = vim.api.nvim_buf_get_lines(buffer, 0, -1, false)
+  local new = vim.split(text, "\n", { trimempty = true })
+  local diff = vim.text and vim.text.diff or vim.diff
+  local hunks = diff(table.concat(old, "\n") .. "\n", table.concat(new, "\n") .. "\n", { result_type = "indices" })
+  vim.bo[buffer].modifiable = true
+  for hunk in vim.iter(hunks):rev() do
+    local old_start, removed, new_start, added = unpack(hunk)
+    local first = removed == 0 and old_start or old_start - 1
+    local lines = vim.list_slice(new, new_start, new_start + added - 1)
+    vim.api.nvim_buf_set_lines(buffer, first, first + removed, false, lines)
+  end
+  vim.bo[buffer].modifiable = false
+end
+
+--- Leaves the cursor where it is.
+---@param split "right"|"below"
+---@return integer buffer
+function M.open(split)
+  local buffer = vim.api.nvim_create_buf(false, true)
+  vim.bo[buffer].bufhidden = "wipe"
+  local window = vim.api.nvim_open_win(buffer, false, { split = split, win = 0 })
+  vim.wo[window][0].wrap = false
+  vim.wo[window][0].number = false
+  vim.keymap.set("n", "q", "<Cmd>close<CR>", { buffer = buffer, desc = "Close" })
+  return buffer
+end
+
+return M

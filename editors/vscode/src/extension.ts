@@ -1,0 +1,84 @@
+/** The extension's commands. */
+import * as vscode from "vscode";
+
+import { cursorLine, editorsOf, lineRange, sourceEditor } from "./editors";
+import { IsaDocuments } from "./isa";
+import { showKernels } from "./kernels";
+import { Overlays } from "./overlays";
+import { pick } from "./pickers";
+import { Server } from "./server";
+import { showStatus } from "./status";
+
+let running: Server | undefined;
+
+/** The page has no scripts, and a content policy of its own that allows only its styles. */
+async function showReport(server: Server, source: vscode.Uri, params: object): Promise<void> {
+  const location = vscode.ProgressLocation.Window;
+  const { html } = await vscode.window.withProgress({ location, title: "Compiling" }, () => server.ask("wavelens/report", source, params));
+  const options = { enableScripts: false, localResourceRoots: [] };
+  vscode.window.createWebviewPanel("wavelens.report", "Wavelens report", vscode.ViewColumn.Beside, options).webview.html = html;
+}
+
+async function goToPeak(server: Server, editor: vscode.TextEditor): Promise<void> {
+  const { peak } = await server.ask("wavelens/pressure", editor.document.uri, { position: cursorLine(editor) });
+  if (!peak) throw new Error("No kernel here has compiled.");
+  const selection = lineRange(peak.location.range.start.line);
+  await vscode.window.showTextDocument(vscode.Uri.parse(peak.location.uri), { selection, viewColumn: editor.viewColumn });
+  vscode.window.setStatusBarMessage(`${peak.kernel} peaks here, at ${peak.vgprs} live VGPRs`, 5000);
+}
+
+export async function activate({ extensionUri, subscriptions }: vscode.ExtensionContext): Promise<void> {
+  const server = (running = new Server(extensionUri));
+  const isa = new IsaDocuments(server, subscriptions);
+  const overlays = new Overlays(server, subscriptions);
+  showStatus(server, subscriptions);
+  showKernels(server, subscriptions);
+  server.onLensClicked = (source, kernel) => Promise.all(editorsOf(source.toString()).slice(0, 1).map((editor) => isa.open(editor, { kernel })));
+
+  type Command = (editor: vscode.TextEditor) => unknown;
+  const set = (kind: "gpu" | "variant" | "includer", command: string): Command => async ({ document: { uri } }) => {
+    const value = await pick(server, uri, kind, "As the settings say");
+    const argument = kind === "includer" ? { uri: uri.toString(), includer: value } : value;
+    if (value !== undefined) await server.ask("workspace/executeCommand", uri, { command, arguments: [argument] });
+  };
+  const diff = (kind: "gpu" | "variant"): Command => async (editor) => {
+    const value = await pick(server, editor.document.uri, kind);
+    if (value) await isa.open(editor, { against: kind === "gpu" ? { gpu: value } : { variant: value } });
+  };
+  const commands: Record<string, Command> = {
+    openIsa: (editor) => isa.open(editor, {}),
+    openIr: (editor) => isa.open(editor, { ir: true }),
+    diffBaseline: (editor) => isa.open(editor, { against: "baseline" }),
+    diffGpu: diff("gpu"),
+    diffVariant: diff("variant"),
+    pickGpu: set("gpu", "wavelens.setGpu"),
+    pickVariant: set("variant", "wavelens.setVariant"),
+    pickIncluder: set("includer", "wavelens.setIncluder"),
+    toggleInline: () => overlays.toggleInline(),
+    toggleHeat: () => overlays.toggleHeat(),
+    goToPeak: (editor) => goToPeak(server, editor),
+    report: ({ document }) => showReport(server, document.uri, { pressure: true }),
+    compare: async ({ document }) => {
+      const gpu = await pick(server, document.uri, "family", "The chosen GPUs");
+      if (gpu !== undefined) await showReport(server, document.uri, { gpu });
+    },
+  };
+  for (const [name, command] of Object.entries(commands)) {
+    const run = (): unknown => {
+      const editor = sourceEditor();
+      return editor ? command(editor) : vscode.window.showWarningMessage("Open an OpenCL file first.");
+    };
+    subscriptions.push(vscode.commands.registerCommand(`wavelens.${name}`, run));
+  }
+  subscriptions.push(
+    server.log,
+    vscode.commands.registerCommand("wavelens.restart", () => server.restart()),
+    vscode.commands.registerCommand("wavelens.log", () => server.log.show()),
+    vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("wavelens.path") && server.restart()),
+  );
+  await server.restart();
+}
+
+export async function deactivate(): Promise<void> {
+  await running?.stop();
+}

@@ -1,0 +1,26 @@
+//! Lowers and checks any text, and asks the editing features about it.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let (program, sources) = wavelens_fuzz::analyse(text);
+    for diagnostic in program.diagnostics(&program.main.path, &sources) {
+        diagnostic.text(&program.profile.gpus);
+        diagnostic.range.text();
+    }
+    let Some(view) = program.view(&program.main.path) else { return };
+    let whole = 0..view.source().text.len() as u32;
+    view.highlights(whole.clone());
+    view.parameter_hints(whole);
+    view.outline();
+    let offsets = view.source().text.char_indices().map(|(offset, _)| offset as u32);
+    for offset in offsets.rev().step_by(text.len() / 3 + 1) {
+        view.hover(offset);
+        view.complete(offset, &sources);
+        view.signature_help(offset);
+        view.definition(offset);
+        view.calls_from(offset);
+        if let Some(entity) = view.entity_at(offset) {
+            let _ = view.rename(&entity, "renamed");
+        }
+    }
+});

@@ -1,0 +1,9 @@
+//! The language server, the command line, and the settings that they share.
+
+mod cli;
+pub mod config;
+mod project;
+mod report;
+mod server;
+
+pub use cli::run;

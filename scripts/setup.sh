@@ -1,0 +1,66 @@
+#!/usr/bin/env bash
+# Installs what is missing to build and run Wavelens and, given `test`, to test it too.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+data=${XDG_DATA_HOME:-$HOME/.local/share}/wavelens
+conda=$(command -v micromamba mamba conda | head -1 || true)
+
+has() { command -v "$1" >/dev/null; }
+
+as_root() {
+  if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# Fails if this is not Debian or its kin, or if it does not have one of the packages.
+from_debian() {
+  has apt-get || return 1
+  local missing=()
+  for package in "$@"; do
+    dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+  done
+  [ ${#missing[@]} = 0 ] && return
+  echo "Installing with apt, if it has them: ${missing[*]}"
+  as_root apt-get update -qq &&
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+      "${missing[@]}" >/dev/null
+}
+
+from_conda() {
+  local prefix=$1
+  shift
+  [ -e "$prefix/.complete" ] && return
+  [ -n "$conda" ] || return 1
+  echo "Installing from conda-forge into $prefix: $*"
+  "$conda" create --yes --quiet --prefix "$prefix" --override-channels -c conda-forge "$@" >/dev/null &&
+    touch "$prefix/.complete"
+}
+
+has cargo || { echo "Install Rust 1.95 or later first, with rustup." >&2; exit 1; }
+has cc || from_debian build-essential
+
+[ -e "$data/llvm/.complete" ] ||
+  from_debian clang-22 llvm-22-dev clang-format-22 libclc-22 ||
+  from_conda "$data/llvm" clang=22 llvmdev=22 clang-tools=22 ||
+  echo "Neither apt nor a conda client gave LLVM 22, so there will be no figures or ISA." >&2
+
+# conda-forge's are newer than Debian's. Only the bitcode is wanted.
+from_conda "$data/device-libs" --no-deps rocm-device-libs || from_debian rocm-device-libs ||
+  echo "ROCm's device libraries were not installed; \`wavelens doctor\` says what is in use." >&2
+
+[ "${1:-}" = test ] || exit 0
+
+from_debian libclang-22-dev clangd-22 lua-check chromium fonts-dejavu-core ||
+  echo "Debian's test tools were not installed; the checks that need them will be skipped." >&2
+from_conda "$PWD/.tools/editors" nvim helix code-server stylua tree-sitter-cli 'nodejs>=22' ||
+  echo "The editors were not installed; the checks that need them will be skipped." >&2
+scripts/corpus.sh
+
+PATH=$PWD/.tools/editors/bin:$PATH
+has npm || from_debian npm
+if [ package-lock.json -nt node_modules/.package-lock.json ]; then
+  echo "Installing the packages of package-lock.json into node_modules."
+  npm ci --no-audit --no-fund --loglevel=error
+fi
+for component in rustfmt clippy; do
+  cargo "${component#rust}" --version >/dev/null 2>&1 || rustup component add $component
+done

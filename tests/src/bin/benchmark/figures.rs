@@ -1,0 +1,48 @@
+//! From an edit to that kernel's fresh figures, beside the reference build.
+
+use serde_json::json;
+use wavelens_tests::reference;
+
+use crate::session::{Case, GPU, Server, Session, milliseconds};
+use crate::table::{Table, median};
+
+pub fn run(cases: &[Case]) {
+    let mut table = Table::default();
+    for case in cases.iter().filter(|case| !case.is_header()) {
+        let mut session = Session::open(case, Server::Wavelens);
+        let rows = session.client.request("wavelens/stats", session.client.document(case.file));
+        let rows = rows.as_array().unwrap();
+        let line = session.client.position(case.file, session.slot.start)["line"].as_u64();
+        let is_edited = |row: &&serde_json::Value| {
+            row["file"].as_str().unwrap().ends_with(case.file) && row["line"].as_u64() <= line
+        };
+        let kernel = rows.iter().rfind(is_edited).unwrap_or(&rows[0])["kernel"].clone();
+        let ours = median(5, |round| {
+            let time = session.edit(
+                &format!("volatile int probe = {round};"),
+                false,
+                |client, file, _| {
+                    let params =
+                        json!({ "textDocument": { "uri": client.uri(file) }, "kernel": kernel });
+                    assert_eq!(client.request("wavelens/stats", params)[0]["kernel"], kernel);
+                },
+            );
+            session.rest();
+            time
+        });
+        case.folder.write("edited.cl", session.client.text(case.file));
+        let peers = median(3, |_| {
+            milliseconds(|| {
+                drop(
+                    reference::build(case.folder.path(), "edited.cl", GPU, &case.corpus.options())
+                        .unwrap(),
+                )
+            })
+        });
+        if rows.len() >= 10 {
+            table.add("edit to figures, ten kernels or more", case, ours, peers);
+        }
+        table.add("edit to figures, any file", case, ours, peers);
+    }
+    table.print("clang");
+}
