@@ -11,12 +11,16 @@ export default typescript.config(
   { languageOptions: { globals: globals.node } },
   {
     files: ["grammar/grammar.js"],
-    languageOptions: { globals: Object.fromEntries(grammarWords.map((word) => [word, "readonly"])) },
+    languageOptions: {
+      globals: Object.fromEntries(grammarWords.map((word) => [word, "readonly"])),
+    },
     rules: { "no-unused-vars": ["error", { argsIgnorePattern: "^_" }] },
   },
   {
     files: ["**/*.ts"],
     extends: typescript.configs.strict,
-    rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] },
+    rules: {
+      "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
+    },
   },
 );

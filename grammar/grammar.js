@@ -245,7 +245,10 @@ const opencl = grammar(C, {
 
     // Binds tighter than a cast: `(float4)(a, b, c, d).xy` swizzles the literal.
     vector_literal: ($) =>
-      prec.dynamic(2, seq("(", field("type", $.vector_type), ")", "(", commaSep1($.expression), ")")),
+      prec.dynamic(
+        2,
+        seq("(", field("type", $.vector_type), ")", "(", commaSep1($.expression), ")"),
+      ),
 
     block_literal: ($) =>
       seq(

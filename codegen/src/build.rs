@@ -1,7 +1,7 @@
 //! Brings a program's kernels up to date for one GPU, compiling only those that an edit changed.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -169,7 +169,7 @@ impl Compiler {
             .into_iter()
             .chain(names.map(|name| name.to_string()))
             .collect();
-        let serves = |(own, served, _): &&(PathBuf, BTreeSet<String>, _)| {
+        let serves = |(own, served, _): &&crate::compiler::PrunedLibrary| {
             own == library && names.is_subset(served)
         };
         if let Some((.., file)) = self.pruned.lock().iter().find(serves) {

@@ -47,10 +47,11 @@ pub struct Compiler {
     clang: Option<Clang>,
     clang_version: OnceLock<Option<String>>,
     pub(crate) workers: Workers,
-    /// Cut-down copies of a library, each with the names that it serves.
-    pub(crate) pruned:
-        parking_lot::Mutex<Vec<(PathBuf, std::collections::BTreeSet<String>, Arc<ScratchFile>)>>,
+    pub(crate) pruned: parking_lot::Mutex<Vec<PrunedLibrary>>,
 }
+
+/// A library, some of the names in it, and a copy that is cut down to those.
+pub(crate) type PrunedLibrary = (PathBuf, std::collections::BTreeSet<String>, Arc<ScratchFile>);
 
 impl Compiler {
     pub fn new(programs: Programs) -> Self {

@@ -45,7 +45,7 @@ impl std::fmt::Display for Mix {
             (self.salu, "SALU"),
             (self.memory, "memory"),
             (self.lds, "LDS"),
-            (self.waits, "waits"),
+            (self.waits, if self.waits == 1 { "wait" } else { "waits" }),
         ];
         let shown = counts
             .iter()
@@ -266,20 +266,20 @@ impl std::fmt::Display for Cost {
             Self::Loop { mix, .. } => write!(out, "not unrolled; each pass: {mix}"),
             Self::Divergence => write!(out, "diverges"),
             Self::Spills { instructions } => {
-                write!(out, "{instructions} spill and reload instructions")
+                write!(out, "{instructions}× spill or reload")
             }
             Self::Scratch { instructions, arrays } if arrays.is_empty() => {
-                write!(out, "{instructions} scratch accesses")
+                write!(out, "{instructions}× scratch access")
             }
             Self::Scratch { instructions, arrays } => {
-                write!(out, "{instructions} scratch accesses, for {}", arrays.join(", "))
+                write!(out, "{instructions}× scratch access, for {}", arrays.join(", "))
             }
             Self::GenericAccess { instructions } => write!(
                 out,
-                "{instructions} flat_ accesses, since the pointer's address space is unknown"
+                "{instructions}× flat_ access, since the pointer's address space is unknown"
             ),
             Self::DoublePrecision { instructions } => {
-                write!(out, "{instructions} fp64 instructions")
+                write!(out, "{instructions}× fp64")
             }
         }
     }

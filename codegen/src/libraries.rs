@@ -100,9 +100,14 @@ impl Libraries {
 
 impl fmt::Display for Libraries {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Rocm(folder) => write!(out, "ROCm device libraries in {}", folder.display()),
-            Self::Libclc(file) => write!(out, "libclc in {}", file.display()),
+        let (what, path) = match self {
+            Self::Rocm(folder) => ("ROCm device libraries", folder),
+            Self::Libclc(file) => ("libclc", file),
+        };
+        // Reports get shared, and need not carry the user's name.
+        match std::env::home_dir().and_then(|home| path.strip_prefix(home).ok()) {
+            Some(inside) => write!(out, "{what} in {}", Path::new("~").join(inside).display()),
+            None => write!(out, "{what} in {}", path.display()),
         }
     }
 }

@@ -5,7 +5,7 @@ vim.opt.runtimepath:append(repository)
 vim.cmd("filetype plugin on | runtime plugin/wavelens.lua")
 
 local function await(what, condition)
-  assert(vim.wait(90000, condition, 20), "timed out waiting for " .. what)
+  assert(vim.wait(60000, condition, 20), "timed out waiting for " .. what)
 end
 
 local function ask(method, params)
@@ -22,6 +22,9 @@ end
 
 local function titles()
   local lenses = vim.lsp.codelens.get(vim.lsp.codelens.enable and { bufnr = 0 } or 0)
+  table.sort(lenses, function(a, b)
+    return (a.lens or a).range.start.line < (b.lens or b).range.start.line
+  end)
   return vim.tbl_map(function(entry)
     return (entry.lens or entry).command.title
   end, lenses)
@@ -34,7 +37,13 @@ local function await_lens(index, pattern)
 end
 
 local function marks(buffer, name)
-  return vim.api.nvim_buf_get_extmarks(buffer, vim.api.nvim_create_namespace(name), 0, -1, { details = true })
+  return vim.api.nvim_buf_get_extmarks(
+    buffer,
+    vim.api.nvim_create_namespace(name),
+    0,
+    -1,
+    { details = true }
+  )
 end
 
 local function move_to(text)
@@ -120,7 +129,9 @@ function scenarios.tuning()
   vim.cmd("Wavelens inline")
   vim.cmd("Wavelens heat")
   await("the overlays", function()
-    return #marks(0, "wavelens.inline") == 1 and #marks(0, "wavelens.heat") > 5 and #marks(0, "wavelens.inactive") == 1
+    return #marks(0, "wavelens.inline") == 1
+      and #marks(0, "wavelens.heat") > 5
+      and #marks(0, "wavelens.inactive") == 1
   end)
   move_to("blur_rows")
   vim.cmd("Wavelens peak")
@@ -128,10 +139,15 @@ function scenarios.tuning()
     return vim.api.nvim_get_current_line():find("sum")
   end)
   vim.cmd("Wavelens diff")
-  await_window("\n%+global_load")
+  await_window("\n%+%s*global_load")
   vim.cmd("Wavelens compare rdna4")
   await_window("histogram +gfx1201")
-  assert(vim.deep_equal(vim.fn.getcompletion("Wavelens i", "cmdline"), { "includer", "inline", "ir", "isa" }))
+  assert(
+    vim.deep_equal(
+      vim.fn.getcompletion("Wavelens i", "cmdline"),
+      { "includer", "inline", "ir", "isa" }
+    )
+  )
 
   vim.cmd("Wavelens restart")
   await("a new server", function()

@@ -11,8 +11,19 @@ import { chromium } from "playwright-core";
 
 const { CODE_SERVER, CHROMIUM, WAVELENS, SCREENSHOTS } = process.env;
 const home = mkdtempSync(join(tmpdir(), "code-server-"));
-const folders = ["--user-data-dir", home, "--extensions-dir", join(home, "extensions"), "--config", join(home, "config.yaml")];
-const env = { ...process.env, EXTENSIONS_GALLERY: "{}", PATH: [dirname(WAVELENS), dirname(process.execPath), process.env.PATH].join(":") };
+const folders = [
+  "--user-data-dir",
+  home,
+  "--extensions-dir",
+  join(home, "extensions"),
+  "--config",
+  join(home, "config.yaml"),
+];
+const env = {
+  ...process.env,
+  EXTENSIONS_GALLERY: "{}",
+  PATH: [dirname(WAVELENS), dirname(process.execPath), process.env.PATH].join(":"),
+};
 mkdirSync(join(home, "User"));
 const settings = {
   "workbench.colorTheme": "Default Dark Modern",
@@ -20,17 +31,27 @@ const settings = {
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "chat.disableAIFeatures": true,
   "editor.minimap.enabled": false,
+  "editor.fontSize": 13,
+  "window.commandCenter": false,
   "breadcrumbs.enabled": false,
   "files.autoSave": "off",
   "wavelens.parameter_hints": false,
 };
 writeFileSync(join(home, "User", "settings.json"), JSON.stringify(settings));
-execFileSync(CODE_SERVER, [...folders, "--install-extension", join(import.meta.dirname, "../../target/wavelens.vsix")], { env });
+execFileSync(
+  CODE_SERVER,
+  [...folders, "--install-extension", join(import.meta.dirname, "../../target/wavelens.vsix")],
+  { env },
+);
 
 const quiet = ["--disable-telemetry", "--disable-update-check", "--disable-workspace-trust"];
-const server = spawn(CODE_SERVER, [...folders, ...quiet, "--auth", "none", "--bind-addr", "127.0.0.1:0"], { env, detached: true });
+const server = spawn(
+  CODE_SERVER,
+  [...folders, ...quiet, "--auth", "none", "--bind-addr", "127.0.0.1:0"],
+  { env, detached: true },
+);
 const browser = await chromium.launch({ executablePath: CHROMIUM, args: ["--no-sandbox"] });
-const page = await browser.newPage({ viewport: { width: 1500, height: 800 } });
+const page = await browser.newPage({ viewport: { width: 1640, height: 760 } });
 page.setDefaultTimeout(90_000);
 
 const see = (selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
@@ -75,9 +96,15 @@ try {
   await page.locator(".statusbar-item", { hasText: "gfx1100" }).click();
   await choose("Radeon VII", "gfx906");
   await page.locator(".codelens-decoration a", { hasText: /gfx906.·.21.VGPRs/ }).click();
-  const [source, listing] = [0, 1].map((index) => page.locator(".editor-group-container").nth(index));
+  const [source, listing] = [0, 1].map((index) =>
+    page.locator(".editor-group-container").nth(index),
+  );
   await listing.locator(".view-line", { hasText: /blur_rows:.gfx906/ }).waitFor();
-  const linked = (editor) => editor.locator(".view-overlays [class*=TextEditorDecorationType]").first().waitFor({ state: "attached" });
+  const linked = (editor) =>
+    editor
+      .locator(".view-overlays [class*=TextEditorDecorationType]")
+      .first()
+      .waitFor({ state: "attached" });
   await listing.locator(".view-line", { hasText: "s_load" }).first().click();
   await linked(source);
   await source.locator(".view-line", { hasText: "in[row" }).click();
@@ -91,21 +118,31 @@ try {
   await see(".monaco-list-row", /histogram.*VGPRs/);
   await page.keyboard.press("Control+B");
   await source.locator(".view-line", { hasText: "in[row" }).click();
-  await source.locator(".view-line", { hasText: /VGPRs.*live/ }).first().waitFor();
+  await source
+    .locator(".view-line", { hasText: /VGPR.\d+,.SGPR/ })
+    .first()
+    .waitFor();
   await page.waitForTimeout(SCREENSHOTS ? 1500 : 0);
   await shoot("vscode");
 
   await command("Wavelens: Toggle Register Pressure");
   await command("Wavelens: Toggle Inline ISA");
   await page.waitForFunction(() => {
-    const drawn = [...globalThis.document.querySelectorAll(".view-line span")].flatMap((span) => ["::before", "::after"].map((side) => globalThis.getComputedStyle(span, side).content));
+    const drawn = [...globalThis.document.querySelectorAll(".view-line span")].flatMap((span) =>
+      ["::before", "::after"].map((side) => globalThis.getComputedStyle(span, side).content),
+    );
     return ["█", "│"].every((mark) => drawn.some((content) => content.includes(mark)));
   });
   await command("Wavelens: Diff ISA Against the Baseline");
   await see(".monaco-diff-editor .line-insert");
   await shoot("diff");
   await command("Wavelens: Show Report");
-  await page.frameLocator("iframe.webview").frameLocator("#active-frame").locator("svg").first().waitFor();
+  await page
+    .frameLocator("iframe.webview")
+    .frameLocator("#active-frame")
+    .locator("svg")
+    .first()
+    .waitFor();
   await shoot("report");
 } catch (failure) {
   await shoot("failure");

@@ -82,9 +82,9 @@ pub fn match_quality(typed: &str, name: &str) -> Option<u8> {
             || bytes[at].is_ascii_uppercase() && bytes[at - 1].is_ascii_lowercase()
     };
     let (mut matched, mut is_running) = (0, false);
-    for at in 0..bytes.len() {
-        is_running = typed.get(matched).is_some_and(|own| own.eq_ignore_ascii_case(&bytes[at]))
-            && (is_running || starts_word(at) || bytes[at] == b'_');
+    for (at, byte) in bytes.iter().enumerate() {
+        is_running = typed.get(matched).is_some_and(|own| own.eq_ignore_ascii_case(byte))
+            && (is_running || starts_word(at) || *byte == b'_');
         matched += usize::from(is_running);
     }
     let is_inside = || typed.len() > 2 && (0..bytes.len()).any(contains_at);

@@ -2,13 +2,17 @@
 import * as vscode from "vscode";
 
 export function editorsOf(uri: string): vscode.TextEditor[] {
-  return vscode.window.visibleTextEditors.filter((editor) => editor.document.uri.toString() === uri);
+  return vscode.window.visibleTextEditors.filter(
+    (editor) => editor.document.uri.toString() === uri,
+  );
 }
 
 /** The OpenCL editor that has the focus or, while a view of ours has it, one in sight. */
 export function sourceEditor(): vscode.TextEditor | undefined {
   const { activeTextEditor, visibleTextEditors } = vscode.window;
-  return [activeTextEditor, ...visibleTextEditors].find((editor) => editor?.document.languageId === "opencl");
+  return [activeTextEditor, ...visibleTextEditors].find(
+    (editor) => editor?.document.languageId === "opencl",
+  );
 }
 
 export function lineRange(line: number): vscode.Range {

@@ -14,37 +14,63 @@ let running: Server | undefined;
 /** The page has no scripts, and a content policy of its own that allows only its styles. */
 async function showReport(server: Server, source: vscode.Uri, params: object): Promise<void> {
   const location = vscode.ProgressLocation.Window;
-  const { html } = await vscode.window.withProgress({ location, title: "Compiling" }, () => server.ask("wavelens/report", source, params));
+  const { html } = await vscode.window.withProgress({ location, title: "Compiling" }, () =>
+    server.ask("wavelens/report", source, params),
+  );
   const options = { enableScripts: false, localResourceRoots: [] };
-  vscode.window.createWebviewPanel("wavelens.report", "Wavelens report", vscode.ViewColumn.Beside, options).webview.html = html;
+  vscode.window.createWebviewPanel(
+    "wavelens.report",
+    "Wavelens report",
+    vscode.ViewColumn.Beside,
+    options,
+  ).webview.html = html;
 }
 
 async function goToPeak(server: Server, editor: vscode.TextEditor): Promise<void> {
-  const { peak } = await server.ask("wavelens/pressure", editor.document.uri, { position: cursorLine(editor) });
+  const { peak } = await server.ask("wavelens/pressure", editor.document.uri, {
+    position: cursorLine(editor),
+  });
   if (!peak) throw new Error("No kernel here has compiled.");
   const selection = lineRange(peak.location.range.start.line);
-  await vscode.window.showTextDocument(vscode.Uri.parse(peak.location.uri), { selection, viewColumn: editor.viewColumn });
+  await vscode.window.showTextDocument(vscode.Uri.parse(peak.location.uri), {
+    selection,
+    viewColumn: editor.viewColumn,
+  });
   vscode.window.setStatusBarMessage(`${peak.kernel} peaks here, at ${peak.vgprs} live VGPRs`, 5000);
 }
 
-export async function activate({ extensionUri, subscriptions }: vscode.ExtensionContext): Promise<void> {
+export async function activate({
+  extensionUri,
+  subscriptions,
+}: vscode.ExtensionContext): Promise<void> {
   const server = (running = new Server(extensionUri));
   const isa = new IsaDocuments(server, subscriptions);
   const overlays = new Overlays(server, subscriptions);
   showStatus(server, subscriptions);
   showKernels(server, subscriptions);
-  server.onLensClicked = (source, kernel) => Promise.all(editorsOf(source.toString()).slice(0, 1).map((editor) => isa.open(editor, { kernel })));
+  server.onLensClicked = (source, kernel) =>
+    Promise.all(
+      editorsOf(source.toString())
+        .slice(0, 1)
+        .map((editor) => isa.open(editor, { kernel })),
+    );
 
   type Command = (editor: vscode.TextEditor) => unknown;
-  const set = (kind: "gpu" | "variant" | "includer", command: string): Command => async ({ document: { uri } }) => {
-    const value = await pick(server, uri, kind, "As the settings say");
-    const argument = kind === "includer" ? { uri: uri.toString(), includer: value } : value;
-    if (value !== undefined) await server.ask("workspace/executeCommand", uri, { command, arguments: [argument] });
-  };
-  const diff = (kind: "gpu" | "variant"): Command => async (editor) => {
-    const value = await pick(server, editor.document.uri, kind);
-    if (value) await isa.open(editor, { against: kind === "gpu" ? { gpu: value } : { variant: value } });
-  };
+  const set =
+    (kind: "gpu" | "variant" | "includer", command: string): Command =>
+    async ({ document: { uri } }) => {
+      const value = await pick(server, uri, kind, "As the settings say");
+      const argument = kind === "includer" ? { uri: uri.toString(), includer: value } : value;
+      if (value !== undefined)
+        await server.ask("workspace/executeCommand", uri, { command, arguments: [argument] });
+    };
+  const diff =
+    (kind: "gpu" | "variant"): Command =>
+    async (editor) => {
+      const value = await pick(server, editor.document.uri, kind);
+      if (value)
+        await isa.open(editor, { against: kind === "gpu" ? { gpu: value } : { variant: value } });
+    };
   const commands: Record<string, Command> = {
     openIsa: (editor) => isa.open(editor, {}),
     openIr: (editor) => isa.open(editor, { ir: true }),
@@ -66,7 +92,9 @@ export async function activate({ extensionUri, subscriptions }: vscode.Extension
   for (const [name, command] of Object.entries(commands)) {
     const run = (): unknown => {
       const editor = sourceEditor();
-      return editor ? command(editor) : vscode.window.showWarningMessage("Open an OpenCL file first.");
+      return editor
+        ? command(editor)
+        : vscode.window.showWarningMessage("Open an OpenCL file first.");
     };
     subscriptions.push(vscode.commands.registerCommand(`wavelens.${name}`, run));
   }
@@ -74,7 +102,9 @@ export async function activate({ extensionUri, subscriptions }: vscode.Extension
     server.log,
     vscode.commands.registerCommand("wavelens.restart", () => server.restart()),
     vscode.commands.registerCommand("wavelens.log", () => server.log.show()),
-    vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("wavelens.path") && server.restart()),
+    vscode.workspace.onDidChangeConfiguration(
+      (change) => change.affectsConfiguration("wavelens.path") && server.restart(),
+    ),
   );
   await server.restart();
 }

@@ -25,24 +25,41 @@ export class IsaDocuments implements vscode.TextDocumentContentProvider, vscode.
     overviewRulerColor: new vscode.ThemeColor("editorOverviewRuler.rangeHighlightForeground"),
   });
 
-  constructor(private readonly server: Server, subscriptions: vscode.Disposable[]) {
+  constructor(
+    private readonly server: Server,
+    subscriptions: vscode.Disposable[],
+  ) {
     subscriptions.push(
       this.linked,
       vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
       vscode.languages.registerHoverProvider({ scheme: SCHEME, language: "gcn" }, this),
-      vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => textEditor === vscode.window.activeTextEditor && this.link()),
-      vscode.workspace.onDidChangeTextDocument(({ document }) => document.uri.scheme === SCHEME && this.link()),
-      vscode.workspace.onDidCloseTextDocument((document) => this.listings.delete(document.uri.toString())),
+      vscode.window.onDidChangeTextEditorSelection(
+        ({ textEditor }) => textEditor === vscode.window.activeTextEditor && this.link(),
+      ),
+      vscode.workspace.onDidChangeTextDocument(
+        ({ document }) => document.uri.scheme === SCHEME && this.link(),
+      ),
+      vscode.workspace.onDidCloseTextDocument((document) =>
+        this.listings.delete(document.uri.toString()),
+      ),
       server.onCompiled((uri) => this.refresh(uri)),
     );
   }
 
   async open(editor: vscode.TextEditor, asked: IsaParams): Promise<void> {
     const source = editor.document.uri;
-    const answer = await this.server.ask("wavelens/isa", source, { ...asked, position: cursorLine(editor) });
+    const answer = await this.server.ask("wavelens/isa", source, {
+      ...asked,
+      position: cursorLine(editor),
+    });
     const params = { ...asked, kernel: answer.kernel };
     const path = `/${answer.kernel}.${params.ir ? "ll" : "gcn"}`;
-    const side = (index: number): vscode.Uri => vscode.Uri.from({ scheme: SCHEME, path, query: JSON.stringify([source.toString(), params.against, index]) });
+    const side = (index: number): vscode.Uri =>
+      vscode.Uri.from({
+        scheme: SCHEME,
+        path,
+        query: JSON.stringify([source.toString(), params.against, index]),
+      });
     const listing = { source, params, answer, uris: answer.sides ? [side(0), side(1)] : [side(0)] };
     for (const uri of listing.uris) {
       this.listings.set(uri.toString(), listing);
@@ -50,8 +67,14 @@ export class IsaDocuments implements vscode.TextDocumentContentProvider, vscode.
     }
     const options = { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true };
     if (params.against) {
-      const other = typeof params.against === "string" ? params.against : Object.values(params.against).join();
-      await vscode.commands.executeCommand("vscode.diff", ...listing.uris, `${answer.kernel}: ${other} ↔ now`, options);
+      const other =
+        typeof params.against === "string" ? params.against : Object.values(params.against).join();
+      await vscode.commands.executeCommand(
+        "vscode.diff",
+        ...listing.uris,
+        `${answer.kernel}: ${other} ↔ now`,
+        options,
+      );
     } else {
       await vscode.window.showTextDocument(side(0), options);
       this.link();
@@ -65,7 +88,10 @@ export class IsaDocuments implements vscode.TextDocumentContentProvider, vscode.
     return listing.answer.sides?.[side] ?? listing.answer.text;
   }
 
-  async provideHover(document: vscode.TextDocument, position: vscode.Position): Promise<vscode.Hover | undefined> {
+  async provideHover(
+    document: vscode.TextDocument,
+    position: vscode.Position,
+  ): Promise<vscode.Hover | undefined> {
     const instruction = document.lineAt(position).text;
     const help = await this.server.askQuietly("wavelens/explain", document.uri, { instruction });
     return help ? new vscode.Hover(new vscode.MarkdownString(help.value)) : undefined;
@@ -74,7 +100,9 @@ export class IsaDocuments implements vscode.TextDocumentContentProvider, vscode.
   private async refresh(source: string): Promise<void> {
     for (const listing of new Set(this.listings.values())) {
       if (listing.source.toString() !== source) continue;
-      listing.answer = (await this.server.askQuietly("wavelens/isa", listing.source, listing.params)) ?? listing.answer;
+      listing.answer =
+        (await this.server.askQuietly("wavelens/isa", listing.source, listing.params)) ??
+        listing.answer;
       listing.uris.forEach((uri) => this.changed.fire(uri));
     }
   }
@@ -85,7 +113,9 @@ export class IsaDocuments implements vscode.TextDocumentContentProvider, vscode.
     const cursor = active.selection.active.line;
     const [fromIsa, toIsa] = [activeUri, otherUri].map((uri) => this.listings.get(uri)?.answer);
     const linesIn = (isa: Isa, places: [number, number][], uri: string): number[] =>
-      places.filter(([file]) => vscode.Uri.parse(isa.files[file] ?? "").toString() === uri).map(([, line]) => line);
+      places
+        .filter(([file]) => vscode.Uri.parse(isa.files[file] ?? "").toString() === uri)
+        .map(([, line]) => line);
     if (fromIsa) return linesIn(fromIsa, fromIsa.sources[cursor] ?? [], otherUri);
     return (toIsa?.sources ?? []).flatMap((places, index) => {
       const onLine = places.filter(([, line]) => line === cursor);
@@ -97,10 +127,16 @@ export class IsaDocuments implements vscode.TextDocumentContentProvider, vscode.
     const active = vscode.window.activeTextEditor;
     const isShown = [...this.listings.keys()].some((uri) => editorsOf(uri).length > 0);
     for (const editor of vscode.window.visibleTextEditors) {
-      const ranges = active && isShown && editor !== active ? this.linkedLines(active, editor).map(lineRange) : [];
+      const ranges =
+        active && isShown && editor !== active
+          ? this.linkedLines(active, editor).map(lineRange)
+          : [];
       editor.setDecorations(this.linked, ranges);
-      const isInSight = ranges.some((range) => editor.visibleRanges.some((visible) => visible.contains(range)));
-      if (ranges[0] && !isInSight) editor.revealRange(ranges[0], vscode.TextEditorRevealType.InCenter);
+      const isInSight = ranges.some((range) =>
+        editor.visibleRanges.some((visible) => visible.contains(range)),
+      );
+      if (ranges[0] && !isInSight)
+        editor.revealRange(ranges[0], vscode.TextEditorRevealType.InCenter);
     }
   }
 }

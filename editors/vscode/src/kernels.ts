@@ -10,10 +10,16 @@ function item(row: Row): vscode.TreeItem {
   const waves = row.occupancy === null ? [] : [`${row.occupancy}/${row.max_occupancy} waves`];
   return {
     label: row.kernel,
-    description: [`${row.vgprs} VGPRs`, ...waves, ...(spills > 0 ? [`${spills} spills`] : [])].join(" · "),
+    description: [`${row.vgprs} VGPRs`, ...waves, ...(spills > 0 ? [`${spills} spills`] : [])].join(
+      " · ",
+    ),
     tooltip: row.next_step,
     iconPath: new vscode.ThemeIcon(spills > 0 ? "warning" : "symbol-function"),
-    command: { title: "Go to kernel", command: "vscode.open", arguments: [vscode.Uri.file(row.file), { selection: lineRange(row.line - 1) }] },
+    command: {
+      title: "Go to kernel",
+      command: "vscode.open",
+      arguments: [vscode.Uri.file(row.file), { selection: lineRange(row.line - 1) }],
+    },
   };
 }
 
@@ -25,7 +31,11 @@ export function showKernels(server: Server, subscriptions: vscode.Disposable[]):
     return (source && gpu && (await server.askQuietly("wavelens/stats", source, { gpu }))) || [];
   };
   subscriptions.push(
-    vscode.window.registerTreeDataProvider("wavelens.kernels", { onDidChangeTreeData: changed.event, getChildren, getTreeItem: item }),
+    vscode.window.registerTreeDataProvider("wavelens.kernels", {
+      onDidChangeTreeData: changed.event,
+      getChildren,
+      getTreeItem: item,
+    }),
     server.onCompiled(() => changed.fire()),
     vscode.window.onDidChangeActiveTextEditor(() => changed.fire()),
   );

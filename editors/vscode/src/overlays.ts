@@ -20,20 +20,28 @@ export class Overlays {
     rangeBehavior: vscode.DecorationRangeBehavior.ClosedClosed,
   });
 
-  constructor(private readonly server: Server, subscriptions: vscode.Disposable[]) {
+  constructor(
+    private readonly server: Server,
+    subscriptions: vscode.Disposable[],
+  ) {
     subscriptions.push(
       this.inactive,
       this.inline,
       this.heat,
       server.regionsChanged.event(({ uri, ranges }) => {
-        const converted = ranges.map(({ start, end }) => new vscode.Range(start.line, start.character, end.line, end.character));
+        const converted = ranges.map(
+          ({ start, end }) =>
+            new vscode.Range(start.line, start.character, end.line, end.character),
+        );
         this.regions.set(uri, converted);
         editorsOf(uri).forEach((editor) => editor.setDecorations(this.inactive, converted));
       }),
       server.onCompiled((uri) => editorsOf(uri).forEach((editor) => this.draw(editor))),
       vscode.window.onDidChangeVisibleTextEditors(() => this.drawAll()),
       vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => this.drawInline(textEditor)),
-      vscode.workspace.onDidCloseTextDocument((document) => this.regions.delete(document.uri.toString())),
+      vscode.workspace.onDidCloseTextDocument((document) =>
+        this.regions.delete(document.uri.toString()),
+      ),
     );
   }
 
@@ -61,19 +69,32 @@ export class Overlays {
   private async drawInline(editor: vscode.TextEditor): Promise<void> {
     const position = cursorLine(editor);
     const isWanted = this.showsInline && editor.document.languageId === "opencl";
-    const answer = isWanted && (await this.server.askQuietly("wavelens/lineIsa", editor.document.uri, { position }));
+    const answer =
+      isWanted &&
+      (await this.server.askQuietly("wavelens/lineIsa", editor.document.uri, { position }));
     if (position.line !== editor.selection.active.line) return;
     if (!answer || !this.showsInline) return editor.setDecorations(this.inline, []);
     const rest = answer.instructions.length - MOST_INLINE;
-    const contentText = answer.instructions.slice(0, MOST_INLINE).join(" │ ") + (rest > 0 ? ` │ … ${rest} more` : "");
-    const hoverMessage = new vscode.MarkdownString().appendCodeblock(answer.instructions.join("\n"), "gcn");
+    const contentText =
+      answer.instructions.slice(0, MOST_INLINE).join(" │ ") + (rest > 0 ? ` │ … ${rest} more` : "");
+    const hoverMessage = new vscode.MarkdownString().appendCodeblock(
+      answer.instructions.join("\n"),
+      "gcn",
+    );
     const end = editor.document.lineAt(position.line).range.end;
-    editor.setDecorations(this.inline, [{ range: new vscode.Range(end, end), hoverMessage, renderOptions: { after: { contentText } } }]);
+    editor.setDecorations(this.inline, [
+      {
+        range: new vscode.Range(end, end),
+        hoverMessage,
+        renderOptions: { after: { contentText } },
+      },
+    ]);
   }
 
   private async drawHeat(editor: vscode.TextEditor): Promise<void> {
     const isWanted = this.showsHeat && editor.document.languageId === "opencl";
-    const answer = isWanted && (await this.server.askQuietly("wavelens/pressure", editor.document.uri));
+    const answer =
+      isWanted && (await this.server.askQuietly("wavelens/pressure", editor.document.uri));
     if (!answer || !this.showsHeat) return editor.setDecorations(this.heat, []);
     const live = new Map(answer.lines.map(({ line, vgprs }) => [line, vgprs]));
     const peak = Math.max(1, ...live.values());
@@ -81,8 +102,13 @@ export class Overlays {
     const decorations = Array.from({ length: editor.document.lineCount }, (_, line) => {
       const vgprs = live.get(line);
       const share = (vgprs ?? 0) / peak;
-      const color = new vscode.ThemeColor(share > 0.9 ? "charts.red" : share > 0.6 ? "charts.yellow" : "charts.green");
-      const contentText = vgprs === undefined ? "\u00a0" : `${BARS[Math.max(0, Math.ceil(share * BARS.length) - 1)]}\u00a0${vgprs}`;
+      const color = new vscode.ThemeColor(
+        share > 0.9 ? "charts.red" : share > 0.6 ? "charts.yellow" : "charts.green",
+      );
+      const contentText =
+        vgprs === undefined
+          ? "\u00a0"
+          : `${BARS[Math.max(0, Math.ceil(share * BARS.length) - 1)]}\u00a0${vgprs}`;
       return { range: lineRange(line), renderOptions: { before: { contentText, color } } };
     });
     editor.setDecorations(this.heat, decorations);

@@ -44,32 +44,42 @@ export class Server {
       const advice =
         "The Wavelens server was not found. Install it with `make install` in its repository, or set wavelens.path.";
       void vscode.window.showErrorMessage(advice, "Open Settings").then((chosen) => {
-        if (chosen) void vscode.commands.executeCommand("workbench.action.openSettings", "wavelens.path");
+        if (chosen)
+          void vscode.commands.executeCommand("workbench.action.openSettings", "wavelens.path");
       });
       return;
     }
-    const client = new LanguageClient("wavelens", "Wavelens", { command, args: ["lsp"] }, {
-      documentSelector: [
-        { language: "opencl", scheme: "file" },
-        { language: "opencl", scheme: "untitled" },
-      ],
-      outputChannel: this.log,
-      initializationOptions: settings,
-      synchronize: { configurationSection: "wavelens" },
-      middleware: {
-        executeCommand: (name, args, next) => {
-          if (name !== "wavelens.showIsa") return next(name, args);
-          const [{ textDocument, kernel }] = args as [{ textDocument: { uri: string }; kernel: string }];
-          return this.onLensClicked(vscode.Uri.parse(textDocument.uri), kernel);
+    const client = new LanguageClient(
+      "wavelens",
+      "Wavelens",
+      { command, args: ["lsp"] },
+      {
+        documentSelector: [
+          { language: "opencl", scheme: "file" },
+          { language: "opencl", scheme: "untitled" },
+        ],
+        outputChannel: this.log,
+        initializationOptions: settings,
+        synchronize: { configurationSection: "wavelens" },
+        middleware: {
+          executeCommand: (name, args, next) => {
+            if (name !== "wavelens.showIsa") return next(name, args);
+            const [{ textDocument, kernel }] = args as [
+              { textDocument: { uri: string }; kernel: string },
+            ];
+            return this.onLensClicked(vscode.Uri.parse(textDocument.uri), kernel);
+          },
         },
       },
-    });
+    );
     client.registerFeature(asksForExtensions);
     client.onNotification("wavelens/status", (status: Status) => {
       this.statuses.set(status.uri, status);
       this.statusChanged.fire(status);
     });
-    client.onNotification("wavelens/inactiveRegions", (regions: InactiveRegions) => this.regionsChanged.fire(regions));
+    client.onNotification("wavelens/inactiveRegions", (regions: InactiveRegions) =>
+      this.regionsChanged.fire(regions),
+    );
     this.client = client;
     await client.start();
   }
@@ -81,18 +91,28 @@ export class Server {
     if (client?.isRunning()) await client.dispose();
   }
 
-  async ask<Method extends keyof Answers>(method: Method, source: vscode.Uri, params: object = {}): Promise<Answers[Method]> {
+  async ask<Method extends keyof Answers>(
+    method: Method,
+    source: vscode.Uri,
+    params: object = {},
+  ): Promise<Answers[Method]> {
     if (!this.client) throw new Error("The Wavelens server is not running.");
     return this.client.sendRequest(method, { textDocument: { uri: source.toString() }, ...params });
   }
 
   /** For what is drawn unasked, where a failure is already in the status item. */
-  async askQuietly<Method extends keyof Answers>(method: Method, source: vscode.Uri, params?: object): Promise<Answers[Method] | undefined> {
+  async askQuietly<Method extends keyof Answers>(
+    method: Method,
+    source: vscode.Uri,
+    params?: object,
+  ): Promise<Answers[Method] | undefined> {
     return this.ask(method, source, params).catch(() => undefined);
   }
 
   /** Calls `listener` with a document's URI each time that its compiles end. */
   onCompiled(listener: (uri: string) => unknown): vscode.Disposable {
-    return this.statusChanged.event((status) => status.state !== "compiling" && listener(status.uri));
+    return this.statusChanged.event(
+      (status) => status.state !== "compiling" && listener(status.uri),
+    );
   }
 }

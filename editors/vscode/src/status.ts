@@ -7,10 +7,22 @@ import type { Server } from "./server";
 const ICONS = { compiling: "sync~spin", ready: "chip", errors: "error", unavailable: "warning" };
 
 export function showStatus(server: Server, subscriptions: vscode.Disposable[]): void {
-  const gpu = vscode.window.createStatusBarItem("wavelens.gpu", vscode.StatusBarAlignment.Right, 101);
-  const variant = vscode.window.createStatusBarItem("wavelens.variant", vscode.StatusBarAlignment.Right, 100.9);
+  const gpu = vscode.window.createStatusBarItem(
+    "wavelens.gpu",
+    vscode.StatusBarAlignment.Right,
+    101,
+  );
+  const variant = vscode.window.createStatusBarItem(
+    "wavelens.variant",
+    vscode.StatusBarAlignment.Right,
+    100.9,
+  );
   Object.assign(gpu, { name: "Wavelens GPU", command: "wavelens.pickGpu" });
-  Object.assign(variant, { name: "Wavelens variant", command: "wavelens.pickVariant", tooltip: "Choose the variant" });
+  Object.assign(variant, {
+    name: "Wavelens variant",
+    command: "wavelens.pickVariant",
+    tooltip: "Choose the variant",
+  });
   const update = (): void => {
     const status = server.statuses.get(sourceEditor()?.document.uri.toString() ?? "");
     void vscode.commands.executeCommand("setContext", "wavelens.hasSource", status !== undefined);
@@ -21,5 +33,10 @@ export function showStatus(server: Server, subscriptions: vscode.Disposable[]): 
     gpu.tooltip = status.message ?? `Wavelens: ${status.state}. Click to choose the GPU.`;
     gpu.show();
   };
-  subscriptions.push(gpu, variant, server.statusChanged.event(update), vscode.window.onDidChangeActiveTextEditor(update));
+  subscriptions.push(
+    gpu,
+    variant,
+    server.statusChanged.event(update),
+    vscode.window.onDidChangeActiveTextEditor(update),
+  );
 }

@@ -7,6 +7,8 @@ use wavelens_analysis::diagnostic::SettingChange;
 
 /// `None` if the text is not TOML, or the key is not a list.
 pub fn apply(text: &str, folder: &Path, change: &SettingChange) -> Option<String> {
+    // toml_edit panics on some malformed text that toml refuses.
+    text.parse::<toml::Table>().ok()?;
     let mut document: DocumentMut = text.parse().ok()?;
     let relative = |path: &Path| {
         let path = pathdiff::diff_paths(path, folder).unwrap_or_else(|| path.into());
@@ -74,6 +76,12 @@ mod tests {
     use wavelens_analysis::options::Standard;
 
     use super::*;
+
+    #[test]
+    fn malformed_text_is_refused() {
+        let change = SettingChange::Define("B".into());
+        assert_eq!(apply("a.k = = 63 }\na.k.w = 1\n", Path::new("/"), &change), None);
+    }
 
     #[test]
     fn comments_and_layout_survive() {

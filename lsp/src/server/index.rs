@@ -17,7 +17,9 @@ use wavelens_analysis::token::TokenKind;
 
 use super::outbox::Message;
 use super::state::State;
-use crate::project::{Analysed, Subject, canonical, is_opencl, is_source, read_text, walk};
+use crate::project::{
+    Analysed, Files, Project, Subject, canonical, is_opencl, is_source, read_text, walk,
+};
 
 #[derive(Default)]
 pub struct Index {
@@ -69,9 +71,12 @@ impl State {
                 .iter()
                 .flat_map(|folder| state.project.tree(folder).sources().cloned().collect_vec())
                 .collect_vec();
+            // With caches of its own, the pass leaves nothing behind and evicts nothing that edits need.
+            let project = Project::new(Files::live(), 32 << 20);
+            project.folders.write().clone_from(&folders);
             state.with_progress(sources.len(), |report| {
                 for (done, path) in sources.iter().enumerate() {
-                    state.index_file(path);
+                    state.index_file(&project, path);
                     report(done + 1);
                 }
             });
@@ -92,13 +97,13 @@ impl State {
                     state.watch(path.is_dir().then_some(path.as_path()));
                     walk(path)
                         .filter(|file| is_source(file))
-                        .for_each(|file| state.index_file(&file));
+                        .for_each(|file| state.index_file(&state.project, &file));
                 }
             }
         });
     }
 
-    fn index_file(self: &Arc<Self>, path: &Path) {
+    fn index_file(self: &Arc<Self>, project: &Project, path: &Path) {
         // Most headers of a large project are the host's.
         if !is_opencl(path) && self.project.includers(path).is_empty() {
             return;
@@ -108,7 +113,7 @@ impl State {
         }));
         let Ok(focus) = self.project.files.read_once(path) else { return };
         let alone = Subject { includer: Some(focus.path.clone()), ..self.subject(path, focus) };
-        let analyse = std::panic::AssertUnwindSafe(|| self.project.analyse(&alone));
+        let analyse = std::panic::AssertUnwindSafe(|| project.analyse(&alone));
         if let Some(analysed) =
             std::panic::catch_unwind(analyse).ok().filter(|analysed| !analysed.settings.is_excluded)
         {

@@ -3,9 +3,13 @@
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::time::Duration;
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 use wavelens_codegen::Cancel;
+
+/// After this long without a job, a thread gives its spare memory back.
+const QUIET: Duration = Duration::from_millis(500);
 
 struct Job {
     cancel: Arc<Cancel>,
@@ -21,7 +25,13 @@ impl Lane {
         let work = move || {
             loop {
                 let mut queue = own.0.lock();
-                own.1.wait_while(&mut queue, |queue| queue.is_empty());
+                if own.1.wait_while_for(&mut queue, |queue| queue.is_empty(), QUIET).timed_out() {
+                    // SAFETY: this only hands the allocator's free pages back to the system.
+                    MutexGuard::unlocked(&mut queue, || unsafe {
+                        libmimalloc_sys::mi_collect(true)
+                    });
+                    own.1.wait_while(&mut queue, |queue| queue.is_empty());
+                }
                 let job = queue.pop_front();
                 drop(queue);
                 if let Some(job) = job.filter(|job| !job.cancel.is_cancelled()) {

@@ -1,1 +1,82 @@
+//! What the manual shows is true.
 
+use itertools::Itertools;
+use rayon::prelude::*;
+use wavelens_tests::{Folder, Output, corpus, reference, repository, stride};
+
+/// The contents of the fenced blocks in `language` that follow `heading`.
+fn blocks(page: &str, heading: &str, language: &str) -> Vec<String> {
+    let text = std::fs::read_to_string(repository().join("docs").join(page)).unwrap();
+    let fence = format!("```{language}\n");
+    text.split_once(heading)
+        .unwrap()
+        .1
+        .split(&fence)
+        .skip(1)
+        .map(|rest| rest.split_once("```").unwrap().0.into())
+        .collect()
+}
+
+fn settings(heading: &str) -> String {
+    let text = blocks("configuration.md", heading, "toml").remove(0);
+    assert!(text.lines().count() <= 30);
+    text
+}
+
+#[test]
+fn with_the_manuals_settings_what_clang_accepts_is_clean() {
+    for (name, every) in [("hashcat", stride(40)), ("silx", 1)] {
+        let Some(corpus) = corpus::named(name) else { continue };
+        let folder = corpus.copy();
+        folder.write("wavelens.toml", settings(&format!("### {name}")));
+        let is_accepted = |file: &String| {
+            Output::of(
+                reference::clang(folder.path(), "gfx1100")
+                    .arg("-fsyntax-only")
+                    .args(corpus.options())
+                    .arg(file),
+            )
+            .status
+                == 0
+        };
+        let accepted: Vec<String> =
+            corpus.programs().into_par_iter().step_by(every).filter(is_accepted).collect();
+        let output = folder.run(&format!("check --depth frontend {}", accepted.join(" ")));
+        assert!(accepted.len() > 15 && output.status == 0, "{}{}", output.stdout, output.stderr);
+    }
+}
+
+#[test]
+fn the_manuals_settings_join_raw_strings_into_one_program() {
+    let folder = Folder::with(&[
+        ("wavelens.toml", &settings("### A CLBlast-style")),
+        (
+            "kernels/common.opencl",
+            "R\"(\n#if PRECISION == 64\ntypedef double real;\n#else\ntypedef float real;\n#endif\n)\"\n",
+        ),
+        (
+            "kernels/xgemm_part1.opencl",
+            "// Host text.\nR\"(\nreal product(real a, real b) { return a * b; }\n)\"\nR\"x(\n#define TILE MWG\n)x\"\n",
+        ),
+        (
+            "kernels/xgemm_part2.opencl",
+            "R\"(\nkernel void Xgemm(global real *c) { c[TILE] = product(c[0], c[1]); }\n)\"\n",
+        ),
+    ]);
+    assert_eq!(folder.check("kernels"), [""; 0]);
+    assert_eq!(folder.run("stats --format json kernels/xgemm_part2.opencl").rows()[0]["line"], 2);
+    assert!(
+        folder.run("isa --variant double kernels/xgemm_part2.opencl").stdout.contains("v_mul_f64")
+    );
+}
+
+#[test]
+fn the_tutorials_lenses_are_those_of_its_steps() {
+    let start = include_str!("../../../examples/variance.cl");
+    let steps =
+        [start.into(), start.replace("320", "160"), blocks("tutorial.md", "", "c").remove(0)];
+    for (text, shown) in steps.iter().zip_eq(blocks("tutorial.md", "", "text")) {
+        let printed = Folder::with(&[("k.cl", text)]).run("isa k.cl").stdout;
+        assert_eq!(printed.lines().next(), Some(format!("; variance: {}", shown.trim()).as_str()));
+    }
+}

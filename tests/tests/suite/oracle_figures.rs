@@ -186,3 +186,27 @@ fn edits_leave_every_kernel_exact() {
         }
     }
 }
+
+#[test]
+fn piglits_kernels_which_call_every_kind_of_builtin_are_exact() {
+    let Some(piglit) = corpus::named("piglit") else { return };
+    let files = piglit
+        .programs()
+        .into_iter()
+        .filter(|file| file.starts_with("execute"))
+        .step_by(stride(8))
+        .collect_vec();
+    let is_linked = |file: &&String| {
+        !run(&piglit.root(), &format!("check --format json {file}"), &[])
+            .stdout
+            .contains("\"code\"")
+    };
+    assert!(
+        files
+            .par_iter()
+            .filter(is_linked)
+            .map(|file| compare(&piglit.root(), file, "gfx1100", &[], stride(8) * 3))
+            .sum::<usize>()
+            > 50
+    );
+}

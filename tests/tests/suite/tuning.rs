@@ -62,17 +62,17 @@ fn pressure_and_costs_land_on_their_lines() {
     assert!(VARIANCE.lines().nth(line as usize).unwrap().contains("samples[frame]"), "{pressure}");
     let all = hints(&mut client);
     assert!(
-        all.contains("256 VGPRs")
+        all.contains("VGPR 256")
             && all.contains("fully unrolled")
             && all.contains("spill")
-            && !all.contains("\"0 VGPRs, 0"),
+            && !all.contains("VGPR 0, SGPR 0"),
         "{all}"
     );
 
     let text = "kernel void k(global float *p, local float *l, int n) {\n float table[200];\n for (int i = 0; i < n; i++)\n  table[i] = p[i];\n float *q = n > 3 ? (float *)p : (float *)l;\n if (p[get_global_id(0)] > 0)\n  q[n] = table[(int)p[n]] * (double)p[2] + 0.1;\n}";
     let (_folder, mut client) = open(text, json!({ "options": ["-cl-std=CL2.0"] }));
     let all = hints(&mut client);
-    for expected in ["loop", "diverge", "flat_", "fp64", "table"] {
+    for expected in ["not unrolled; each pass", "diverge", "flat_", "fp64", "table"] {
         assert!(all.contains(expected), "{expected}: {all}");
     }
 }

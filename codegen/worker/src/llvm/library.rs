@@ -21,13 +21,17 @@ pub fn prune(session: &Session, library: &Path, names: &[String]) -> Result<Vec<
     let pruned = session.context.create_module("pruned");
     pruned.set_triple(&full.get_triple());
     pruned.set_data_layout(&full.get_data_layout());
-    for function in full.get_functions().filter(|function| is_defined(*function)) {
-        let symbol = Value::of(&function).name();
-        if !matches!(function.get_linkage(), Linkage::Internal | Linkage::Private) {
+    let functions = full.get_functions().filter(|function| is_defined(*function));
+    for (global, ty) in functions
+        .map(|own| (own.as_global_value(), own.get_type()))
+        .chain(raw::function_aliases(&full))
+    {
+        let symbol = Value::of(&global).name();
+        if !matches!(global.get_linkage(), Linkage::Internal | Linkage::Private) {
             // The linker copies such a function only if something declares it.
-            function.set_linkage(Linkage::LinkOnceODR);
+            global.set_linkage(Linkage::LinkOnceODR);
             if names.contains(source_name(&symbol)) {
-                pruned.add_function(&symbol, function.get_type(), None);
+                pruned.add_function(&symbol, ty, None);
             }
         }
     }

@@ -6,10 +6,11 @@ use std::ffi::{CStr, c_void};
 use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
-use inkwell::values::{AsValueRef, FunctionValue, InstructionValue};
+use inkwell::types::FunctionType;
+use inkwell::values::{AsValueRef, FunctionValue, GlobalValue, InstructionValue};
 use llvm_sys::core::*;
 use llvm_sys::prelude::{LLVMDiagnosticInfoRef, LLVMValueRef};
-use llvm_sys::{LLVMDiagnosticSeverity, debuginfo};
+use llvm_sys::{LLVMDiagnosticSeverity, LLVMTypeKind, debuginfo};
 use wavelens_codegen::protocol::{Level, Location, Message};
 
 pub fn parse_options(options: &[&CStr]) {
@@ -85,6 +86,22 @@ pub fn parse_lazily<'ctx>(context: &'ctx Context, buffer: MemoryBuffer) -> Optio
     }
 }
 
+/// The other names of functions, as one overload of a builtin is of another.
+pub fn function_aliases<'ctx>(
+    module: &Module<'ctx>,
+) -> Vec<(GlobalValue<'ctx>, FunctionType<'ctx>)> {
+    let live = |alias: LLVMValueRef| (!alias.is_null()).then_some(alias);
+    // SAFETY: the module is live, and each type is checked to be a function's.
+    unsafe {
+        let first = live(LLVMGetFirstGlobalAlias(module.as_mut_ptr()));
+        std::iter::successors(first, |alias| live(LLVMGetNextGlobalAlias(*alias)))
+            .map(|alias| (alias, LLVMGlobalGetValueType(alias)))
+            .filter(|(_, ty)| LLVMGetTypeKind(*ty) == LLVMTypeKind::LLVMFunctionTypeKind)
+            .map(|(alias, ty)| (GlobalValue::new(alias), FunctionType::new(ty)))
+            .collect()
+    }
+}
+
 /// Any value of a live module.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Value(LLVMValueRef);
@@ -112,16 +129,20 @@ impl Value {
         unsafe { !LLVMIsAGlobalValue(self.0).is_null() }
     }
 
+    fn is_alias(self) -> bool {
+        unsafe { !LLVMIsAGlobalAlias(self.0).is_null() }
+    }
+
     /// The function that an instruction is in.
     pub fn function(self) -> Option<Self> {
         Some(Self::of(&self.as_instruction()?.get_parent()?.get_parent()?))
     }
 
-    /// The instructions that use this, directly or through constant expressions.
+    /// The instructions that use this, directly or through constant expressions and aliases.
     pub fn using_instructions(self) -> Vec<Self> {
         let (mut found, mut pending) = (Vec::new(), vec![self]);
         while let Some(value) = pending.pop() {
-            for user in value.users().filter(|user| !user.is_global()) {
+            for user in value.users().filter(|user| !user.is_global() || user.is_alias()) {
                 if user.as_instruction().is_some() { found.push(user) } else { pending.push(user) }
             }
         }

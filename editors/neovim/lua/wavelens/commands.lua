@@ -13,8 +13,13 @@ local M = {}
 local function setter(kind, command)
   return function(buffer, typed)
     pickers.pick(buffer, kind, typed, function(value)
-      local argument = kind == "includer" and { uri = vim.uri_from_bufnr(buffer), includer = value } or value
-      server.ask(buffer, "workspace/executeCommand", { command = command, arguments = { argument } })
+      local argument = kind == "includer" and { uri = vim.uri_from_bufnr(buffer), includer = value }
+        or value
+      server.ask(
+        buffer,
+        "workspace/executeCommand",
+        { command = command, arguments = { argument } }
+      )
     end)
   end
 end
@@ -89,7 +94,8 @@ function subcommands.parser()
   local sources = vim.fs.joinpath(server.repository, "grammar", "src")
   local folder = vim.fs.joinpath(vim.fn.stdpath("data"), "site", "parser")
   vim.fn.mkdir(folder, "p")
-  local compile = { "cc", "-shared", "-fPIC", "-Os", "-I.", "parser.c", "-o", folder .. "/opencl.so" }
+  local compile =
+    { "cc", "-shared", "-fPIC", "-Os", "-I.", "parser.c", "-o", folder .. "/opencl.so" }
   local outcome = vim.system(compile, { cwd = sources }):wait()
   vim.notify(outcome.code == 0 and "Wavelens: built the parser in " .. folder or outcome.stderr)
 end
@@ -109,7 +115,9 @@ end
 ---@return string[]
 function M.complete(typed, line)
   local before = line:match("^%S+%s+(.-)%s*%S*$")
-  local words = before == "" and vim.tbl_keys(subcommands) or before == "diff" and { "baseline", "gpu", "variant" } or {}
+  local words = before == "" and vim.tbl_keys(subcommands)
+    or before == "diff" and { "baseline", "gpu", "variant" }
+    or {}
   table.sort(words)
   return vim.tbl_filter(function(word)
     return vim.startswith(word, typed)

@@ -69,7 +69,11 @@ local function explain()
   local params = { instruction = vim.api.nvim_get_current_line() }
   server.ask(view.source, "wavelens/explain", params, function(help)
     if help then
-      vim.lsp.util.open_floating_preview(vim.split(help.value, "\n"), "markdown", { max_width = 80 })
+      vim.lsp.util.open_floating_preview(
+        vim.split(help.value, "\n"),
+        "markdown",
+        { max_width = 80 }
+      )
     end
   end)
 end
@@ -79,7 +83,10 @@ local function show(answer)
   view.answer = answer
   window.fill(view.buffer, answer.text)
   local name = "wavelens://%s.%s%s"
-  vim.api.nvim_buf_set_name(view.buffer, name:format(answer.kernel, answer.gpu, answer.stale and " (stale)" or ""))
+  vim.api.nvim_buf_set_name(
+    view.buffer,
+    name:format(answer.kernel, answer.gpu, answer.stale and " (stale)" or "")
+  )
   link_cursors()
 end
 
@@ -95,7 +102,10 @@ function M.open(source, params)
     vim.keymap.set("n", "K", explain, { buffer = buffer, desc = "Explain the instruction" })
     local group = vim.api.nvim_create_augroup("wavelens.isa", {})
     vim.api.nvim_create_autocmd("CursorMoved", { group = group, callback = link_cursors })
-    vim.api.nvim_create_autocmd("BufWipeout", { group = group, buffer = buffer, callback = clear_marks })
+    vim.api.nvim_create_autocmd(
+      "BufWipeout",
+      { group = group, buffer = buffer, callback = clear_marks }
+    )
     show(answer)
   end)
 end

@@ -39,7 +39,13 @@ local function draw_inline(buffer)
     local lines = vim.tbl_map(function(text)
       return { { "        │ " .. text, "WavelensInline" } }
     end, texts)
-    vim.api.nvim_buf_set_extmark(buffer, inline, position.line, 0, { virt_lines = lines, strict = false })
+    vim.api.nvim_buf_set_extmark(
+      buffer,
+      inline,
+      position.line,
+      0,
+      { virt_lines = lines, strict = false }
+    )
   end, true)
 end
 
@@ -53,7 +59,9 @@ local function draw_heat(buffer)
     end)
     for _, line in ipairs(lines) do
       local share = line.vgprs / peak
-      local group = share > 0.9 and "WavelensHot" or share > 0.6 and "WavelensWarm" or "WavelensCool"
+      local group = share > 0.9 and "WavelensHot"
+        or share > 0.6 and "WavelensWarm"
+        or "WavelensCool"
       vim.api.nvim_buf_set_extmark(buffer, heat, line.line, 0, {
         sign_text = BARS[math.max(1, math.ceil(share * #BARS))],
         sign_hl_group = group,

@@ -9,7 +9,11 @@ local M = {}
 local items = {
   gpu = function(choices)
     return vim.tbl_map(function(gpu)
-      local label = ("%-16s %s  %s"):format(gpu.name, gpu.family_title, table.concat(gpu.products, ", "))
+      local label = ("%-16s %s  %s"):format(
+        gpu.name,
+        gpu.family_title,
+        table.concat(gpu.products, ", ")
+      )
       return { value = gpu.name, label = label }
     end, choices.gpus)
   end,

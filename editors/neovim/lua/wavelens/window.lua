@@ -8,7 +8,11 @@ function M.fill(buffer, text)
   local old = vim.api.nvim_buf_get_lines(buffer, 0, -1, false)
   local new = vim.split(text, "\n", { trimempty = true })
   local diff = vim.text and vim.text.diff or vim.diff
-  local hunks = diff(table.concat(old, "\n") .. "\n", table.concat(new, "\n") .. "\n", { result_type = "indices" })
+  local hunks = diff(
+    table.concat(old, "\n") .. "\n",
+    table.concat(new, "\n") .. "\n",
+    { result_type = "indices" }
+  )
   vim.bo[buffer].modifiable = true
   for hunk in vim.iter(hunks):rev() do
     local old_start, removed, new_start, added = unpack(hunk)

@@ -90,7 +90,7 @@ fn pressure_hints(reading: &Reading, range: Range) -> Vec<InlayHint> {
     let within = source
         .range(source.line_range(range.start.line).start..source.line_range(range.end.line).end);
     let describe = |(line, own): (u32, LineFigures)| {
-        let live = format!("{} VGPRs, {} SGPRs live", own.live_vgprs, own.live_sgprs);
+        let live = format!("VGPR {}, SGPR {}", own.live_vgprs, own.live_sgprs);
         let label = own
             .is_measured()
             .then_some(live)

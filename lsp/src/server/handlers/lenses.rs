@@ -35,10 +35,18 @@ fn lenses(reading: &Reading) -> Vec<CodeLens> {
 
     let mut lenses = Vec::new();
     let mut add = |range: FileRange, title: String, kernel: &str| {
-        if report.is_focus(&range.file.path) {
+        // A kernel of an included file is part of this program, and has its lens on the `#include`.
+        let (program, focus) = (&reading.analysed.program, &reading.analysed.focus.path);
+        let placed = match report.is_focus(&range.file.path) {
+            true => Some((range, title)),
+            false => program
+                .include_leading_to(&range.file.path, focus)
+                .map(|include| (include, format!("{title} · {kernel}"))),
+        };
+        lenses.extend(placed.map(|(range, title)| {
             let command = Some(commands::show_isa(title, &reading.document.uri, kernel));
-            lenses.push(CodeLens { range: reading.range(&range), command, data: None });
-        }
+            CodeLens { range: reading.range(&range), command, data: None }
+        }));
     };
     let title = |(kernel, is_exact): &(Arc<wavelens_codegen::Kernel>, bool)| {
         let before = baseline.iter().find(|own| own.name == kernel.name);

@@ -6,7 +6,7 @@ use wavelens_tests::client::{Client, megabytes};
 use crate::session::{Case, Server, Session};
 use crate::table::{Table, median};
 
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 3;
 
 fn says(word: String) -> impl FnOnce(&mut Client, &str, Value) {
     move |client, file, _| {
@@ -21,7 +21,7 @@ fn asks(method: &'static str) -> impl FnOnce(&mut Client, &str, Value) {
 }
 
 fn measure(case: &Case, server: Server) -> Vec<(&'static str, f64)> {
-    let opening = median(3, |_| Session::open(case, server).opening);
+    let opening = median(ROUNDS, |_| Session::start(case, server).opening);
     let mut session = Session::open(case, server);
     let mut time = |edit: &dyn Fn(&mut Session, usize) -> f64| {
         median(ROUNDS, |round| {
@@ -66,8 +66,9 @@ fn measure(case: &Case, server: Server) -> Vec<(&'static str, f64)> {
                 session.edit(&format!("int pro|be = {n};"), false, asks("textDocument/hover"))
             }),
         ),
-        ("resident MB of the server", megabytes(session.client.process.id(), "Rss")),
     ];
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    all.push(("resident MB of the server", megabytes(session.client.process.id(), "Rss")));
     let helpers: f64 = session.client.children().iter().map(|child| megabytes(*child, "Pss")).sum();
     all.push((
         "proportional MB, workers included",

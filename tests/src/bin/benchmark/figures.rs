@@ -17,7 +17,7 @@ pub fn run(cases: &[Case]) {
             row["file"].as_str().unwrap().ends_with(case.file) && row["line"].as_u64() <= line
         };
         let kernel = rows.iter().rfind(is_edited).unwrap_or(&rows[0])["kernel"].clone();
-        let ours = median(5, |round| {
+        let ours = median(3, |round| {
             let time = session.edit(
                 &format!("volatile int probe = {round};"),
                 false,

@@ -9,10 +9,12 @@ mod table;
 
 use session::Case;
 
+type Part = fn(&[Case]);
+
 fn main() {
     let wanted = std::env::args().nth(1).unwrap_or_default();
     let cases = Case::all();
-    let parts: [(&str, fn(&[Case])); 4] = [
+    let parts: [(&str, Part); 4] = [
         ("editing", editing::run),
         ("figures", figures::run),
         ("projects", projects::run),

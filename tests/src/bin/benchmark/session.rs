@@ -67,6 +67,13 @@ pub fn milliseconds(work: impl FnOnce()) -> f64 {
 
 impl<'a> Session<'a> {
     pub fn open(case: &'a Case, server: Server) -> Self {
+        let mut session = Self::start(case, server);
+        session.rest();
+        session
+    }
+
+    /// Returns at the first diagnostics.
+    pub fn start(case: &'a Case, server: Server) -> Self {
         let (root, mut options) = (case.folder.path(), case.corpus.options());
         if case.is_header() {
             options.extend(["-include", "inc_vendor.h"]);
@@ -98,9 +105,7 @@ impl<'a> Session<'a> {
                 .and_then(|(at, _)| Some(at + text[at..].find('\n')? + 1)),
         };
         let slot = slot.expect("the file has a place to edit");
-        let mut session = Self { client, file: case.file, server, slot: slot..slot, opening };
-        session.rest();
-        session
+        Self { client, file: case.file, server, slot: slot..slot, opening }
     }
 
     /// Lets background work end, as a pause in typing does.

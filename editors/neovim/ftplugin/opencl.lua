@@ -1,3 +1,0 @@
-vim.bo.commentstring = "// %s"
-vim.bo.cindent = true
-vim.b.undo_ftplugin = "setlocal commentstring< cindent<"
