@@ -124,6 +124,7 @@ impl Compiler {
                 return Ok(builder.build);
             };
             let edited = builder.drop_edited();
+            let has_others = !builder.cache.entries.is_empty();
             let asked = wanted
                 .kernel
                 .filter(|name| edited.iter().any(|own| own == name))
@@ -131,7 +132,10 @@ impl Compiler {
             builder.compile(&program, asked.unwrap_or(edited), is_opaque)?;
             if let Some(on_edited) = on_edited {
                 if !is_opaque {
-                    on_edited(&builder.snapshot());
+                    // Shown before their survey, a whole file's results would be lost to the next edit.
+                    if has_others {
+                        on_edited(&builder.snapshot());
+                    }
                     builder.follow_surroundings(&program)?;
                 }
                 builder.cache.verified = builder.build.diagnostics.is_empty().then_some(whole);

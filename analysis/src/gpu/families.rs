@@ -153,7 +153,10 @@ pub(super) static SHADERS: [(&str, Shader); 9] = [
     ("gfx90a gfx942 gfx9-4-generic", CDNA2),
     ("gfx950", Shader { lds: 160 << 10, lds_granule: 1280, ..CDNA2 }),
     ("gfx1010..gfx1013 gfx10-1-generic", RDNA1),
-    ("gfx1030..gfx1036 gfx1102..gfx1150 gfx1152 gfx1153 gfx10-3-generic..gfx12-generic", RDNA2),
-    ("gfx1100 gfx1101 gfx1151 gfx1200 gfx1201", Shader { vgprs: 768, vgpr_granule: 12, ..RDNA2 }),
+    ("gfx1030..gfx1036 gfx1102..gfx1150 gfx1152 gfx1153 gfx10-3-generic gfx11-generic", RDNA2),
+    (
+        "gfx1100 gfx1101 gfx1151 gfx1200 gfx1201 gfx12-generic",
+        Shader { vgprs: 768, vgpr_granule: 12, ..RDNA2 },
+    ),
     ("gfx1250 gfx1251", Shader { lds: 320 << 10, lds_granule: 2048, has_wgp: false, ..RDNA2 }),
 ];

@@ -20,7 +20,7 @@ pub fn explain(instruction: &str) -> Vec<Explanation> {
 }
 
 fn explain_one(instruction: &str) -> Option<Explanation> {
-    let mnemonic = instruction.split_whitespace().next()?;
+    let mnemonic = &*super::unit::usual_spelling(instruction.split_whitespace().next()?);
     let (is_dual, is_packed) = (mnemonic.starts_with("v_dual_"), mnemonic.starts_with("v_pk_"));
     let plain = mnemonic.replacen("v_dual_", "v_", 1).replacen("v_pk_", "v_", 1);
     let is_encoding =

@@ -1,5 +1,7 @@
 //! The part of a compute unit that runs an instruction.
 
+use std::borrow::Cow;
+
 use serde::Serialize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -15,8 +17,19 @@ pub enum ExecutionUnit {
     Branch,
 }
 
+/// Inline assembly may be in capitals, as the R600 family's own mnemonics always are.
+pub(super) fn usual_spelling(mnemonic: &str) -> Cow<'_, str> {
+    match mnemonic.split('_').next() {
+        Some("V" | "S" | "DS" | "GLOBAL" | "FLAT" | "BUFFER" | "SCRATCH" | "IMAGE") => {
+            mnemonic.to_ascii_lowercase().into()
+        }
+        _ => mnemonic.into(),
+    }
+}
+
 impl ExecutionUnit {
     pub fn of(mnemonic: &str) -> Self {
+        let mnemonic = usual_spelling(mnemonic);
         let starts = |starts: &str| starts.split(' ').any(|start| mnemonic.starts_with(start));
         match () {
             _ if starts("v_mfma v_smfmac v_wmma v_swmmac") => Self::Matrix,

@@ -63,7 +63,7 @@ fn darktable_is_exact() {
 fn hashcats_kernels_that_share_calls_are_exact() {
     let Some(hashcat) = corpus::named("hashcat") else { return };
     let mut files =
-        ["m00000_a0-pure.cl", "m01300_a3-pure.cl", "m00000_a3-optimized.cl", "m03200-pure.cl"]
+        ["m00000_a0-pure.cl", "m01300_a3-pure.cl", "m00000_a3-optimized.cl", "m00400-pure.cl"]
             .map(String::from)
             .to_vec();
     files.extend(hashcat.programs().into_iter().step_by(83).filter(|_| stride(2) == 1));

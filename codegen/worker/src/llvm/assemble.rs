@@ -36,7 +36,7 @@ pub fn check_inline_assembly(
             })
         };
         [".incbin", ".include", ".macro", ".irp", ".irpc"].into_iter().any(has)
-            && !(is_location && !line.contains('\r'))
+            && (!is_location || line.contains('\r'))
     };
     if let Some(number) = assembly.lines().position(reads_files) {
         return vec![(

@@ -78,7 +78,7 @@ end
 function subcommands.restart()
   for _, client in ipairs(vim.lsp.get_clients({ name = "wavelens" })) do
     local buffers = vim.tbl_keys(client.attached_buffers)
-    client:stop(true)
+    client:stop()
     for _, buffer in ipairs(buffers) do
       vim.lsp.start(client.config, { bufnr = buffer })
     end
