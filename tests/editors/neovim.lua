@@ -121,7 +121,9 @@ function scenarios.tuning()
   assert(vim.fn.getbufline(source, marks(source, "wavelens.linked")[1][2] + 1)[1]:find("out%[row"))
   vim.cmd.wincmd("h")
 
-  vim.cmd("%substitute/RADIUS 3/RADIUS 9/ | call append(line('$'), ['#if 0', 'int unused;', '#endif'])")
+  vim.cmd(
+    "%substitute/RADIUS 3/RADIUS 9/ | call append(line('$'), ['#if 0', 'int unused;', '#endif'])"
+  )
   await_lens(1, "VGPRs %(%+")
   await("the ISA to follow", function()
     return not vim.fn.getbufline(listing, 1)[1]:find(" 21 VGPRs")

@@ -19,6 +19,17 @@ struct Job {
 pub struct Lane(Arc<(Mutex<VecDeque<Job>>, Condvar)>);
 
 impl Lane {
+    /// A lane whose jobs give way to the answers that typing waits for.
+    pub fn in_background(name: &str) -> Self {
+        let lane = Self::new(name);
+        // Elsewhere this would slow the whole process.
+        #[cfg(target_os = "linux")]
+        lane.push(&Arc::default(), true, || {
+            let _ = rustix::process::nice(10);
+        });
+        lane
+    }
+
     pub fn new(name: &str) -> Self {
         let shared = Arc::new((Mutex::new(VecDeque::<Job>::new()), Condvar::new()));
         let own = shared.clone();

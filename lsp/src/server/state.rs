@@ -58,9 +58,9 @@ impl State {
     pub fn new(client: Client) -> Self {
         let lanes = Lanes {
             analysis: Lane::new("analysis"),
-            front_end: Lane::new("front end"),
-            back_end: Lane::new("back end"),
-            index: Lane::new("index"),
+            front_end: Lane::in_background("front end"),
+            back_end: Lane::in_background("back end"),
+            index: Lane::in_background("index"),
         };
         Self {
             project: Project::new(Files::live(), 48 << 20),
