@@ -51,7 +51,7 @@ from_conda "$data/device-libs" --no-deps rocm-device-libs || from_debian rocm-de
 
 from_debian libclang-22-dev clangd-22 lua-check chromium fonts-dejavu-core ||
   echo "Debian's test tools were not installed; the checks that need them will be skipped." >&2
-from_conda "$PWD/.tools/editors" nvim helix code-server stylua tree-sitter-cli 'nodejs>=22' ||
+from_conda "$PWD/.tools/editors" nvim code-server stylua tree-sitter-cli 'nodejs>=22' ||
   echo "The editors were not installed; the checks that need them will be skipped." >&2
 scripts/corpus.sh
 

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use crate::anchor::Place;
 use crate::semantic::*;
+use crate::token::TokenRange;
 use crate::unit::Unit;
 
 pub struct Capture {
@@ -13,10 +14,13 @@ pub struct Capture {
 }
 
 impl Unit {
-    /// The variables that the block at `start` captures, in the order of their first uses.
+    /// What the block that starts on the line of `start` captures, in the order of first use.
+    /// The compiler gives no column, so there is no answer where several blocks share the line.
     pub fn captures(&self, start: Place) -> Vec<Capture> {
         let facts = &self.body(start.item).facts;
-        let Some(block) = facts.blocks.iter().find(|block| block.contains(start.token)) else {
+        let line = |token| self.range(start.item, TokenRange::at(token)).line();
+        let on_line = facts.blocks.iter().filter(|block| line(block.start) == line(start.token));
+        let Ok(block) = on_line.exactly_one() else {
             return Vec::new();
         };
         let (scope, unstated) =

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use itertools::Itertools;
 use serde_json::json;
-use wavelens_tests::client::{Client, megabytes};
+use wavelens_tests::client::{Client, full_capabilities, megabytes};
 use wavelens_tests::{corpus, stride};
 
 const REQUESTS: [&str; 10] = [
@@ -38,7 +38,7 @@ fn typing_ends_with_the_diagnostics_of_a_fresh_server() {
     };
     let texts = [read(&darktable), read(&silx)].concat();
     let long_enough =
-        texts.iter().filter(|text| text.chars().count() > 900 + edits / open).take(open);
+        texts.iter().filter(|text| text.chars().count() > 900 + edits / open).cycle().take(open);
     // Each starts past its licence, where the code begins.
     let mut files = long_enough
         .enumerate()
@@ -55,7 +55,8 @@ fn typing_ends_with_the_diagnostics_of_a_fresh_server() {
     let log = folder.path().join("log");
     let mut server = Command::new(wavelens_tests::binary());
     server.arg("lsp").stderr(std::fs::File::create(&log).unwrap());
-    let mut client = Client::spawn(&mut server, folder.path()).initialised(json!({}), json!({}));
+    let mut client =
+        Client::spawn(&mut server, folder.path()).initialised(full_capabilities(), json!({}));
     files.iter().for_each(|(name, start, _)| client.open_as(name, start));
     for edit in 0..edits {
         let (name, _, rest) = &mut files[edit / 50 % open];

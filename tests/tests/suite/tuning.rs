@@ -161,7 +161,7 @@ fn enqueued_blocks_have_lenses_and_metadata() {
     assert!(
         hover.contains("__enqueue_kernel_basic")
             && hover.contains("device queue")
-            && hover.contains("Offset"),
+            && hover.contains("int n"),
         "{hover}"
     );
 }
@@ -216,4 +216,42 @@ fn on_real_kernels_pressure_is_within_the_allocation_and_instructions_are_explai
             unknown.iter().filter_map(|line| line.split(' ').next()).counts()
         );
     }
+}
+
+#[test]
+fn events_block_variables_nested_blocks_and_queries_name_their_calls_and_captures() {
+    let text = "kernel void parent(global int *p, int n) {
+        queue_t q = get_default_queue(); clk_event_t e, f; float4 v = 1;
+        void (^b)(void) = ^{ p[0] = n + v.x; };
+        enqueue_kernel(q, 0, ndrange_1D(64), b);
+        enqueue_kernel(q, 0, ndrange_1D(64), 0, 0, &e, ^{
+            int inner = p[1];
+            enqueue_kernel(get_default_queue(), 0, ndrange_1D(2), ^{ p[3] = inner; });
+        });
+        enqueue_kernel(q, 0, ndrange_1D(64), 1, &e, &f, ^(local void *a) { p[2] = 1; }, 16u);
+        p[5] = get_kernel_work_group_size(^{ p[6] = 2; });
+    }";
+    let (_folder, mut client) = open(text, json!({ "options": ["-cl-std=CL2.0"] }));
+    let rows = ask(&mut client, "wavelens/stats", json!({}));
+    let summary = |row: &Value| {
+        let enqueue = &row["enqueues"][0];
+        let names = enqueue["captures"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|own| own["declaration"].as_str().unwrap())
+            .sorted()
+            .join(", ");
+        format!("{} {}: {names}", row["line"], enqueue["runtime_call"].as_str().unwrap())
+    };
+    assert_eq!(
+        rows.as_array().unwrap()[1..].iter().map(summary).collect_vec(),
+        [
+            "3 __enqueue_kernel_basic: float4 v, global int *p, int n",
+            "5 __enqueue_kernel_basic_events: global int *p",
+            "7 __enqueue_kernel_basic: global int *p, int inner",
+            "9 __enqueue_kernel_events_varargs: global int *p",
+            "10 __get_kernel_work_group_size_impl: global int *p",
+        ]
+    );
 }

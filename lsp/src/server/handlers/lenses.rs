@@ -45,7 +45,10 @@ fn lenses(reading: &Reading) -> Vec<CodeLens> {
         };
         lenses.extend(placed.map(|(range, title)| {
             let command = Some(commands::show_isa(title, &reading.document.uri, kernel));
-            CodeLens { range: reading.range(&range), command, data: None }
+            // Neovim indents a lens to where its range starts.
+            let mut range = reading.range(&range);
+            range.start.character = 0;
+            CodeLens { range, command, data: None }
         }));
     };
     let title = |(kernel, is_exact): &(Arc<wavelens_codegen::Kernel>, bool)| {
