@@ -83,11 +83,30 @@ pub(super) fn check(unit: &Unit, uses: &[UnknownName], diagnostics: &mut Vec<Dia
         || guard.is_some() && names.len() > 1
     {
         // With its types and macros unknown, the rest of the text cannot be judged either.
-        diagnostics.retain(|diagnostic| diagnostic.code != syntax::SYNTAX.code);
+        diagnostics.retain(|own| {
+            own.code != syntax::SYNTAX.code
+                && !names.iter().any(|name| asks_for(own, name.as_str()))
+        });
         return diagnostics.push(missing_context(unit, faults[0][0], &names, guard));
     }
-    diagnostics
-        .extend(faults.iter().take(crate::limits::PROBLEMS).map(|group| undeclared(unit, group)));
+    for group in faults.iter().take(crate::limits::PROBLEMS) {
+        let text = name(group[0]).as_str();
+        match diagnostics.iter_mut().find(|own| asks_for(own, text)) {
+            Some(error) => {
+                error.fixes.push(define_fix(text));
+                error.missing = Some(Missing::Name(text));
+            }
+            None => diagnostics.push(undeclared(unit, group)),
+        }
+    }
+}
+
+/// Whether this is an `#error` that already says that the macro `name` is missing.
+fn asks_for(diagnostic: &Diagnostic, name: &str) -> bool {
+    let mut words = diagnostic.message.fault.split(|c: char| !c.is_alphanumeric() && c != '_');
+    diagnostic.code == super::directives::ERROR_DIRECTIVE.code
+        && looks_like_macro(name)
+        && words.any(|word| word == name)
 }
 
 pub fn looks_like_macro(name: &str) -> bool {

@@ -174,3 +174,12 @@ fn with_no_settings_real_projects_open_quietly() {
         assert!(loud.len() * 20 <= files.len().max(20), "{}: {loud:?}", corpus.name);
     }
 }
+
+#[test]
+fn an_error_directive_that_asks_for_a_macro_is_its_only_diagnostic() {
+    let text = "#ifndef WIDTH\n#error \"Define WIDTH\"\n#endif\nkernel void k(global int *p) { *p = WIDTH; }";
+    let folder = Folder::with(&[("k.cl", text)]);
+    assert_eq!(folder.check("k.cl"), ["k.cl:2 error-directive gfx1100"]);
+    folder.run("init");
+    assert_eq!(folder.check("k.cl"), NOTHING);
+}
