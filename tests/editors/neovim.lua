@@ -10,7 +10,10 @@ end
 
 local function ask(method, params)
   params = params or { textDocument = { uri = vim.uri_from_bufnr(0) }, wait = true }
-  return require("wavelens.server").client(0):request_sync(method, params, 90000, 0).result
+  local buffer = vim.api.nvim_get_current_buf()
+  return require("wavelens.server")
+    .client(buffer)
+    :request_sync(method, params, 90000, buffer).result
 end
 
 local function edit(file)
