@@ -87,8 +87,14 @@ try {
   await see(".codelens-decoration", /gfx1100.·.30.VGPRs/);
   await see(".squiggly-info");
   await goTo("25:52");
-  await page.keyboard.press("Control+.");
-  await see(".action-widget .monaco-list-row", "suffix");
+  // A request made as the cursor lands is cancelled by the one for the light bulb.
+  await see("[class*=lightbulb], [class*=light-bulb]");
+  const fix = page.locator(".action-widget .monaco-list-row", { hasText: "suffix" }).first();
+  for (let tries = 0; !(await fix.isVisible()); tries++) {
+    assert(tries < 10, "the fix was not offered");
+    await page.keyboard.press("Control+.");
+    await fix.waitFor({ timeout: 5000 }).catch(() => {});
+  }
   await page.keyboard.press("Enter");
   await see(".view-line", "0.8f");
   await page.locator(".squiggly-info").waitFor({ state: "detached" });
