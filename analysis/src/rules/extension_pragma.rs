@@ -1,7 +1,7 @@
 //! Pragmas that enable an extension which is not there.
 
 use super::Rule;
-use super::remedy::replacement;
+use super::remedy::suggest_spelling;
 use crate::diagnostic::{Diagnostic, Message, Severity};
 use crate::gpu::{macro_availability, queried_names, query};
 use crate::suggest;
@@ -14,6 +14,10 @@ pub static EXTENSION_PRAGMA: Rule = Rule {
            compiler ignores such a pragma.",
 };
 
+pub(super) fn is_known_extension(name: &str) -> bool {
+    query("pragma", name).or(query("extension", name)).is_some()
+}
+
 pub(super) fn check(unit: &Unit) -> Vec<Diagnostic> {
     let (expanded, standard) = (&unit.expanded, unit.profile.options.standard);
     let mut diagnostics = Vec::new();
@@ -24,7 +28,7 @@ pub(super) fn check(unit: &Unit) -> Vec<Diagnostic> {
             continue;
         };
         let range = expanded.resolve(pragma.span);
-        if query("pragma", name).or(query("extension", name)).is_some() {
+        if is_known_extension(name) {
             let availability = macro_availability(name);
             let lacking = expanded.class - unit.profile.gpus.within(availability.under(standard));
             let newer = |index: usize| {
@@ -50,8 +54,7 @@ pub(super) fn check(unit: &Unit) -> Vec<Diagnostic> {
             if let Some(best) =
                 suggest::nearest(name, known).first().filter(|_| range.text() == name)
             {
-                diagnostic.message.advice = format!("did you mean `{best}`?");
-                diagnostic.fixes.push(replacement(format!("Change to `{best}`"), range, best));
+                suggest_spelling(&mut diagnostic, best);
             }
             diagnostics.push(diagnostic);
         }

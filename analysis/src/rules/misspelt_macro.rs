@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 
 use super::Rule;
-use super::remedy::replacement;
+use super::extension_pragma::is_known_extension;
+use super::remedy::suggest_spelling;
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::gpu::{macro_definitions, query};
+use crate::gpu::macro_definitions;
 use crate::source::{Sources, defines};
 use crate::suggest;
 use crate::unit::Unit;
@@ -48,7 +49,7 @@ fn intended(name: &str) -> Option<&'static str> {
         .min_by_key(|own| (own.trim_matches('_') != core, !suggest::is_anagram(own, name)))?;
     let is_real = FEATURE_MACROS.contains(&name)
         || DEFINED_ELSEWHERE.contains(&name)
-        || query("pragma", name).or(query("extension", name)).is_some();
+        || is_known_extension(name);
     (!is_real).then_some(found)
 }
 
@@ -71,13 +72,9 @@ pub(super) fn check(unit: &Unit, sources: &dyn Sources) -> Vec<Diagnostic> {
             .filter_map(|test| expanded.spelling(&test.name))
             .map(|span| expanded.resolve(span))
         {
-            let mut diagnostic = MISSPELT_MACRO.at(
-                range.clone(),
-                expanded.class,
-                format!("nothing defines `{name}`"),
-            );
-            diagnostic.message.advice = format!("did you mean `{feature}`?");
-            diagnostic.fixes.push(replacement(format!("Change to `{feature}`"), range, feature));
+            let mut diagnostic =
+                MISSPELT_MACRO.at(range, expanded.class, format!("nothing defines `{name}`"));
+            suggest_spelling(&mut diagnostic, feature);
             diagnostics.push(diagnostic);
         }
     }

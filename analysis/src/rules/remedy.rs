@@ -1,7 +1,7 @@
 //! Quick fixes, from the tokens that a rule names to edits of written text.
 
 use super::site::Site;
-use crate::diagnostic::{Change, Edit, Fix, SettingChange};
+use crate::diagnostic::{Change, Diagnostic, Edit, Fix, SettingChange};
 use crate::options::Standard;
 use crate::semantic::Referent;
 use crate::source::FileRange;
@@ -83,6 +83,16 @@ impl Remedy {
 
 pub(super) fn replacement(title: String, range: FileRange, text: &str) -> Fix {
     Fix { title, change: Change::Edits(vec![Edit { range, text: text.into() }]) }
+}
+
+/// Advises `intended` in place of the diagnostic's own text, and offers the change.
+pub(super) fn suggest_spelling(diagnostic: &mut Diagnostic, intended: &str) {
+    diagnostic.message.advice = format!("did you mean `{intended}`?");
+    diagnostic.fixes.push(replacement(
+        format!("Change to `{intended}`"),
+        diagnostic.range.clone(),
+        intended,
+    ));
 }
 
 /// The start of the outermost conditional that `range` is in, unless that is an include guard.
