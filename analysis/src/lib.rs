@@ -19,6 +19,7 @@ mod raw_string;
 pub mod reach;
 pub mod rules;
 pub mod semantic;
+pub mod shift;
 pub mod source;
 pub mod suggest;
 pub mod symbol;

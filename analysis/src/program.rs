@@ -52,14 +52,6 @@ impl Program {
         diagnostic::merge(self.units.iter().flat_map(of_unit).chain(rules::diagnose_settings(self)))
     }
 
-    /// Whether every file that was looked for is still as it was.
-    pub fn is_current(&self, sources: &dyn Sources) -> bool {
-        let dependencies = self.units.iter().flat_map(|unit| unit.expanded.dependencies.iter());
-        dependencies
-            .unique()
-            .all(|(path, hash)| sources.read(path).map(|source| source.hash) == *hash)
-    }
-
     /// The main file and all that it includes.
     pub fn files(&self) -> impl Iterator<Item = &Arc<SourceFile>> {
         let sources = self

@@ -5,11 +5,13 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use crate::lexer::{Lexed, lex};
+use crate::lexer::{Lexed, lex, relex};
 use crate::limits::FILE_BYTES;
 use crate::raw_string;
+use crate::shift::Shift;
 
 /// Where the analysis gets the files that a program includes.
 pub trait Sources: Sync {
@@ -30,6 +32,8 @@ pub struct SourceFile {
     unwrapped: Option<String>,
     lexed: OnceLock<Lexed>,
     line_starts: OnceLock<Vec<u32>>,
+    /// A version that has been lexed, until this one has.
+    earlier: Mutex<Option<Arc<SourceFile>>>,
 }
 
 impl SourceFile {
@@ -45,7 +49,19 @@ impl SourceFile {
             text,
             lexed: OnceLock::new(),
             line_starts: OnceLock::new(),
+            earlier: Mutex::default(),
         })
+    }
+
+    /// The next version of this file, which takes over the tokens that did not change.
+    pub fn edited(self: &Arc<Self>, text: String) -> Arc<Self> {
+        let next = Self::new(&self.path, text);
+        *next.earlier.lock() = if self.lexed.get().is_some() {
+            Some(self.clone())
+        } else {
+            self.earlier.lock().clone()
+        };
+        next
     }
 
     /// The OpenCL C in the file, at the same offsets as in `text`.
@@ -62,7 +78,15 @@ impl SourceFile {
     }
 
     pub fn lexed(&self) -> &Lexed {
-        self.lexed.get_or_init(|| lex(self.code()))
+        self.lexed.get_or_init(|| {
+            let (earlier, code) = (self.earlier.lock().clone(), self.code());
+            let lexed = match earlier {
+                Some(old) => relex(old.lexed(), code, Shift::between(old.code(), code)),
+                None => lex(code),
+            };
+            *self.earlier.lock() = None;
+            lexed
+        })
     }
 
     /// Text that is no file: the predefined macros, the options' macros, a builtin's declaration.

@@ -133,7 +133,8 @@ impl Unit {
                     rules::check_body(self.context(), &self.globals, item, &facts, &tree);
                 facts.references.shrink_to_fit();
                 facts.decls.shrink_to_fit();
-                let checked = Arc::new(Checked { facts, findings });
+                let checked =
+                    Arc::new(Checked { uses: self.scope(&facts).uses(), facts, findings });
                 self.cache.bodies.insert(key, checked.clone());
                 checked
             })
@@ -168,18 +169,12 @@ impl Unit {
         self.functions().filter(Function::is_kernel)
     }
 
-    /// The items that define the functions and variables that an item uses, with each use.
-    pub fn uses(&self, index: u32) -> impl Iterator<Item = (&Reference, u32)> {
-        self.facts(index).flat_map(move |facts| {
-            facts.references.iter().filter_map(move |reference| {
-                let Referent::Decl(id) = reference.referent else { return None };
-                let first = Some(self.scope(facts).decl(id))
-                    .filter(|decl| matches!(decl.kind, DeclKind::Function | DeclKind::Variable))?
-                    .first;
-                let definition =
-                    (first.0 < facts.base).then(|| self.globals.definition(first)).flatten()?;
-                Some((reference, self.globals.decls[definition.0].item))
-            })
+    /// The items that define the functions and variables that an item uses, with each kind of use.
+    pub fn uses(&self, index: u32) -> impl Iterator<Item = (&Use, u32)> {
+        let item = self.item(index);
+        let parts = [&item.head].into_iter().chain(item.function.map(|_| self.body(index)));
+        parts.flat_map(|part| &part.uses).filter_map(|own| {
+            Some((own, self.globals.decls[self.globals.definition(own.first)?.0].item))
         })
     }
 
@@ -187,17 +182,14 @@ impl Unit {
     pub fn reach(
         &self,
         roots: impl IntoIterator<Item = u32>,
-        follows: impl Fn(&Reference) -> bool,
+        follows: impl Fn(&Use) -> bool,
     ) -> Vec<bool> {
         let mut reached = vec![false; self.globals.items.len() as usize];
         let mut pending: Vec<u32> = roots.into_iter().collect();
         while let Some(item) = pending.pop() {
             if !std::mem::replace(&mut reached[item as usize], true) {
-                pending.extend(
-                    self.uses(item)
-                        .filter(|(reference, _)| follows(reference))
-                        .map(|(_, item)| item),
-                );
+                pending
+                    .extend(self.uses(item).filter(|(own, _)| follows(own)).map(|(_, item)| item));
             }
         }
         reached

@@ -3,14 +3,14 @@
 use std::io::{self, BufReader};
 use std::process::{ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, LazyLock, Weak};
-use std::time::Duration;
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use shared_child::SharedChild;
 
-use crate::Failure;
 use crate::scratch_file::ScratchFile;
+use crate::{Failure, launcher};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Limits {
@@ -62,7 +62,7 @@ impl Process {
             command.env_remove(variable);
         }
         command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
-        let child = spawn_from_lasting_thread(command)?;
+        let child = launcher::spawn(command)?;
         let stdout = BufReader::new(child.take_stdout().ok_or(io::ErrorKind::BrokenPipe)?);
         Ok(Self { name, stdin: child.take_stdin(), stdout, stderr, child: Arc::new(child) })
     }
@@ -98,7 +98,9 @@ impl Process {
                 waiting.recv_timeout(limits.time) == Err(RecvTimeoutError::Timeout)
                     && watched.kill().is_ok()
             });
+            let start = Instant::now();
             let outcome = exchange(self);
+            tracing::debug!("{} took {:.1?}", self.name, start.elapsed());
             drop(finished);
             (outcome, watchdog.join().unwrap_or(false))
         });
@@ -155,30 +157,3 @@ fn limit_memory(child: &SharedChild, bytes: u64) {
 
 #[cfg(not(target_os = "linux"))]
 fn limit_memory(_: &SharedChild, _: u64) {}
-
-/// Linux kills a child when the thread that started it ends, so one thread starts them all.
-fn spawn_from_lasting_thread(mut command: Command) -> io::Result<SharedChild> {
-    type Order = (Command, mpsc::Sender<io::Result<SharedChild>>);
-    static SPAWNER: LazyLock<mpsc::Sender<Order>> = LazyLock::new(|| {
-        let (orders, received) = mpsc::channel::<Order>();
-        std::thread::spawn(move || {
-            for (mut command, reply) in received {
-                let _ = reply.send(SharedChild::spawn(&mut command));
-            }
-        });
-        orders
-    });
-    #[cfg(target_os = "linux")]
-    // SAFETY: the closure makes two system calls, and neither allocates nor locks.
-    unsafe {
-        use rustix::process::{Signal, nice, set_parent_process_death_signal};
-        std::os::unix::process::CommandExt::pre_exec(&mut command, || {
-            // Typing comes before compiling.
-            let _ = nice(5);
-            Ok(set_parent_process_death_signal(Some(Signal::KILL))?)
-        });
-    }
-    let (reply, answer) = mpsc::channel();
-    SPAWNER.send((command, reply)).map_err(|_| io::ErrorKind::BrokenPipe)?;
-    answer.recv().map_err(io::Error::other)?
-}

@@ -2,13 +2,12 @@
 
 use std::io::{self, BufWriter};
 use std::path::PathBuf;
-use std::process::Command;
 
 use parking_lot::Mutex;
 
 use crate::process::Process;
 use crate::protocol::{self, Hello, Request, Response};
-use crate::{Cancel, Failure, Limits};
+use crate::{Cancel, Failure, Limits, launcher};
 
 /// LLVM leaks a little at each compile.
 const MOST_JOBS: u32 = 200;
@@ -32,7 +31,7 @@ impl Workers {
     }
 
     fn spawn(&self, prints_machine_code: bool) -> Result<Worker, Failure> {
-        let mut command = Command::new(&self.program);
+        let mut command = launcher::command(&self.program);
         command.args(prints_machine_code.then_some(protocol::PRINT_MACHINE_CODE));
         let process =
             Process::spawn("LLVM", command).map_err(|error| self.unusable(&error.to_string()))?;

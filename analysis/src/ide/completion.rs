@@ -73,6 +73,11 @@ pub fn match_quality(typed: &str, name: &str) -> Option<u8> {
     if bytes.starts_with(typed) {
         return Some(0);
     }
+    // Most names lack one of the letters, which is quick to see.
+    let mut rest = bytes.iter();
+    if !typed.iter().all(|letter| rest.any(|byte| byte.eq_ignore_ascii_case(letter))) {
+        return None;
+    }
     let contains_at = |at: usize| {
         bytes.get(at..at + typed.len()).is_some_and(|part| part.eq_ignore_ascii_case(typed))
     };
@@ -128,9 +133,10 @@ impl<'a> FileView<'a> {
                 .iter()
                 .map(|own| (own.name.into(), Source::Attribute(own), 0))
                 .collect(),
-            Expected::Tag => self.declarations(start, true),
+            Expected::Tag => self.declarations(start, typed, true),
             Expected::Name => {
-                [self.declarations(start, false), self.macros(start), built_in(typed)].concat()
+                [self.declarations(start, typed, false), self.macros(start), built_in(typed)]
+                    .concat()
             }
         };
 
@@ -159,7 +165,7 @@ impl<'a> FileView<'a> {
         Completions { items, typed: start..offset, is_incomplete }
     }
 
-    fn declarations(&self, offset: u32, tags: bool) -> Vec<Candidate<'a>> {
+    fn declarations(&self, offset: u32, typed: &str, tags: bool) -> Vec<Candidate<'a>> {
         let unit = self.unit;
         let candidate = |decl: &'a Decl, scope, distance| {
             Some((decl.name?.as_str().into(), Source::Decl(decl, scope), distance))
@@ -170,7 +176,8 @@ impl<'a> FileView<'a> {
         let locals = locals.zip(0..).filter_map(|(decl, distance): (_, u32)| {
             candidate(decl, scope?, distance.min(FILE_SCOPE - 1))
         });
-        let globals = self.globals_at(offset, tags).into_iter().filter_map(|decl| {
+        let matches = |name: Symbol| match_quality(typed, name.as_str()).is_some();
+        let globals = self.globals_at(offset, tags, matches).into_iter().filter_map(|decl| {
             let is_own = unit.expanded.site(unit.token(decl.item, decl.token)).file == self.file;
             candidate(
                 decl,

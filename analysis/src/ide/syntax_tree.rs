@@ -47,6 +47,10 @@ impl SyntaxTree {
         }
     }
 
+    pub fn is_current(&self) -> bool {
+        self.parsed.is_some()
+    }
+
     fn root(&mut self, source: &SourceFile) -> Option<Node<'_>> {
         if self.parsed != Some(source.hash) {
             let mut parser = Parser::new();

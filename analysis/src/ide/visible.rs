@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::FileView;
 use crate::semantic::*;
-use crate::symbol::sym;
+use crate::symbol::{Symbol, sym};
 
 impl<'a> FileView<'a> {
     /// In a function: its variables, types and parameters that are in scope, the innermost first.
@@ -34,11 +34,16 @@ impl<'a> FileView<'a> {
         ))
     }
 
-    /// The file-scope declarations that come before `offset`.
-    pub(super) fn globals_at(&self, offset: u32, tags: bool) -> Vec<&'a Decl> {
+    /// The file-scope declarations that come before `offset`, with names that are `wanted`.
+    pub(super) fn globals_at(
+        &self,
+        offset: u32,
+        tags: bool,
+        wanted: impl Fn(Symbol) -> bool,
+    ) -> Vec<&'a Decl> {
         let unit = self.unit;
         let later = unit.items_in(self.file).find(|item| unit.item_span(*item).start >= offset);
         let count = later.map_or(u32::MAX, |item| unit.item(item).decls.start);
-        unit.globals.visible(count, tags).map(|id| &unit.globals.decls[id.0]).collect_vec()
+        unit.globals.visible(count, tags, wanted).map(|id| &unit.globals.decls[id.0]).collect_vec()
     }
 }

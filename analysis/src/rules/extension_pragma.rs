@@ -54,7 +54,7 @@ pub(super) fn check(unit: &Unit) -> Vec<Diagnostic> {
             if let Some(best) =
                 suggest::nearest(name, known).first().filter(|_| range.text() == name)
             {
-                suggest_spelling(&mut diagnostic, best);
+                suggest_spelling(&mut diagnostic, &[best], Some(range));
             }
             diagnostics.push(diagnostic);
         }

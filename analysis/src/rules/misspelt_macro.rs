@@ -72,9 +72,12 @@ pub(super) fn check(unit: &Unit, sources: &dyn Sources) -> Vec<Diagnostic> {
             .filter_map(|test| expanded.spelling(&test.name))
             .map(|span| expanded.resolve(span))
         {
-            let mut diagnostic =
-                MISSPELT_MACRO.at(range, expanded.class, format!("nothing defines `{name}`"));
-            suggest_spelling(&mut diagnostic, feature);
+            let mut diagnostic = MISSPELT_MACRO.at(
+                range.clone(),
+                expanded.class,
+                format!("nothing defines `{name}`"),
+            );
+            suggest_spelling(&mut diagnostic, &[feature], Some(range));
             diagnostics.push(diagnostic);
         }
     }

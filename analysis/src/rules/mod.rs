@@ -36,7 +36,7 @@ pub use unknown_name::looks_like_macro;
 
 use crate::diagnostic::{Diagnostic, Message, Severity};
 use crate::gpu::GpuSet;
-use crate::semantic::Facts;
+use crate::semantic::{Facts, Use};
 use crate::source::FileRange;
 use crate::token::TokenRange;
 
@@ -101,6 +101,7 @@ pub fn rule(code: &str) -> Option<&'static Rule> {
 /// An item's head or body, parsed and checked.
 pub struct Checked {
     pub facts: Facts,
+    pub uses: Vec<Use>,
     pub findings: Vec<Finding>,
 }
 

@@ -6,7 +6,6 @@ use rustc_hash::FxHashMap;
 use super::Rule;
 use super::report::place;
 use crate::diagnostic::{Diagnostic, Message, Severity};
-use crate::semantic::Usage;
 use crate::token::TokenRange;
 use crate::unit::Unit;
 
@@ -19,17 +18,16 @@ pub static RECURSION: Rule = Rule {
 };
 
 pub(super) fn check(unit: &Unit, checked: &[bool]) -> Vec<Diagnostic> {
+    // Every cycle has a call to a function that is not defined before its caller, and few are.
+    let callers = || unit.functions().filter(|function| checked[function.item as usize]);
+    if !callers().any(|caller| unit.uses(caller.item).any(|(_, callee)| callee >= caller.item)) {
+        return Vec::new();
+    }
     let mut calls = DiGraphMap::<u32, u32>::new();
-    for caller in unit.functions().filter(|function| checked[function.item as usize]) {
-        let blocks = &unit.body(caller.item).facts.blocks;
-        for (reference, callee) in unit.uses(caller.item) {
-            let is_direct =
-                !reference.is_dead && !blocks.iter().any(|block| block.contains(reference.token));
-            if reference.usage == Usage::Call
-                && is_direct
-                && !calls.contains_edge(caller.item, callee)
-            {
-                calls.add_edge(caller.item, callee, reference.token);
+    for caller in callers() {
+        for (call, callee) in unit.uses(caller.item) {
+            if call.is_direct_call && !call.is_dead && !calls.contains_edge(caller.item, callee) {
+                calls.add_edge(caller.item, callee, call.token);
             }
         }
     }

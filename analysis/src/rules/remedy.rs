@@ -53,9 +53,7 @@ impl Remedy {
                 });
             }
             Self::Replace { token, text, title } => {
-                let range =
-                    unit.expanded.resolve(unit.expanded.spelling(unit.token(item, *token))?);
-                return (!range.file.is_virtual()).then(|| replacement(title.clone(), range, text));
+                return Some(replacement(title.clone(), written(unit, item, *token)?, text));
             }
             Self::EnablePragma(extension) => {
                 let file = unit.item_span(item).file;
@@ -85,14 +83,24 @@ pub(super) fn replacement(title: String, range: FileRange, text: &str) -> Fix {
     Fix { title, change: Change::Edits(vec![Edit { range, text: text.into() }]) }
 }
 
-/// Advises `intended` in place of the diagnostic's own text, and offers the change.
-pub(super) fn suggest_spelling(diagnostic: &mut Diagnostic, intended: &str) {
-    diagnostic.message.advice = format!("did you mean `{intended}`?");
-    diagnostic.fixes.push(replacement(
-        format!("Change to `{intended}`"),
-        diagnostic.range.clone(),
-        intended,
-    ));
+/// Advises the first of `intended`, and offers to write any of the first few at `written`.
+pub(super) fn suggest_spelling(
+    diagnostic: &mut Diagnostic,
+    intended: &[&str],
+    written: Option<FileRange>,
+) {
+    if let Some(best) = intended.first() {
+        diagnostic.message.advice = format!("did you mean `{best}`?");
+    }
+    let fix =
+        |name: &&str| Some(replacement(format!("Change to `{name}`"), written.clone()?, name));
+    diagnostic.fixes.extend(intended.iter().take(3).filter_map(fix));
+}
+
+/// Where a token of an item can be edited, in a macro's body if need be.
+pub(super) fn written(unit: &Unit, item: u32, token: u32) -> Option<FileRange> {
+    let span = unit.expanded.spelling(unit.token(item, token))?;
+    Some(unit.expanded.resolve(span)).filter(|range| !range.file.is_virtual())
 }
 
 /// The start of the outermost conditional that `range` is in, unless that is an include guard.

@@ -1,6 +1,6 @@
 //! Faults that the parser proves by itself.
 
-use super::remedy::{Remedy, replacement};
+use super::remedy::{replacement, suggest_spelling, written};
 use super::report::place;
 use super::{Rule, directives};
 use crate::diagnostic::{Diagnostic, Message, Severity};
@@ -64,31 +64,13 @@ pub(super) fn describe(unit: &Unit, item: u32, fault: &Fault) -> Option<Diagnost
             let mut diagnostic = at(&UNKNOWN_MEMBER, message.into());
             let nearest =
                 suggest::nearest(token.symbol.as_str(), names.iter().map(|name| name.as_str()));
-            suggest_names(&mut diagnostic, &nearest, unit, item, fault.range.start);
+            suggest_spelling(&mut diagnostic, &nearest, written(unit, item, fault.range.start));
             diagnostic
         }
     })
 }
 
 /// Adds "did you mean", with a fix for each of the closest few.
-pub(super) fn suggest_names(
-    diagnostic: &mut Diagnostic,
-    nearest: &[&str],
-    unit: &Unit,
-    item: u32,
-    token: u32,
-) {
-    if let Some(best) = nearest.first() {
-        diagnostic.message.advice = format!("did you mean `{best}`?");
-    }
-    let remedy = |name: &&str| Remedy::Replace {
-        token,
-        text: (*name).into(),
-        title: format!("Change to `{name}`"),
-    };
-    diagnostic.fixes.extend(nearest.iter().take(3).filter_map(|name| remedy(name).fix(unit, item)));
-}
-
 #[cfg(test)]
 mod tests {
     use expect_test::expect;

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::remedy::{Remedy, suggest_spelling, written};
 use super::report::place;
 use super::{Rule, availability, syntax};
 use crate::builtins;
@@ -67,10 +68,9 @@ pub(super) fn check(unit: &Unit, uses: &[UnknownName], diagnostics: &mut Vec<Dia
         for (own, lack) in group.iter().cartesian_product(&lacks) {
             let mut diagnostic = at(own, lack.rule, lack.message.clone());
             diagnostic.gpus = diagnostic.gpus & lack.gpus;
-            diagnostic.fixes.extend(
-                lack.standard
-                    .and_then(|to| super::remedy::Remedy::Standard(to).fix(unit, own.item)),
-            );
+            diagnostic
+                .fixes
+                .extend(lack.standard.and_then(|to| Remedy::Standard(to).fix(unit, own.item)));
             diagnostics.push(diagnostic);
         }
     }
@@ -133,7 +133,7 @@ fn undeclared(unit: &Unit, uses: &[&UnknownName]) -> Diagnostic {
     let mut diagnostic =
         place(unit, first.item, TokenRange::at(first.token), &UNDECLARED_NAME, message);
     let nearest = suggest::nearest(name, candidates(unit, first));
-    syntax::suggest_names(&mut diagnostic, &nearest, unit, first.item, first.token);
+    suggest_spelling(&mut diagnostic, &nearest, written(unit, first.item, first.token));
     if looks_like_macro(name) || first.role == NameRole::Type {
         diagnostic.fixes.push(define_fix(name));
         if nearest.is_empty() {
@@ -156,8 +156,10 @@ fn candidates(unit: &Unit, at: &UnknownName) -> Vec<&'static str> {
         unit.function(at.item).map(|function| &function.decl.members[..]).unwrap_or_default();
     let locals =
         at.facts.decls.iter().rev().filter(|decl| (decl.token..decl.scope_end).contains(&at.token));
-    let outer =
-        parameters.iter().copied().chain(unit.globals.visible(at.facts.base, false).sorted());
+    let unknown = unit.token(at.item, at.token).symbol.as_str();
+    let is_close = suggest::may_be_near(unknown);
+    let globals = unit.globals.visible(at.facts.base, false, |name| is_close(&name.as_str()));
+    let outer = parameters.iter().copied().chain(globals.sorted());
     let fits = |kind: DeclKind| match at.role {
         NameRole::Type => kind == DeclKind::Typedef,
         NameRole::Function => matches!(kind, DeclKind::Function),
@@ -179,12 +181,13 @@ fn candidates(unit: &Unit, at: &UnknownName) -> Vec<&'static str> {
         NameRole::Function => names.extend(builtins::functions().map(|own| own.name)),
         NameRole::Value => names.extend(builtins::constants().map(|(name, _)| name)),
     }
-    let mut names = names.into_iter().map(Symbol::as_str).collect_vec();
-    names[declared..].sort_unstable();
-    if unit.token(at.item, at.token).symbol.as_str().starts_with("__builtin") {
-        names.extend(builtins::target_builtins().iter().map(|own| own.name));
+    let mut names = names.into_iter().map(Symbol::as_str);
+    let mut close = names.by_ref().take(declared).collect_vec();
+    close.extend(names.filter(&is_close).sorted_unstable());
+    if unknown.starts_with("__builtin") {
+        close.extend(builtins::target_builtins().iter().map(|own| own.name));
     }
-    names
+    close
 }
 
 /// The undefined macro that made the main file skip its includes, as hashcat's `KERNEL_STATIC` does.

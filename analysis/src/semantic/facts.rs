@@ -106,6 +106,15 @@ pub struct Reference {
     pub is_dead: bool,
 }
 
+/// The first of an item's like references to a function or variable at file scope.
+pub struct Use {
+    pub first: DeclId,
+    pub token: u32,
+    pub is_dead: bool,
+    /// A call that the item makes itself, not from a block.
+    pub is_direct_call: bool,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NameRole {
     Value,

@@ -2,9 +2,10 @@
 
 use std::sync::{Arc, OnceLock};
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{Decl, DeclFlags, DeclId, DeclKind, Facts, Tag, Type, TypeKind};
+use super::*;
 use crate::chunked::Chunked;
 use crate::rules::Checked;
 use crate::symbol::Symbol;
@@ -64,9 +65,15 @@ impl Globals {
         std::iter::successors(latest, |id| self.decls[id.0].previous).find(|id| id.0 < visible)
     }
 
-    /// The ordinary names that are declared among the first `visible`.
-    pub fn visible(&self, visible: u32, tags: bool) -> impl Iterator<Item = DeclId> {
-        let names = self.names.keys().filter(move |(_, is_tag)| *is_tag == tags);
+    /// The tags or the ordinary names, among the first `visible` declarations, that are `wanted`.
+    pub fn visible(
+        &self,
+        visible: u32,
+        tags: bool,
+        wanted: impl Fn(Symbol) -> bool,
+    ) -> impl Iterator<Item = DeclId> {
+        let names =
+            self.names.keys().filter(move |(name, is_tag)| *is_tag == tags && wanted(*name));
         names.filter_map(move |(name, _)| self.lookup(*name, tags, visible))
     }
 
@@ -110,6 +117,21 @@ impl<'a> Scope<'a> {
             id.0.checked_sub(self.facts.base)
                 .and_then(|index| self.facts.decls.get(index as usize));
         own.unwrap_or_else(|| &self.globals.decls[id.0])
+    }
+
+    pub(crate) fn uses(&self) -> Vec<Use> {
+        let Facts { references, blocks, base, .. } = self.facts;
+        let uses =
+            references.iter().filter_map(|&Reference { token, referent, usage, is_dead }| {
+                let Referent::Decl(id) = referent else { return None };
+                let Decl { kind, first, .. } = *self.decl(id);
+                let is_shared =
+                    matches!(kind, DeclKind::Function | DeclKind::Variable) && first.0 < *base;
+                let is_direct_call =
+                    usage == Usage::Call && !blocks.iter().any(|block| block.contains(token));
+                is_shared.then_some(Use { first, token, is_dead, is_direct_call })
+            });
+        uses.unique_by(|own| (own.first, own.is_dead, own.is_direct_call)).collect()
     }
 
     /// The definition of a struct, a union or an enumeration, if one is in sight.

@@ -43,9 +43,10 @@ pub(crate) fn read_items(globals: &mut Globals, context: Context<'_>) {
         globals.environment =
             hash_tokens(globals.environment ^ u64::from(incomplete), context.expanded, head, start);
         globals.adopt(&mut facts);
+        let uses = Scope { globals, facts: &facts, wide: context.is_wide() }.uses();
         let mut item = Item {
             tokens,
-            head: rules::Checked { facts, findings: Vec::new() },
+            head: rules::Checked { facts, uses, findings: Vec::new() },
             head_tree: tree,
             decls: base..globals.decls.len(),
             function: function.map(|id| (id, head_length)),

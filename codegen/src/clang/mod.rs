@@ -5,7 +5,6 @@ mod diagnostics;
 
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use parking_lot::Mutex;
 use wavelens_analysis::diagnostic::Diagnostic;
@@ -14,7 +13,7 @@ use wavelens_analysis::{Unit, compiler_input};
 
 use crate::process::Process;
 use crate::scratch_file::ScratchFile;
-use crate::{Cancel, Failure, Limits};
+use crate::{Cancel, Failure, Limits, launcher};
 
 pub(crate) struct Clang {
     pub program: PathBuf,
@@ -51,10 +50,13 @@ impl Clang {
     }
 
     fn spawn(&self, arguments: &Path) -> Result<Process, Failure> {
-        let mut command = Command::new(&self.program);
+        let mut command = launcher::command(&self.program);
         command.arg("--rsp-quoting=posix").arg(format!("@{}", arguments.display()));
-        Process::spawn("clang", command)
-            .map_err(|error| Failure::io(&format!("run {}", self.program.display()), &error))
+        Process::spawn("clang", command).map_err(|error| self.unusable(&error.to_string()))
+    }
+
+    fn unusable(&self, reason: &str) -> Failure {
+        Failure::Unavailable(format!("cannot run {}: {reason}", self.program.display()))
     }
 
     pub fn prepare(&self, count: usize) {
@@ -85,14 +87,19 @@ impl Clang {
         };
         let (code, output) = process.supervise(limits, cancel, |process| {
             if let Some(mut input) = process.stdin.take().filter(|_| TAKES_ARGUMENTS_LATE) {
-                input.write_all(arguments.as_bytes())?;
+                // If it has ended already, its status says why.
+                let _ = input.write_all(arguments.as_bytes());
             }
             let mut output = Vec::new();
             process.stdout.read_to_end(&mut output)?;
-            let code = process.exit_code().filter(|code| (0..=1).contains(code));
+            let code =
+                process.exit_code().filter(|code| [0, 1, launcher::NOT_STARTED].contains(code));
             Ok((code.ok_or(io::ErrorKind::Other)?, output))
         })?;
         let said = process.stderr.take_text().map_err(writing)?;
+        if code == launcher::NOT_STARTED {
+            return Err(self.unusable(said.trim()));
+        }
         let diagnostics = diagnostics::parse(&said, run.unit, run.gpus);
         if code != 0 && (diagnostics.is_empty() || said.contains("PLEASE submit a bug report")) {
             return Err(Failure::Crashed { program: "clang", detail: String::new() });

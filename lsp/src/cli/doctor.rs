@@ -16,7 +16,7 @@ const PROBE: &str = "kernel void probe(global float *p) { p[get_global_id(0)] = 
 pub(super) fn run() -> Result<Status> {
     let project = Project::new(Files::settled(), 1 << 20);
     let (compiler, path) = (project.compiler(), canonical(Path::new("wavelens-doctor.cl")));
-    let settings = project.settings(&path, &[]);
+    let settings = project.view().settings(&path, &[]);
     let gpu = &settings.profile.gpus[0];
     let mut is_well = true;
     let mut report = |name: &str, is_needed: bool, outcome: Result<String, String>| {

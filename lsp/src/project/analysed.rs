@@ -34,7 +34,7 @@ impl Analysed {
     pub fn own_diagnostics(&self, project: &Project) -> &[Diagnostic] {
         self.own.get_or_init(|| match self.settings.is_excluded {
             true => Vec::new(),
-            false => self.program.diagnostics(&self.focus.path, &project.view(Some(&self.focus))),
+            false => self.program.diagnostics(&self.focus.path, &project.view()),
         })
     }
 

@@ -4,15 +4,17 @@ mod analysed;
 mod context_fixes;
 mod files;
 mod git;
+mod lookups;
 mod machine;
 mod tree;
+mod view;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::RwLock;
 use wavelens_analysis::gpu::Gpus;
-use wavelens_analysis::source::{SourceFile, Sources, defines};
+use wavelens_analysis::source::{SourceFile, Sources};
 use wavelens_analysis::{Cache, Profile, Program};
 use wavelens_codegen::{Compiler, Programs};
 
@@ -20,10 +22,12 @@ pub use analysed::Analysed;
 pub use context_fixes::declaring_files;
 pub use files::{Files, canonical, read_text, replace_file};
 pub use git::committed;
+use lookups::Lookups;
 pub use machine::machine_gpus;
 pub use tree::{Tree, is_opencl, is_source, walk};
+use view::View;
 
-use crate::config::{ConfigFile, ConfigFiles, Layer, Resolved, resolve};
+use crate::config::{ConfigFile, ConfigFiles, Layer, Resolved};
 
 pub struct Project {
     pub files: Files,
@@ -47,12 +51,7 @@ pub struct Subject {
     pub includer: Option<PathBuf>,
     /// A GPU to put before the chosen ones.
     pub active_gpu: Option<String>,
-}
-
-/// The project's files, with one of them held at a particular text.
-pub struct View<'a> {
-    project: &'a Project,
-    pinned: Option<&'a Arc<SourceFile>>,
+    pub lookups: Arc<Lookups>,
 }
 
 impl Project {
@@ -73,26 +72,22 @@ impl Project {
         })
     }
 
-    pub fn view<'a>(&'a self, pinned: Option<&'a Arc<SourceFile>>) -> View<'a> {
-        View { project: self, pinned }
+    pub fn view(&self) -> View<'_> {
+        View { project: self, subject: None }
+    }
+
+    /// Whether the files that `subject` was analysed with are unchanged.
+    pub fn is_current(&self, subject: &Subject) -> bool {
+        subject.lookups.are_current(&subject.focus.path, &self.files)
     }
 
     pub fn config(&self, file: &Path) -> Option<Arc<ConfigFile>> {
-        self.configs.above(file, &self.view(None))
-    }
-
-    pub fn settings(&self, file: &Path, layers: &[Layer]) -> Resolved {
-        let own = self.config(file).map(|config| config.layer.clone());
-        let stored = self.configs.compile_flags(file, &self.view(None)).into_iter().chain(own);
-        resolve(&stored.chain(layers.iter().cloned()).collect::<Vec<_>>(), file)
+        self.view().config(file)
     }
 
     /// The folder of the project that `file` is in.
     pub fn root(&self, file: &Path) -> PathBuf {
-        let folder =
-            || self.folders.read().iter().filter(|folder| file.starts_with(folder)).max().cloned();
-        let configured = self.config(file).map(|config| config.layer.folder.clone());
-        configured.or_else(folder).unwrap_or_else(|| file.with_file_name("").components().collect())
+        self.view().root(file)
     }
 
     pub fn tree(&self, root: &Path) -> Arc<Tree> {
@@ -107,11 +102,11 @@ impl Project {
     /// Analyses a file as a program by itself or, where it is only a part, within a whole one.
     pub fn analyse(&self, subject: &Subject) -> Analysed {
         let Subject { focus, includer, layers, .. } = subject;
-        let settings = self.settings(&focus.path, layers);
+        let view = View { project: self, subject: Some(subject) };
+        let settings = view.settings(&focus.path, layers);
         let within = |main: &PathBuf| {
-            let source =
-                self.view(Some(focus)).read(main).filter(|source| source.path != focus.path)?;
-            let settings = self.settings(&source.path, layers);
+            let source = view.read(main).filter(|source| source.path != focus.path)?;
+            let settings = view.settings(&source.path, layers);
             let program = self.program(source, &settings, subject);
             program
                 .active()
@@ -125,11 +120,17 @@ impl Project {
         }
         let alone =
             Analysed::new(self.program(focus.clone(), &settings, subject), settings, subject);
-        if includer.is_some() || alone.settings.is_excluded || !alone.is_fragment(self) {
+        let tree = self.tree(&view.root(&focus.path));
+        let is_whole = || tree.is_known_to_stand_alone(&focus.path) || !alone.is_fragment(self);
+        if includer.is_some() || alone.settings.is_excluded || is_whole() {
             return alone;
         }
         const MOST_TRIED: usize = 6;
-        self.includers(&focus.path).iter().take(MOST_TRIED).find_map(within).unwrap_or(alone)
+        tree.programs_including(&focus.path)
+            .iter()
+            .take(MOST_TRIED)
+            .find_map(within)
+            .unwrap_or(alone)
     }
 
     /// The programs that may include `file`, the likeliest first.
@@ -174,7 +175,12 @@ impl Project {
         if let Some(folder) = &subject.named_in {
             Arc::make_mut(&mut profile).options.include_folders.insert(0, folder.clone());
         }
-        Program::analyse(main, profile, &self.view(Some(&subject.focus)), &self.cache)
+        Program::analyse(
+            main,
+            profile,
+            &View { project: self, subject: Some(subject) },
+            &self.cache,
+        )
     }
 }
 
@@ -185,7 +191,7 @@ impl Subject {
             .parent()
             .map(canonical)
             .filter(|folder| Some(folder.as_path()) != focus.path.parent());
-        Self { focus, named_in, layers, includer: None, active_gpu: None }
+        Self { focus, named_in, layers, includer: None, active_gpu: None, lookups: Arc::default() }
     }
 
     /// The same text with settings that outrank all others.
@@ -193,28 +199,5 @@ impl Subject {
         let mut subject = self.clone();
         subject.layers.push(Layer { settings: Arc::new(settings), folder: PathBuf::new() });
         subject
-    }
-}
-
-impl Sources for View<'_> {
-    fn read(&self, path: &Path) -> Option<Arc<SourceFile>> {
-        let pinned = |path: &Path| self.pinned.filter(|pinned| pinned.path == path).cloned();
-        pinned(path).or_else(|| {
-            self.project.files.read(path).map(|source| pinned(&source.path).unwrap_or(source))
-        })
-    }
-
-    fn list(&self, folder: &Path) -> Vec<(String, bool)> {
-        let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-        entries
-            .map(|entry| (entry.file_name().to_string_lossy().into(), entry.path().is_dir()))
-            .collect()
-    }
-
-    fn project_defines(&self, main: &Path, name: &str) -> bool {
-        let tree = self.project.tree(&self.project.root(main));
-        tree.remember(name, || {
-            tree.texts().any(|(path, text)| path != main && defines(&text, name))
-        })
     }
 }

@@ -133,6 +133,11 @@ impl Tree {
         file.file_name().is_some_and(|name| self.includers().contains_key(name))
     }
 
+    /// Whether no source includes `file`, if that can be said without reading them all.
+    pub(super) fn is_known_to_stand_alone(&self, file: &Path) -> bool {
+        self.includers.get().is_some() && !self.is_included(file)
+    }
+
     /// The OpenCL files that lead to `file` through includes: first those that nothing includes.
     pub fn programs_including(&self, file: &Path) -> Vec<PathBuf> {
         let (mut found, mut seen, mut next) = (vec![file], FxHashSet::from_iter([file]), 0);

@@ -82,6 +82,7 @@ impl LanguageServer for Backend {
             .chain(root)
             .filter_map(folder)
             .collect();
+        params.process_id.into_iter().for_each(super::lifetime::end_with);
         state.settings.lock().initial = params
             .initialization_options
             .and_then(|options| state.parse_settings(options))

@@ -120,9 +120,13 @@ impl Document {
                 new_end: point(&rope, start + change.text.len()),
             });
         }
-        let source = SourceFile::new(&self.current().source().path, String::from(&*rope));
+        let source = self.current().source().edited(String::from(&*rope));
         syntax.1 = source.hash;
         source
+    }
+
+    pub fn is_parsed(&self) -> bool {
+        self.syntax.lock().0.is_current()
     }
 
     /// Parses outside the lock, since an edit must not wait for that.

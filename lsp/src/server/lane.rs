@@ -55,6 +55,11 @@ impl Lane {
         Self(shared)
     }
 
+    /// For the running job: waits this long, unless another job is waiting for the lane.
+    pub fn pause(&self, time: Duration) {
+        self.0.1.wait_while_for(&mut self.0.0.lock(), |queue| queue.is_empty(), time);
+    }
+
     /// An urgent job goes before those that wait. A cancelled one is dropped unrun.
     pub fn push(&self, cancel: &Arc<Cancel>, is_urgent: bool, run: impl FnOnce() + Send + 'static) {
         let (mut queue, job) =

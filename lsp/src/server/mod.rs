@@ -3,29 +3,31 @@
 mod backend;
 mod capabilities;
 mod convert;
+mod dispatch;
 mod document;
 mod exports;
 mod figures;
 mod handlers;
 mod index;
 mod lane;
+mod lifetime;
 mod outbox;
 mod pipeline;
 mod results;
+mod search;
 mod state;
 mod transport;
 mod watcher;
 
 use std::process::ExitCode;
 use std::sync::atomic::Ordering;
-use std::time::Duration;
 
-use tower_lsp_server::{LspService, Server};
+use tower_lsp_server::LspService;
 
 use backend::Backend;
 
-/// Handlers that wait for a compile must never keep an edit from being read.
-const CONCURRENT_REQUESTS: usize = 4096;
+/// What the user is told of a panic.
+const FAULT: &str = "Wavelens failed, through a fault of its own; its log has the details";
 
 pub fn run() -> ExitCode {
     let runtime = tokio::runtime::Builder::new_current_thread()
@@ -44,43 +46,12 @@ pub fn run() -> ExitCode {
             .custom_method("wavelens/choices", Backend::choices)
             .finish();
         let state = service.inner().state.clone();
-        let (input, ended) = transport::input();
-        let serving = Server::new(input, transport::Output, socket)
-            .concurrency_level(CONCURRENT_REQUESTS)
-            .serve(service);
-        let input_ended = async {
-            let _ = ended.await;
-            // Long enough to answer what is quick, and not to wait for a compile.
-            tokio::time::sleep(Duration::from_millis(300)).await;
-        };
         tokio::select! {
-            () = serving => {}
-            () = input_ended => {}
-            () = terminated() => {}
+            () = dispatch::serve(service, socket) => {}
+            () = lifetime::terminated() => {}
         }
         state.stop();
         // The other threads may be blocked on input or on a compiler, and hold nothing to save.
         std::process::exit(i32::from(!state.is_shut_down.load(Ordering::Relaxed)))
     })
-}
-
-#[cfg(unix)]
-async fn terminated() {
-    use tokio::signal::unix::{SignalKind, signal};
-    let received = |kind| async move {
-        match signal(kind) {
-            Ok(mut signals) => drop(signals.recv().await),
-            Err(_) => std::future::pending().await,
-        }
-    };
-    tokio::select! {
-        () = received(SignalKind::terminate()) => {}
-        () = received(SignalKind::hangup()) => {}
-        () = received(SignalKind::interrupt()) => {}
-    }
-}
-
-#[cfg(not(unix))]
-async fn terminated() {
-    let _ = tokio::signal::ctrl_c().await;
 }

@@ -6,14 +6,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use serde_json::Value;
-use tokio::sync::mpsc;
+use serde_json::{Value, json};
 use tower_lsp_server::Client;
-use tower_lsp_server::ls_types::notification::{Notification, Progress};
 use tower_lsp_server::ls_types::{
-    Diagnostic, MessageType, ProgressParams, ProgressParamsValue, ProgressToken, Uri,
-    WorkDoneProgress,
+    Diagnostic, MessageType, ProgressToken, PublishDiagnosticsParams, Uri, WorkDoneProgress,
 };
+
+use super::transport::notify;
 
 pub enum Message {
     Diagnostics(Uri, Vec<Diagnostic>, Option<i32>),
@@ -30,65 +29,38 @@ pub enum Refresh {
     Tokens,
 }
 
-enum Status {}
-
-impl Notification for Status {
-    type Params = Value;
-    const METHOD: &'static str = "wavelens/status";
-}
-
-enum InactiveRegions {}
-
-impl Notification for InactiveRegions {
-    type Params = Value;
-    const METHOD: &'static str = "wavelens/inactiveRegions";
-}
-
 pub struct Outbox {
     pub client: Client,
     pub runtime: tokio::runtime::Handle,
-    queue: mpsc::UnboundedSender<Message>,
     refreshing: [Arc<AtomicBool>; 3],
     said: Mutex<HashSet<String>>,
 }
 
 impl Outbox {
     pub fn new(client: Client) -> Self {
-        let (queue, mut queued) = mpsc::unbounded_channel();
-        let sender = client.clone();
-        tokio::spawn(async move {
-            while let Some(message) = queued.recv().await {
-                match message {
-                    Message::Diagnostics(uri, diagnostics, version) => {
-                        sender.publish_diagnostics(uri, diagnostics, version).await
-                    }
-                    Message::Show(level, text) => sender.show_message(level, text).await,
-                    Message::Progress(token, value) => {
-                        sender
-                            .send_notification::<Progress>(ProgressParams {
-                                token,
-                                value: ProgressParamsValue::WorkDone(value),
-                            })
-                            .await;
-                    }
-                    Message::Status(status) => sender.send_notification::<Status>(status).await,
-                    Message::InactiveRegions(regions) => {
-                        sender.send_notification::<InactiveRegions>(regions).await
-                    }
-                }
-            }
-        });
         Self {
             client,
             runtime: tokio::runtime::Handle::current(),
-            queue,
             refreshing: Default::default(),
             said: Mutex::default(),
         }
     }
 
     pub fn send(&self, message: Message) {
-        let _ = self.queue.send(message);
+        match message {
+            Message::Diagnostics(uri, diagnostics, version) => notify(
+                "textDocument/publishDiagnostics",
+                PublishDiagnosticsParams { uri, diagnostics, version },
+            ),
+            Message::Show(level, text) => {
+                notify("window/showMessage", json!({ "type": level, "message": text }))
+            }
+            Message::Progress(token, value) => {
+                notify("$/progress", json!({ "token": token, "value": value }))
+            }
+            Message::Status(status) => notify("wavelens/status", status),
+            Message::InactiveRegions(regions) => notify("wavelens/inactiveRegions", regions),
+        }
     }
 
     pub fn warn_once(&self, text: String) {

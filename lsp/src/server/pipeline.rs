@@ -1,6 +1,7 @@
 //! The three speeds of answer for a document, and the one publisher that merges them.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -34,22 +35,31 @@ impl State {
     }
 
     fn analyse(self: &Arc<Self>, document: &Arc<Document>, snapshot: &Arc<Snapshot>) {
-        self.publish_configuration(&snapshot.source().path);
         if !self.is_program(snapshot) {
-            return;
+            return self.publish_configuration(&snapshot.source().path);
         }
         let analysed = snapshot.analyse(&self.project);
         analysed.own_diagnostics(&self.project);
         self.update(document, snapshot, |results| {
             results.choose_gpus(&analysed.program.profile.gpus)
         });
+        self.send_inactive_regions(document, snapshot, analysed);
 
+        // The compilers would take the cores from the requests that follow a keystroke.
+        self.lanes.analysis.pause(Duration::from_millis(1));
+        if snapshot.cancel.is_cancelled() {
+            return;
+        }
+        // The analysis went by what the last one found on disk.
+        if !self.project.is_current(&snapshot.subject) {
+            return self.renew(document);
+        }
+        self.publish_configuration(&snapshot.source().path);
         let (state, own, same) = (self.clone(), document.clone(), snapshot.clone());
         self.lanes.front_end.push(&snapshot.cancel, true, move || state.run_front_end(&own, &same));
         for gpu in 0..analysed.program.profile.gpus.len() {
             self.request_build(document, snapshot, gpu, LENSES, gpu == 0);
         }
-        self.send_inactive_regions(document, snapshot, analysed);
         self.refresh(Refresh::Lenses);
         self.watch_around(analysed);
     }
@@ -132,7 +142,7 @@ impl State {
         if snapshot.cancel.is_cancelled() {
             return;
         }
-        results.follow_edits(&analysed.program.files().collect_vec());
+        results.follow_edits(&analysed.program);
         change(&mut results);
         let back_end = results
             .slots

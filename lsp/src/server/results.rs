@@ -1,10 +1,13 @@
 //! What the compilers last said of a document, which stays in sight until they say it anew.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use wavelens_analysis::Program;
 use wavelens_analysis::diagnostic::{Change, Diagnostic};
 use wavelens_analysis::gpu::Gpus;
+use wavelens_analysis::shift::Shift;
 use wavelens_analysis::source::{FileRange, SourceFile};
 use wavelens_codegen::{Detail, Failure, Kernel, KernelCache, Libraries};
 
@@ -75,17 +78,16 @@ impl Results {
     }
 
     /// Moves the compilers' diagnostics onto these texts, and drops those that an edit touched.
-    pub fn follow_edits(&mut self, files: &[&Arc<SourceFile>]) {
+    pub fn follow_edits(&mut self, program: &Program) {
+        let files = LazyCell::new(|| program.files().collect::<Vec<_>>());
         let mut shifts = FxHashMap::default();
         let mut follow = |range: &mut FileRange| {
             let Some(new) = files.iter().find(|file| file.path == range.file.path) else {
                 return false;
             };
+            let between = || Shift::between(&range.file.text, &new.text);
             new.hash == range.file.hash
-                || shifts
-                    .entry(range.file.hash)
-                    .or_insert_with(|| Shift::between(&range.file, new))
-                    .apply(range, new)
+                || follow_shift(*shifts.entry(range.file.hash).or_insert_with(between), range, new)
         };
         for diagnostics in
             self.slots.values_mut().map(|slot| &mut slot.diagnostics).chain([&mut self.front_end])
@@ -102,36 +104,11 @@ impl Results {
     }
 }
 
-/// The one stretch in which two texts differ.
-struct Shift {
-    start: u32,
-    old_end: u32,
-    new_end: u32,
-}
-
-impl Shift {
-    fn between(old: &SourceFile, new: &SourceFile) -> Self {
-        let (old, new) = (old.text.as_bytes(), new.text.as_bytes());
-        let start = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-        let same_end = old[start..]
-            .iter()
-            .rev()
-            .zip(new[start..].iter().rev())
-            .take_while(|(a, b)| a == b)
-            .count();
-        Self {
-            start: start as u32,
-            old_end: (old.len() - same_end) as u32,
-            new_end: (new.len() - same_end) as u32,
-        }
-    }
-
-    fn apply(&self, range: &mut FileRange, new: &Arc<SourceFile>) -> bool {
-        let (is_before, is_after) =
-            (range.end < self.start, range.start >= self.old_end && range.start != self.start);
-        let shifted =
-            |offset: u32| if is_after { offset - self.old_end + self.new_end } else { offset };
-        *range = new.range(shifted(range.start)..shifted(range.end));
-        is_before || is_after
-    }
+/// Moves `range` onto `new`, and returns whether the edit left it alone.
+fn follow_shift(shift: Shift, range: &mut FileRange, new: &Arc<SourceFile>) -> bool {
+    let (is_before, is_after) =
+        (range.end < shift.start, range.start >= shift.old_end && range.start != shift.start);
+    let moved = |offset: u32| if is_after { shift.moved(offset) } else { offset };
+    *range = new.range(moved(range.start)..moved(range.end));
+    is_before || is_after
 }

@@ -58,8 +58,8 @@ impl State {
     pub fn new(client: Client) -> Self {
         let lanes = Lanes {
             analysis: Lane::new("analysis"),
-            front_end: Lane::in_background("front end"),
-            back_end: Lane::in_background("back end"),
+            front_end: Lane::new("front end"),
+            back_end: Lane::new("back end"),
             index: Lane::in_background("index"),
         };
         Self {
@@ -212,7 +212,8 @@ impl State {
         let source = document.edit(change.content_changes, self.abilities().encoding);
         self.project.files.buffers.insert(source.path.clone(), source.clone());
         self.supersede(&document, |old| {
-            (change.text_document.version, Subject { focus: source.clone(), ..old.subject.clone() })
+            let (focus, lookups) = (source.clone(), old.subject.lookups.carried_over());
+            (change.text_document.version, Subject { focus, lookups, ..old.subject.clone() })
         });
         let depends = |other: &Arc<Document>| {
             let reads_it = |analysed: &crate::project::Analysed| {
@@ -246,7 +247,7 @@ impl State {
         document: &Arc<Document>,
         next: impl FnOnce(&Snapshot) -> (i32, Subject),
     ) {
-        {
+        let old = {
             let mut snapshot = document.snapshot.lock();
             // Only closing cancels the current snapshot.
             if snapshot.cancel.is_cancelled() {
@@ -254,10 +255,12 @@ impl State {
             }
             snapshot.cancel.cancel();
             let (version, subject) = next(&snapshot);
-            *snapshot = Snapshot::new(version, subject);
-        }
-        document.changed.send_replace(());
+            std::mem::replace(&mut *snapshot, Snapshot::new(version, subject))
+        };
         self.schedule(document);
+        document.changed.send_replace(());
+        // Freeing an analysis takes a while, which the next message should not wait for.
+        self.lanes.front_end.push(&Arc::default(), false, move || drop(old));
     }
 
     /// Analyses the same text again, because something that it depends on has changed.
@@ -285,15 +288,7 @@ impl State {
         let state = self.clone();
         self.lanes.analysis.push(&Arc::default(), false, move || {
             for document in state.all_documents() {
-                let snapshot = document.current();
-                let view = state.project.view(Some(snapshot.source()));
-                let is_current = |analysed: &crate::project::Analysed| {
-                    let main = &analysed.program.main;
-                    let read = wavelens_analysis::source::Sources::read(&view, &main.path);
-                    analysed.program.is_current(&view)
-                        && read.is_some_and(|own| own.hash == main.hash)
-                };
-                if !snapshot.analysed.get().is_none_or(is_current) {
+                if !state.project.is_current(&document.current().subject) {
                     state.renew(&document);
                 }
             }

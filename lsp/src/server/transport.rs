@@ -1,47 +1,59 @@
-//! Standard input and output. The framework stops at the first malformed message, so those are
-//! answered here and never reach it.
+//! Messages on standard input and output. A malformed one is answered here, and costs nothing else.
 
 use std::io::{self, BufRead, Read, Write};
-use std::pin::Pin;
-use std::task::{Context, Poll};
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::Serialize;
 use serde_json::{Value, json};
-use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::mpsc;
+use tower_lsp_server::jsonrpc::{Error, ErrorCode, Id, Request, Response};
 
 const MOST_MESSAGE_BYTES: u64 = 256 << 20;
-const PARSE_ERROR: i32 = -32700;
-const INVALID_REQUEST: i32 = -32600;
 
-pub struct Input {
-    messages: mpsc::UnboundedReceiver<Vec<u8>>,
-    current: io::Cursor<Vec<u8>>,
+pub enum Incoming {
+    Request(Request),
+    Response(Response),
 }
 
-/// The well-formed messages, and a signal that there will be no more.
-pub fn input() -> (Input, oneshot::Receiver<()>) {
-    let ((sender, messages), (end, ended)) = (mpsc::unbounded_channel(), oneshot::channel());
+/// The well-formed messages. A thread reads them, so that the client never waits to write.
+pub fn input() -> mpsc::UnboundedReceiver<Incoming> {
+    let (sender, messages) = mpsc::unbounded_channel();
     std::thread::spawn(move || {
         let mut stdin = io::stdin().lock();
         while let Ok(Some(body)) = read_message(&mut stdin) {
-            match check(&body) {
-                Ok(is_exit) if sender.send(framed(&body)).is_err() || is_exit => break,
-                Ok(_) => {}
-                Err((id, code, message)) => {
-                    let answer = json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } });
-                    let _ = write_whole(&framed(answer.to_string().as_bytes()));
-                }
+            match parse(&body) {
+                Ok(message) => drop(sender.send(message)),
+                Err(refusal) => send(&refusal),
             }
         }
-        let _ = end.send(());
     });
-    (Input { messages, current: io::Cursor::default() }, ended)
+    messages
 }
 
-fn framed(body: &[u8]) -> Vec<u8> {
-    [format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes(), body].concat()
+/// Writes one message whole, from any thread.
+pub fn send(message: &impl Serialize) {
+    let Ok(body) = serde_json::to_vec(message) else { return };
+    let framed = [format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes(), &body].concat();
+    // A client that has gone also closes the input, which ends the server.
+    let _ = write_at_once(&framed);
+}
+
+/// Standard output's own buffer would send the header apart, and wake the client twice.
+fn write_at_once(bytes: &[u8]) -> io::Result<()> {
+    static OUTPUT: parking_lot::Mutex<Option<std::fs::File>> = parking_lot::Mutex::new(None);
+    let mut output = OUTPUT.lock();
+    if output.is_none() {
+        #[cfg(unix)]
+        let handle = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned()?;
+        #[cfg(windows)]
+        let handle =
+            std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned()?;
+        *output = Some(handle.into());
+    }
+    output.iter_mut().try_for_each(|file| file.write_all(bytes))
+}
+
+pub fn notify(method: &str, params: impl Serialize) {
+    send(&json!({ "jsonrpc": "2.0", "method": method, "params": params }));
 }
 
 /// Skips whatever is not a header, so that it finds the next message after any garbage.
@@ -73,78 +85,32 @@ fn read_message(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
     }
 }
 
-/// Whether the message is `exit`, or what to answer if the framework could not read it.
-fn check(body: &[u8]) -> Result<bool, (Value, i32, String)> {
-    #[derive(Deserialize)]
-    struct Envelope {
-        jsonrpc: String,
-        id: Option<tower_lsp_server::jsonrpc::Id>,
-        method: Option<String>,
-        error: Option<tower_lsp_server::jsonrpc::Error>,
-        #[serde(default, deserialize_with = "is_present")]
-        result: bool,
-    }
-    fn is_present<'de, D: serde::Deserializer<'de>>(value: D) -> Result<bool, D::Error> {
-        IgnoredAny::deserialize(value).map(|_| true)
-    }
-
-    // Only a full parse finds lone surrogates and nesting that is too deep.
-    let value: Value = serde_json::from_slice(body)
-        .map_err(|error| (Value::Null, PARSE_ERROR, format!("the message is not JSON: {error}")))?;
-    let id =
-        Some(value["id"].clone()).filter(|id| id.is_i64() || id.is_string()).unwrap_or_default();
-    let invalid = |reason: String| {
-        (id.clone(), INVALID_REQUEST, format!("the message is not a JSON-RPC request: {reason}"))
+fn parse(body: &[u8]) -> Result<Incoming, Response> {
+    let refuse = |id, code, message: String| {
+        Response::from_error(id, Error { code, message: message.into(), data: None })
     };
-    let envelope = Envelope::deserialize(&value).map_err(|error| invalid(error.to_string()))?;
-    let is_response = envelope.id.is_some() && (envelope.result || envelope.error.is_some());
-    match envelope.method {
-        _ if envelope.jsonrpc != "2.0" || !value.is_object() => {
-            Err(invalid("`jsonrpc` must be \"2.0\"".into()))
-        }
-        None if !is_response => Err(invalid("it has no method".into())),
-        method => Ok(method.as_deref() == Some("exit")),
+    let mut message: Value = serde_json::from_slice(body).map_err(|error| {
+        refuse(Id::Null, ErrorCode::ParseError, format!("the message is not JSON: {error}"))
+    })?;
+    let id = message.get("id").map(|id| serde_json::from_value::<Id>(id.clone()));
+    let known_id = id.as_ref().and_then(|id| id.as_ref().ok().cloned());
+    let invalid = |reason: &str| {
+        let text = format!("the message is not a JSON-RPC request: {reason}");
+        refuse(known_id.clone().unwrap_or_default(), ErrorCode::InvalidRequest, text)
+    };
+    if message["jsonrpc"] != "2.0" {
+        return Err(invalid("`jsonrpc` must be \"2.0\""));
     }
-}
-
-impl AsyncRead for Input {
-    fn poll_read(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-        buffer: &mut ReadBuf<'_>,
-    ) -> Poll<io::Result<()>> {
-        if self.current.position() == self.current.get_ref().len() as u64 {
-            self.current = io::Cursor::new(
-                std::task::ready!(self.messages.poll_recv(context)).unwrap_or_default(),
-            );
-        }
-        Pin::new(&mut self.current).poll_read(context, buffer)
+    if matches!(id, Some(Err(_))) {
+        return Err(invalid("`id` must be an integer or a string"));
     }
-}
-
-/// Takes each batch of messages whole, so that the answers above cannot land inside one.
-pub struct Output;
-
-fn write_whole(bytes: &[u8]) -> io::Result<()> {
-    let mut stdout = io::stdout().lock();
-    stdout.write_all(bytes)?;
-    stdout.flush()
-}
-
-impl AsyncWrite for Output {
-    fn poll_write(
-        self: Pin<&mut Self>,
-        _: &mut Context<'_>,
-        bytes: &[u8],
-    ) -> Poll<io::Result<usize>> {
-        Poll::Ready(write_whole(bytes).map(|()| bytes.len()))
-    }
-
-    fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Poll::Ready(Ok(()))
-    }
-
-    fn poll_shutdown(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Poll::Ready(Ok(()))
-    }
+    let Some(method) = message["method"].as_str().map(String::from) else {
+        let response = serde_json::from_value(message);
+        return response.map(Incoming::Response).map_err(|_| invalid("it has no method"));
+    };
+    // Some clients give `shutdown` empty parameters, which the framework would refuse.
+    let params =
+        Some(message["params"].take()).filter(|own| !own.is_null() && method != "shutdown");
+    let request = params.into_iter().fold(Request::build(method), |own, params| own.params(params));
+    Ok(Incoming::Request(known_id.into_iter().fold(request, |own, id| own.id(id)).finish()))
 }

@@ -8,14 +8,27 @@ use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::*;
 use wavelens_analysis::diagnostic::{Change, Edit, Fix};
 
-use super::{Reading, commands, read};
+use super::{Extent, Reading, commands, read};
+use crate::server::document::Document;
 use crate::server::state::State;
 
 pub async fn code_actions(
     state: &Arc<State>,
     params: CodeActionParams,
 ) -> Result<Option<CodeActionResponse>> {
-    read(state, &params.text_document.uri, move |reading| {
+    // Only a fix for something that is missing searches the project.
+    let lacks = |document: Arc<Document>| {
+        let published = &document.results.lock().published;
+        published.as_ref().is_none_or(|(version, all)| {
+            *version != document.current().version || all.iter().any(|own| own.missing.is_some())
+        })
+    };
+    let extent = if state.document(&params.text_document.uri).is_some_and(lacks) {
+        Extent::Unbounded
+    } else {
+        Extent::Nearby
+    };
+    read(state, &params.text_document.uri, extent, move |reading| {
         let (state, analysed) = (reading.state, reading.analysed);
         let wanted = state.abilities().encoding.offsets(reading.view.source(), params.range);
         let lines =

@@ -100,7 +100,7 @@ async fn change_setting(
         .config(&file)
         .map_or_else(|| state.project.root(&file), |config| config.layer.folder.clone())
         .join(FILE_NAME);
-    let old = state.project.view(None).read(&path);
+    let old = state.project.view().read(&path);
     let text =
         edit::apply(old.as_ref().map_or("", |old| &old.text), &path.with_file_name(""), change);
     let text =

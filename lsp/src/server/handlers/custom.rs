@@ -12,7 +12,7 @@ use wavelens_codegen::Detail;
 
 use super::commands::open_document;
 use super::isa::{self, IsaParams, figures_on};
-use super::{blocking, hints, hover, read};
+use super::{Extent, blocking, hints, hover, read};
 use crate::config::GpuName;
 use crate::report::{Row, html, table};
 use crate::server::backend::Backend;
@@ -193,7 +193,7 @@ impl Backend {
 
     pub async fn choices(&self, params: Params) -> Result<Option<Value>> {
         const MOST_INCLUDERS: usize = 200;
-        read(&self.state, &params.text_document.uri, |reading| {
+        read(&self.state, &params.text_document.uri, Extent::Unbounded, |reading| {
             let includers = reading.state.project.includers(&reading.analysed.focus.path);
             Some(json!({
                 "gpus": processors().iter().rev().map(crate::cli::gpus::describe).collect_vec(),

@@ -7,7 +7,7 @@ use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::*;
 use wavelens_analysis::ide::{self, CompletionKind};
 
-use super::read_at;
+use super::{Extent, read_at};
 use crate::server::capabilities::Abilities;
 use crate::server::state::State;
 
@@ -16,21 +16,29 @@ pub async fn completion(
     params: CompletionParams,
 ) -> Result<Option<CompletionResponse>> {
     let is_triggered = params.context.is_some_and(|context| context.trigger_character.is_some());
-    read_at(state, params.text_document_position, move |reading, offset| {
-        let found = reading.view.complete(offset, &reading.state.project.view(None));
-        // `>`, `<` and `/` are operators too, after which nobody wants a list.
-        let before = reading.view.source().line_before(offset);
-        let is_operator = before.ends_with(['>', '<', '/', '"'])
-            && !before.ends_with("->")
-            && !before.trim_start().starts_with('#');
-        let range = reading.range(&reading.view.source().range(found.typed));
-        let items = found.items.into_iter().filter(|_| !(is_triggered && is_operator));
-        let items = items
-            .enumerate()
-            .map(|(rank, own)| item(own, rank, range, reading.state.abilities()))
-            .collect();
-        Some(CompletionResponse::List(CompletionList { is_incomplete: found.is_incomplete, items }))
-    })
+    read_at(
+        state,
+        params.text_document_position,
+        |_| Extent::Nearby,
+        move |reading, offset| {
+            let found = reading.view.complete(offset, &reading.state.project.view());
+            // `>`, `<` and `/` are operators too, after which nobody wants a list.
+            let before = reading.view.source().line_before(offset);
+            let is_operator = before.ends_with(['>', '<', '/', '"'])
+                && !before.ends_with("->")
+                && !before.trim_start().starts_with('#');
+            let range = reading.range(&reading.view.source().range(found.typed));
+            let items = found.items.into_iter().filter(|_| !(is_triggered && is_operator));
+            let items = items
+                .enumerate()
+                .map(|(rank, own)| item(own, rank, range, reading.state.abilities()))
+                .collect();
+            Some(CompletionResponse::List(CompletionList {
+                is_incomplete: found.is_incomplete,
+                items,
+            }))
+        },
+    )
     .await
 }
 
@@ -89,19 +97,24 @@ pub async fn signature_help(
     state: &Arc<State>,
     at: TextDocumentPositionParams,
 ) -> Result<Option<SignatureHelp>> {
-    read_at(state, at, |reading, offset| {
-        let help = reading.view.signature_help(offset)?;
-        let signatures = help
-            .signatures
-            .into_iter()
-            .map(|own| signature(own, reading.state.abilities()))
-            .collect();
-        Some(SignatureHelp {
-            signatures,
-            active_signature: Some(help.active as u32),
-            active_parameter: Some(help.argument as u32),
-        })
-    })
+    read_at(
+        state,
+        at,
+        |_| Extent::Nearby,
+        |reading, offset| {
+            let help = reading.view.signature_help(offset)?;
+            let signatures = help
+                .signatures
+                .into_iter()
+                .map(|own| signature(own, reading.state.abilities()))
+                .collect();
+            Some(SignatureHelp {
+                signatures,
+                active_signature: Some(help.active as u32),
+                active_parameter: Some(help.argument as u32),
+            })
+        },
+    )
     .await
 }
 

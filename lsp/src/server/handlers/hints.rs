@@ -8,7 +8,7 @@ use itertools::Itertools;
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::*;
 
-use super::{Reading, read};
+use super::{Extent, Reading, read};
 use crate::report::Report;
 use crate::report::lines::LineFigures;
 use crate::server::figures::{Figures, PRESSURE};
@@ -23,14 +23,14 @@ pub async fn inlay_hints(
         |reading: &Reading| reading.analysed.settings.get(|own| own.pressure_hints).unwrap_or(true);
     // A client that cannot be told to ask again gets one chance.
     if !state.abilities().refreshes_hints
-        && let Some(document) = read(state, &uri, move |reading| {
+        && let Some(document) = read(state, &uri, Extent::Nearby, move |reading| {
             shows_pressure(&reading).then(|| reading.document.clone())
         })
         .await?
     {
         state.await_figures(&document, PRESSURE, Duration::from_secs(10)).await;
     }
-    read(state, &uri, move |reading| {
+    read(state, &uri, Extent::File, move |reading| {
         let mut hints = Vec::new();
         if reading.analysed.settings.get(|own| own.parameter_hints).unwrap_or(true) {
             let (source, encoding) = (reading.view.source(), reading.state.abilities().encoding);

@@ -9,7 +9,7 @@ use tower_lsp_server::ls_types::*;
 use wavelens_analysis::ide::{Markup, portability};
 use wavelens_codegen::cost::Mix;
 
-use super::{Reading, isa, read_at};
+use super::{Extent, Reading, isa, read_at};
 use crate::config::Settings;
 use crate::report::details::{comparison, excerpt};
 use crate::server::figures::LENSES;
@@ -24,13 +24,17 @@ pub async fn hover(state: &Arc<State>, at: TextDocumentPositionParams) -> Result
     let found = match state.exports.listings.contains_key(&source.path) {
         true => Some((None, isa::explanation(source.line_text(at.position.line)), false)),
         false => {
-            read_at(state, at.clone(), |reading, offset| Some(compose(&reading, offset))).await?
+            read_at(state, at.clone(), Extent::Hover, |reading, offset| {
+                Some(compose(&reading, offset))
+            })
+            .await?
         }
     };
     let found = match found {
         Some((.., true)) => {
             state.await_figures(&document, LENSES, PATIENCE).await;
-            read_at(state, at, |reading, offset| Some(compose(&reading, offset))).await?
+            read_at(state, at, Extent::Hover, |reading, offset| Some(compose(&reading, offset)))
+                .await?
         }
         ready => ready,
     };

@@ -7,7 +7,7 @@ use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::{CodeLens, Uri};
 use wavelens_analysis::source::FileRange;
 
-use super::{Reading, commands, read};
+use super::{Extent, Reading, commands, read};
 use crate::server::figures::LENSES;
 use crate::server::state::State;
 
@@ -21,7 +21,7 @@ pub async fn code_lenses(state: &Arc<State>, uri: &Uri) -> Result<Option<Vec<Cod
         (false, _) => Duration::from_secs(300),
     };
     state.await_figures(&document, LENSES, patience).await;
-    read(state, uri, |reading| Some(lenses(&reading))).await
+    read(state, uri, Extent::File, |reading| Some(lenses(&reading))).await
 }
 
 fn lenses(reading: &Reading) -> Vec<CodeLens> {

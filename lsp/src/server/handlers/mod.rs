@@ -15,16 +15,14 @@ pub mod symbols;
 pub mod tokens;
 
 use std::fmt::Display;
-use std::path::Path;
 use std::sync::Arc;
 
 pub use commands::COMMANDS;
-use rayon::prelude::*;
 pub use tokens::{TOKEN_MODIFIERS, TOKEN_TYPES};
 use tower_lsp_server::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp_server::ls_types::{Position, Range, TextDocumentPositionParams, Uri};
-use wavelens_analysis::ide::{Entity, FileView};
-use wavelens_analysis::source::FileRange;
+use wavelens_analysis::ide::FileView;
+use wavelens_analysis::source::{FileRange, SourceFile};
 
 use super::document::{Document, Snapshot};
 use super::state::State;
@@ -40,13 +38,35 @@ pub fn refusal(reason: impl Display) -> Error {
     }
 }
 
-/// Runs `work` off the thread that reads edits. A panic fails this request alone.
+/// Runs `work` off the thread that reads edits.
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
-    let failed = |error: tokio::task::JoinError| Error {
-        message: format!("Wavelens failed on this request: {error}").into(),
-        ..Error::internal_error()
-    };
+    let failed = |_| Error { message: super::FAULT.into(), ..Error::internal_error() };
     tokio::task::spawn_blocking(work).await.map_err(failed)
+}
+
+/// As `blocking`, except for work that would take less time than the change of threads does.
+pub async fn run<T: Send + 'static>(
+    is_quick: bool,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T> {
+    if is_quick { Ok(work()) } else { blocking(work).await }
+}
+
+/// How much an answer reads, which decides whether it is quick.
+#[derive(Clone, Copy)]
+pub enum Extent {
+    /// A function or two.
+    Nearby,
+    File,
+    /// Each file that may use the name at this position.
+    Uses(Position),
+    /// The hover at this position, which for a kernel analyses it for every GPU.
+    Hover(Position),
+    Unbounded,
+}
+
+fn is_small(source: &SourceFile) -> bool {
+    source.text.len() <= 16 << 10
 }
 
 /// A document as it was when the request came.
@@ -58,7 +78,32 @@ pub struct Reading<'a> {
     pub view: FileView<'a>,
 }
 
-impl Reading<'_> {
+impl<'a> Reading<'a> {
+    fn new(
+        state: &'a Arc<State>,
+        document: &'a Arc<Document>,
+        snapshot: &'a Arc<Snapshot>,
+    ) -> Option<Self> {
+        let analysed = state.is_program(snapshot).then(|| snapshot.analyse(&state.project))?;
+        let view = analysed
+            .program
+            .view(&analysed.focus.path)
+            .filter(|_| !analysed.settings.is_excluded)?;
+        Some(Self { state, document, snapshot, analysed, view })
+    }
+
+    fn is_quick(&self, extent: Extent) -> bool {
+        match extent {
+            Extent::Nearby => true,
+            Extent::File => is_small(self.view.source()),
+            Extent::Uses(at) => {
+                self.view.entity_at(self.offset(at)).is_none_or(|own| !own.is_shared())
+            }
+            Extent::Hover(at) => self.view.kernel_at(self.offset(at)).is_none(),
+            Extent::Unbounded => false,
+        }
+    }
+
     pub fn offset(&self, position: Position) -> u32 {
         self.state.abilities().encoding.offset(self.view.source(), position)
     }
@@ -72,86 +117,26 @@ impl Reading<'_> {
 pub async fn read<T: Send + 'static>(
     state: &Arc<State>,
     uri: &Uri,
+    extent: Extent,
     answer: impl FnOnce(Reading) -> Option<T> + Send + 'static,
 ) -> Result<Option<T>> {
     let Some(document) = state.document(uri) else { return Ok(None) };
     let (state, snapshot) = (state.clone(), document.current());
-    blocking(move || {
-        let analysed = state.is_program(&snapshot).then(|| snapshot.analyse(&state.project))?;
-        let view = analysed
-            .program
-            .view(&analysed.focus.path)
-            .filter(|_| !analysed.settings.is_excluded)?;
-        answer(Reading { state: &state, document: &document, snapshot: &snapshot, analysed, view })
-    })
-    .await
+    let is_quick = snapshot.analysed.get().is_some()
+        && Reading::new(&state, &document, &snapshot)
+            .is_none_or(|reading| reading.is_quick(extent));
+    run(is_quick, move || answer(Reading::new(&state, &document, &snapshot)?)).await
 }
 
 pub async fn read_at<T: Send + 'static>(
     state: &Arc<State>,
     at: TextDocumentPositionParams,
+    extent: fn(Position) -> Extent,
     answer: impl FnOnce(Reading, u32) -> Option<T> + Send + 'static,
 ) -> Result<Option<T>> {
-    read(state, &at.text_document.uri, move |reading| {
+    read(state, &at.text_document.uri, extent(at.position), move |reading| {
         let offset = reading.offset(at.position);
         answer(reading, offset)
     })
     .await
-}
-
-impl State {
-    /// Gives `read` a file within its program, whether or not it is open.
-    pub fn with_file<T>(
-        &self,
-        path: &Path,
-        read: impl FnOnce(&Analysed, FileView) -> T,
-    ) -> Option<T> {
-        let snapshot = match self.document_at(path) {
-            Some(document) => document.current(),
-            None => Snapshot::new(0, self.subject(path, self.project.files.read_once(path).ok()?)),
-        };
-        let analysed = Some(snapshot.analyse(&self.project))
-            .filter(|analysed| !analysed.settings.is_excluded)?;
-        Some(read(analysed, analysed.program.view(&analysed.focus.path)?))
-    }
-
-    /// Calls `search` for each file that may use `entity`, those of its own program first.
-    pub fn search<T: Send>(
-        &self,
-        analysed: &Analysed,
-        own: FileView,
-        entity: &Entity,
-        search: impl Fn(FileView) -> T + Sync,
-    ) -> Vec<T> {
-        if !entity.is_shared() {
-            return vec![search(own)];
-        }
-        let program = &analysed.program;
-        let mentions = |file: &&Arc<wavelens_analysis::source::SourceFile>| {
-            file.path == own.source().path || file.text.contains(entity.name.as_str())
-        };
-        let mut found: Vec<T> = program
-            .files()
-            .filter(mentions)
-            .filter_map(|file| program.view(&file.path))
-            .map(&search)
-            .collect();
-
-        // What a program's own file declares is seen by no other, unless that file is part of one.
-        let is_private = |home: &Path| {
-            let options = &program.profile.options;
-            home == program.main.path
-                && analysed.settings.program.is_empty()
-                && options.preludes.is_empty()
-                && !self.project.is_part(home)
-        };
-        if entity.homes().is_empty() || !entity.homes().into_iter().all(is_private) {
-            let mut others = self.files_mentioning(entity.name, &analysed.focus.path);
-            others.retain(|path| program.view(path).is_none());
-            found.par_extend(
-                others.par_iter().filter_map(|path| self.with_file(path, |_, view| search(view))),
-            );
-        }
-        found
-    }
 }

@@ -9,7 +9,7 @@ use wavelens_analysis::ide::{CallItem, Calls, FileView, Role};
 use wavelens_analysis::semantic::Usage;
 use wavelens_analysis::source::FileRange;
 
-use super::{blocking, read, read_at, symbols};
+use super::{Extent, blocking, read, read_at, symbols};
 use crate::project::{Analysed, canonical};
 use crate::server::state::State;
 
@@ -20,9 +20,12 @@ pub async fn go(
     at: TextDocumentPositionParams,
     find: fn(FileView, u32) -> Vec<FileRange>,
 ) -> Result<Target> {
-    read_at(state, at, move |reading, offset| {
-        Some(reading.state.locations(&find(reading.view, offset)).into())
-    })
+    read_at(
+        state,
+        at,
+        |_| Extent::Nearby,
+        move |reading, offset| Some(reading.state.locations(&find(reading.view, offset)).into()),
+    )
     .await
 }
 
@@ -33,7 +36,7 @@ pub async fn definition(state: &Arc<State>, at: TextDocumentPositionParams) -> R
     if let Some(listing) = path.and_then(|path| state.exports.listings.get(&path)) {
         return Ok(listing.1.get(at.position.line as usize).cloned().flatten().map(Into::into));
     }
-    read_at(state, at, |reading, offset| {
+    read_at(state, at, Extent::Uses, |reading, offset| {
         let (view, state) = (reading.view, reading.state);
         // A function that this program only declares may be defined in a file that it is linked with.
         let undefined = view.entity_at(offset).filter(|_| view.is_only_declared(offset));
@@ -60,7 +63,7 @@ pub async fn references(
     state: &Arc<State>,
     params: ReferenceParams,
 ) -> Result<Option<Vec<Location>>> {
-    read_at(state, params.text_document_position, move |reading, offset| {
+    read_at(state, params.text_document_position, Extent::Uses, move |reading, offset| {
         let (state, entity) = (reading.state, reading.view.entity_at(offset)?);
         let locations = |view: FileView| {
             let found = view.references(&entity);
@@ -89,7 +92,7 @@ pub async fn highlights(
     state: &Arc<State>,
     at: TextDocumentPositionParams,
 ) -> Result<Option<Vec<DocumentHighlight>>> {
-    read_at(state, at, |reading, offset| {
+    read_at(state, at, Extent::Uses, |reading, offset| {
         let found = reading.view.references(&reading.view.entity_at(offset)?);
         let highlight = |own: &wavelens_analysis::ide::Found| {
             let is_read = matches!(own.role, Role::Use(Usage::Read | Usage::Call));
@@ -114,7 +117,7 @@ pub async fn highlights(
 }
 
 pub async fn links(state: &Arc<State>, uri: &Uri) -> Result<Option<Vec<DocumentLink>>> {
-    read(state, uri, |reading| {
+    read(state, uri, Extent::Nearby, |reading| {
         let link = |(range, target): (FileRange, FileRange)| DocumentLink {
             range: reading.range(&range),
             target: reading.state.uri(&target.file),
@@ -144,9 +147,14 @@ pub async fn call_item(
     state: &Arc<State>,
     at: TextDocumentPositionParams,
 ) -> Result<Option<Vec<CallHierarchyItem>>> {
-    read_at(state, at, |reading, offset| {
-        Some(vec![hierarchy_item(reading.state, reading.view.call_item_at(offset)?)?])
-    })
+    read_at(
+        state,
+        at,
+        |_| Extent::Nearby,
+        |reading, offset| {
+            Some(vec![hierarchy_item(reading.state, reading.view.call_item_at(offset)?)?])
+        },
+    )
     .await
 }
 

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::*;
 
-use super::{read_at, refusal};
+use super::{Extent, read_at, refusal};
 use crate::server::outbox::Message;
 use crate::server::state::State;
 
@@ -14,9 +14,14 @@ pub async fn prepare(
     state: &Arc<State>,
     at: TextDocumentPositionParams,
 ) -> Result<Option<PrepareRenameResponse>> {
-    let prepared = read_at(state, at, |reading, offset| {
-        Some(reading.view.prepare_rename(offset).map(|target| reading.range(&target.range)))
-    });
+    let prepared = read_at(
+        state,
+        at,
+        |_| Extent::Nearby,
+        |reading, offset| {
+            Some(reading.view.prepare_rename(offset).map(|target| reading.range(&target.range)))
+        },
+    );
     prepared
         .await?
         .transpose()
@@ -25,9 +30,13 @@ pub async fn prepare(
 }
 
 pub async fn rename(state: &Arc<State>, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
-    let renamed = read_at(state, params.text_document_position, move |reading, offset| {
-        let (state, name) = (reading.state, params.new_name);
-        Some(reading.view.prepare_rename(offset).and_then(|target| {
+    let renamed = read_at(
+        state,
+        params.text_document_position,
+        Extent::Uses,
+        move |reading, offset| {
+            let (state, name) = (reading.state, params.new_name);
+            Some(reading.view.prepare_rename(offset).and_then(|target| {
             let in_file = |view: wavelens_analysis::ide::FileView| view.rename(&target.entity, &name).map(|ranges| state.locations(&ranges));
             let places: Vec<Location> = state.search(reading.analysed, reading.view, &target.entity, in_file).into_iter().flatten_ok().try_collect()?;
             if target.is_kernel {
@@ -36,6 +45,7 @@ pub async fn rename(state: &Arc<State>, params: RenameParams) -> Result<Option<W
             }
             Ok(WorkspaceEdit::new(places.into_iter().unique().map(|place| (place.uri, TextEdit::new(place.range, name.clone()))).into_group_map()))
         }))
-    });
+        },
+    );
     renamed.await?.transpose().map_err(refusal)
 }

@@ -8,7 +8,7 @@ use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::*;
 use wavelens_analysis::ide::{self, Outline, match_quality};
 
-use super::{Reading, blocking, read};
+use super::{Extent, Reading, blocking, read};
 use crate::server::index::Indexed;
 use crate::server::state::State;
 
@@ -57,7 +57,7 @@ fn nested(reading: &Reading, symbol: Outline) -> DocumentSymbol {
 }
 
 pub async fn in_document(state: &Arc<State>, uri: Uri) -> Result<Option<DocumentSymbolResponse>> {
-    read(state, &uri.clone(), move |reading| {
+    read(state, &uri.clone(), Extent::File, move |reading| {
         Some(match reading.state.abilities().nested_symbols {
             true => DocumentSymbolResponse::Nested(
                 reading.view.outline().into_iter().map(|symbol| nested(&reading, symbol)).collect(),

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::*;
 
-use super::{blocking, read};
+use super::{Extent, is_small, read, run};
 use crate::server::state::State;
 
 /// In the order of `HighlightKind`, and then the type for inactive lines.
@@ -35,7 +35,7 @@ pub async fn semantic(
     uri: &Uri,
     range: Option<Range>,
 ) -> Result<Option<SemanticTokens>> {
-    read(state, uri, move |reading| {
+    read(state, uri, Extent::File, move |reading| {
         let (source, abilities) = (reading.view.source(), reading.state.abilities());
         let wanted = range.map_or(0..u32::MAX, |range| abilities.encoding.offsets(source, range));
         let inactive = reading.view.inactive_ranges();
@@ -96,7 +96,7 @@ pub async fn semantic(
 pub async fn folds(state: &Arc<State>, uri: &Uri) -> Result<Option<Vec<FoldingRange>>> {
     let Some(document) = state.document(uri) else { return Ok(None) };
     let (source, most) = (document.current().source().clone(), state.abilities().most_folds);
-    blocking(move || {
+    run(is_small(&source), move || {
         let folds = document
             .with_syntax(&source, |tree| tree.folds(&source))
             .into_iter()
@@ -123,7 +123,7 @@ pub async fn selections(
     const MOST_LEVELS: usize = 64;
     let Some(document) = state.document(&params.text_document.uri) else { return Ok(None) };
     let (source, encoding) = (document.current().source().clone(), state.abilities().encoding);
-    blocking(move || {
+    run(is_small(&source) || document.is_parsed(), move || {
         let chain =
             |position: &Position| {
                 let ranges = document.with_syntax(&source, |tree| {

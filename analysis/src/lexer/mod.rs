@@ -1,7 +1,10 @@
 //! Splits written text into preprocessing tokens.
 
+mod relex;
+
 use std::borrow::Cow;
 
+pub use relex::relex;
 use rustc_hash::FxHashMap;
 
 use crate::symbol::{Symbol, sym};

@@ -1,0 +1,61 @@
+//! Starts a compiler so that it dies with this process, and gives way to typing.
+//!
+//! Both must be set in the child. To do that after a `fork` would make every page of the server
+//! fault at its next write, so a small copy of this program sets them and becomes the compiler.
+
+use std::io;
+use std::path::Path;
+use std::process::Command;
+use std::sync::{LazyLock, mpsc};
+
+use shared_child::SharedChild;
+
+const FLAG: &str = "--launch-for";
+
+pub(crate) fn command(program: &Path) -> Command {
+    if !cfg!(target_os = "linux") {
+        return Command::new(program);
+    }
+    let mut command = Command::new("/proc/self/exe");
+    command.arg(FLAG).arg(std::process::id().to_string()).arg(program);
+    command
+}
+
+/// A program that compiles calls this first. It does not return in the small copy.
+pub fn launch_if_asked() {
+    #[cfg(target_os = "linux")]
+    if let [_, flag, parent, program, arguments @ ..] = &std::env::args_os().collect::<Vec<_>>()[..]
+        && flag == FLAG
+    {
+        use std::os::unix::process::{CommandExt, parent_id};
+
+        use rustix::process::{Signal, nice, set_parent_process_death_signal};
+        let _ = nice(5);
+        let _ = set_parent_process_death_signal(Some(Signal::KILL));
+        // The parent may have died before the signal was asked for.
+        if *parent == *parent_id().to_string() {
+            eprintln!("{}", Command::new(program).args(arguments).exec());
+        }
+        std::process::exit(NOT_STARTED);
+    }
+}
+
+/// The status, as in a shell, of a program that could not be run or lacks a shared library.
+pub(crate) const NOT_STARTED: i32 = 127;
+
+/// Linux kills a child when the thread that started it ends, so one thread starts them all.
+pub(crate) fn spawn(command: Command) -> io::Result<SharedChild> {
+    type Order = (Command, mpsc::Sender<io::Result<SharedChild>>);
+    static SPAWNER: LazyLock<mpsc::Sender<Order>> = LazyLock::new(|| {
+        let (orders, received) = mpsc::channel::<Order>();
+        std::thread::spawn(move || {
+            for (mut command, reply) in received {
+                let _ = reply.send(SharedChild::spawn(&mut command));
+            }
+        });
+        orders
+    });
+    let (reply, answer) = mpsc::channel();
+    SPAWNER.send((command, reply)).map_err(|_| io::ErrorKind::BrokenPipe)?;
+    answer.recv().map_err(io::Error::other)?
+}
