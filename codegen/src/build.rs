@@ -6,16 +6,15 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
+use wavelens_analysis::Unit;
 use wavelens_analysis::diagnostic::Diagnostic;
 use wavelens_analysis::gpu::GpuSet;
-use wavelens_analysis::token::TokenKind;
-use wavelens_analysis::{Unit, builtins};
 
 use crate::back_end::{Reader, report_failure};
-use crate::clang::{Output, Run};
-use crate::protocol::{Bitcode, Job, Request, Response};
-use crate::scratch_file::ScratchFile;
-use crate::{Cancel, Compiler, Failure, Kernel, Libraries, Limits, SourceHashes, libraries};
+use crate::kernel_cache::Entry;
+use crate::protocol::{Bitcode, Compiled, Job, Request, Response};
+use crate::worker::out_of_turn;
+use crate::{Cancel, Compiler, Failure, Kernel, KernelCache, Libraries, Limits, SourceHashes};
 
 /// What is found out beyond the figures, at some cost in time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -25,6 +24,7 @@ pub struct Detail {
     pub ir: bool,
 }
 
+#[derive(Clone, Copy)]
 pub struct Wanted<'a> {
     pub unit: &'a Unit,
     /// An index into the chosen GPUs.
@@ -48,30 +48,12 @@ pub struct Build {
     pub libraries: Option<Libraries>,
 }
 
-#[derive(Clone)]
-struct Entry {
-    kernel: Arc<Kernel>,
-    /// Of what the other kernels contribute to it; `None` until that has been surveyed.
-    surroundings: Option<u64>,
-    group: Vec<String>,
-}
-
-/// The last results for one file on one GPU.
-#[derive(Clone, Default)]
-pub struct KernelCache {
-    entries: FxHashMap<String, Entry>,
-    /// What all the entries were made with.
-    setup: Option<(String, Detail, Libraries)>,
-    /// The hash of the program for which every entry is known to hold.
-    verified: Option<u64>,
-}
-
-struct Builder<'a> {
-    compiler: &'a Compiler,
-    wanted: &'a Wanted<'a>,
-    detail: Detail,
-    sources: &'a SourceHashes<'a>,
-    cache: &'a mut KernelCache,
+pub(crate) struct Builder<'a> {
+    pub compiler: &'a Compiler,
+    pub wanted: &'a Wanted<'a>,
+    pub libraries: &'a Libraries,
+    pub sources: &'a SourceHashes<'a>,
+    pub cache: &'a mut KernelCache,
     build: Build,
     /// The sets of kernels that LLVM has crashed on, so that none is tried without end.
     crashed: BTreeSet<BTreeSet<String>>,
@@ -92,113 +74,23 @@ impl Compiler {
         on_edited: Option<&dyn Fn(&Build)>,
     ) -> Result<Build, Failure> {
         let (unit, gpu) = (wanted.unit, &wanted.unit.profile.gpus[wanted.gpu]);
-        let sources = SourceHashes::new(unit);
+        let sources = &SourceHashes::new(unit);
         if !gpu.has_back_end() || sources.kernels.is_empty() && !sources.is_opaque {
             return Ok(Build::default());
         }
         self.clang()?;
-        let libraries = Libraries::find(gpu, wanted.device_libraries)?;
-        let (whole, is_opaque) = (sources.whole, sources.is_opaque);
-        let detail = Detail {
-            lines: wanted.detail.lines || wanted.detail.pressure || is_opaque,
-            ..wanted.detail
-        };
-        let setup = Some((gpu.name.clone(), detail, libraries.clone()));
-        if cache.setup != setup || is_opaque && cache.verified != Some(whole) {
+        let libraries = &Libraries::find(gpu, wanted.device_libraries)?;
+        let lines = wanted.detail.lines || wanted.detail.pressure || sources.is_opaque;
+        let wanted = &Wanted { detail: Detail { lines, ..wanted.detail }, ..*wanted };
+        let setup = Some((gpu.name.clone(), wanted.detail, libraries.clone()));
+        if cache.setup != setup || sources.is_opaque && cache.verified != Some(sources.whole) {
             *cache = KernelCache { setup, ..KernelCache::default() };
         }
         let build = Build { libraries: Some(libraries.clone()), ..Build::default() };
-        let mut builder = Builder {
-            compiler: self,
-            wanted,
-            detail,
-            sources: &sources,
-            cache,
-            build,
-            crashed: BTreeSet::new(),
-        };
-
-        if builder.cache.verified != Some(whole) {
-            builder.cache.verified = None;
-            let Some(program) = builder.bitcode(&libraries, &sources.reached)? else {
-                return Ok(builder.build);
-            };
-            let edited = builder.drop_edited();
-            let has_others = !builder.cache.entries.is_empty();
-            let asked = wanted
-                .kernel
-                .filter(|name| edited.iter().any(|own| own == name))
-                .map(|name| vec![name.to_owned()]);
-            builder.compile(&program, asked.unwrap_or(edited), is_opaque)?;
-            if let Some(on_edited) = on_edited {
-                if !is_opaque {
-                    // Shown before their survey, a whole file's results would be lost to the next edit.
-                    if has_others {
-                        on_edited(&builder.snapshot());
-                    }
-                    builder.follow_surroundings(&program)?;
-                }
-                builder.cache.verified = builder.build.diagnostics.is_empty().then_some(whole);
-            }
-        }
-        Ok(builder.snapshot())
+        let crashed = BTreeSet::new();
+        let builder = Builder { compiler: self, wanted, libraries, sources, cache, build, crashed };
+        builder.update(on_edited)
     }
-
-    /// The builtins' library, cut down to those that `reached` functions name.
-    fn pruned_library(
-        &self,
-        library: &Path,
-        wanted: &Wanted,
-        reached: &[bool],
-    ) -> Result<Arc<ScratchFile>, Failure> {
-        const MOST_KEPT: usize = 8;
-        let unit = wanted.unit;
-        let items = unit
-            .globals
-            .items
-            .iter()
-            .zip(reached)
-            .filter(|(item, reached)| **reached || item.function.is_none());
-        let tokens = items
-            .flat_map(|(item, _)| unit.expanded.tokens.slice(item.tokens.start..item.tokens.end));
-        let words: rustc_hash::FxHashSet<_> = tokens
-            .filter(|token| token.kind == TokenKind::Identifier)
-            .map(|token| token.symbol)
-            .collect();
-        // clang makes calls to the first by itself, for a sampler.
-        let names = words
-            .into_iter()
-            .filter(|word| builtins::function(*word).is_some() || word.as_str().starts_with("__"));
-        let names: BTreeSet<String> = ["__translate_sampler_initializer".into()]
-            .into_iter()
-            .chain(names.map(|name| name.to_string()))
-            .collect();
-        let serves = |(own, served, _): &&crate::compiler::PrunedLibrary| {
-            own == library && names.is_subset(served)
-        };
-        if let Some((.., file)) = self.pruned.lock().iter().find(serves) {
-            return Ok(Arc::clone(file));
-        }
-        let request =
-            Request::Prune { library: library.into(), names: names.iter().cloned().collect() };
-        let (Response::Pruned(bytes), _) =
-            self.workers.ask(&request, wanted.detail.pressure, wanted.limits, wanted.cancel)?
-        else {
-            return Err(out_of_turn());
-        };
-        let file = Arc::new(
-            ScratchFile::holding(&bytes)
-                .map_err(|error| Failure::io("write a temporary file", &error))?,
-        );
-        let mut pruned = self.pruned.lock();
-        pruned.insert(0, (library.into(), names, file.clone()));
-        pruned.truncate(MOST_KEPT);
-        Ok(file)
-    }
-}
-
-fn out_of_turn() -> Failure {
-    Failure::Crashed { program: "LLVM", detail: " (its answer was to another question)".into() }
 }
 
 impl Builder<'_> {
@@ -206,91 +98,73 @@ impl Builder<'_> {
         GpuSet::only(self.wanted.gpu)
     }
 
-    /// Runs clang. `None` if the program has errors, which are then in the build.
-    fn bitcode(
-        &mut self,
-        libraries: &Libraries,
-        reached: &[bool],
-    ) -> Result<Option<Arc<Bitcode>>, Failure> {
-        let Wanted { unit, limits, cancel, .. } = *self.wanted;
-        let (gpu, options) = (&unit.profile.gpus[self.wanted.gpu], &unit.profile.options);
-        let mut files = libraries.files();
-        // Pipes and enqueue become calls that are not named in the source.
-        let can_prune = !self.sources.is_opaque
-            && options.standard < wavelens_analysis::options::Standard::Cl20;
-        let pruned = can_prune
-            .then(|| self.compiler.pruned_library(&files[0], self.wanted, reached))
-            .transpose()?;
-        if let Some(pruned) = &pruned {
-            files[0] = pruned.path.clone();
+    fn update(mut self, on_edited: Option<&dyn Fn(&Build)>) -> Result<Build, Failure> {
+        let SourceHashes { whole, is_opaque, ref reached, .. } = *self.sources;
+        if self.cache.verified == Some(whole) {
+            return Ok(self.with_kernels(self.cached()));
         }
-        let output = Output::Bitcode { libraries: &files, with_lines: self.detail.lines };
-        let bytes = match self.compiler.clang()?.run(
-            &Run { unit, gpus: self.gpus(), kept: Some(reached), output },
-            limits,
-            cancel,
-        ) {
-            Ok(outcome) if outcome.output.is_some() => outcome.output,
-            Ok(outcome) => {
-                let errors = outcome
-                    .diagnostics
-                    .into_iter()
-                    .filter(|own| own.severity == wavelens_analysis::diagnostic::Severity::Error);
-                self.build.diagnostics.extend(errors);
-                None
-            }
-            Err(failure) => {
-                self.build.diagnostics.push(report_failure(
-                    failure,
-                    unit.expanded.main.range(0..0),
-                    self.gpus(),
-                )?);
-                None
-            }
-        };
-        let modes = gpu
-            .modes()
-            .map(|mode| format!("{1}{0}", &mode[..mode.len() - 1], &mode[mode.len() - 1..]));
-        let wave64 =
-            (options.wave64() && gpu.has_mode("wave64")).then(|| "+wavefrontsize64".to_owned());
-        let cu_mode = (options.cu_mode() && gpu.is_amdgcn()).then(|| "+cumode".to_owned());
-        let features = modes.chain(wave64).chain(cu_mode).join(",");
-        let (triple, cpu, level) =
-            (gpu.triple().into(), gpu.processor.name.into(), options.optimisation().into());
-        Ok(bytes.map(|bytes| {
-            Arc::new(Bitcode {
-                bytes,
-                triple,
-                cpu,
-                features,
-                level,
-                constants: libraries::constants(gpu, options),
-            })
-        }))
-    }
+        self.cache.verified = None;
+        let outdated = self.cache.outdated(self.sources);
+        let names = self.sources.kernels.iter().map(|(name, _)| name.to_string());
+        let edited = names.filter(|name| outdated.contains(name)).collect_vec();
+        let previewed = self.preview(&edited)?;
+        if let Some((kernels, on_edited)) = previewed.as_ref().zip(on_edited) {
+            let others = self.cached().filter(|kernel| !outdated.contains(&kernel.name));
+            on_edited(&Build {
+                compiled: edited.clone(),
+                ..self.with_kernels(others.chain(kernels.clone()))
+            });
+        }
 
-    /// Forgets the kernels whose tokens changed, and returns all that have no entry.
-    fn drop_edited(&mut self) -> Vec<String> {
-        let is_edited =
-            |(name, entry): &(&String, &Entry)| self.sources.of(name) != entry.kernel.source;
-        let edited =
-            self.cache.entries.iter().filter(is_edited).map(|(name, _)| name.clone()).collect();
-        self.forget(edited);
-        let missing =
-            self.sources.kernels.iter().filter(|(name, _)| !self.cache.entries.contains_key(*name));
-        missing.map(|(name, _)| name.to_string()).collect()
-    }
-
-    /// Removes entries, with those that were compiled as one group with them, and returns their names.
-    fn forget(&mut self, mut names: Vec<String>) -> Vec<String> {
-        let mut forgotten = Vec::new();
-        while let Some(name) = names.pop() {
-            if let Some(entry) = self.cache.entries.remove(&name) {
-                names.extend(entry.group);
-                forgotten.push(name);
+        let program =
+            match self.compiler.bitcode(self.wanted, self.libraries, self.sources, reached)? {
+                Ok(program) => program,
+                Err(diagnostics) => return Ok(Build { diagnostics, ..self.build }),
+            };
+        self.cache.forget(&outdated);
+        let has_others = !self.cache.entries.is_empty();
+        let asked = edited.iter().find(|name| Some(name.as_str()) == self.wanted.kernel);
+        self.compile(
+            &program,
+            asked.map_or_else(|| edited.clone(), |name| vec![name.clone()]),
+            is_opaque,
+        )?;
+        for early in previewed.iter().flatten() {
+            if self
+                .cache
+                .entries
+                .get(&early.name)
+                .is_some_and(|own| own.kernel.figures != early.figures)
+            {
+                tracing::warn!("the stand-ins gave other figures for {}", early.name);
+                self.cache.stand_ins = Some((self.hash_of_others(&edited), None));
             }
         }
-        forgotten
+        if let Some(on_edited) = on_edited {
+            if !is_opaque {
+                // Shown before their survey, a whole file's results would be lost to the next edit.
+                if has_others {
+                    on_edited(&self.with_kernels(self.cached()));
+                }
+                self.follow_surroundings(&program, edited)?;
+            }
+            self.cache.verified = self.build.diagnostics.is_empty().then_some(whole);
+        }
+        Ok(self.with_kernels(self.cached()))
+    }
+
+    /// The kernels in an answer, each with its group, and the diagnostics.
+    pub fn read(
+        &self,
+        compiled: &Compiled,
+        machine_code: &str,
+    ) -> (Vec<(Kernel, Vec<String>)>, Vec<Diagnostic>) {
+        let (unit, sources) = (self.wanted.unit, self.sources);
+        let mut reader = Reader { unit, sources, gpus: self.gpus(), diagnostics: Vec::new() };
+        (
+            reader.read(compiled, self.wanted.detail.pressure.then_some(machine_code)),
+            reader.diagnostics,
+        )
     }
 
     fn compile(
@@ -299,36 +173,22 @@ impl Builder<'_> {
         mut kernels: Vec<String>,
         is_whole: bool,
     ) -> Result<(), Failure> {
-        let Wanted { unit, limits, cancel, .. } = *self.wanted;
         while is_whole || !kernels.is_empty() {
             let job = Job {
                 program: program.clone(),
                 only: (!is_whole).then(|| kernels.clone()),
-                wants_ir: self.detail.ir,
+                within: None,
+                wants_ir: self.wanted.detail.ir,
             };
-            match self.compiler.workers.ask(
-                &Request::Compile(job),
-                self.detail.pressure,
-                limits,
-                cancel,
-            ) {
+            match self.compiler.workers.ask(&Request::Compile(job), self.wanted) {
                 Ok((Response::Entangled(more), _)) => kernels.extend(more),
                 Ok((Response::Compiled(compiled), machine_code)) => {
-                    let mut reader = Reader {
-                        unit,
-                        sources: self.sources,
-                        gpus: self.gpus(),
-                        diagnostics: Vec::new(),
-                    };
-                    for (kernel, group) in
-                        reader.read(&compiled, self.detail.pressure.then_some(&machine_code))
-                    {
-                        self.cache.entries.insert(
-                            kernel.name.clone(),
-                            Entry { kernel: Arc::new(kernel), surroundings: None, group },
-                        );
+                    let (kernels, diagnostics) = self.read(&compiled, &machine_code);
+                    for (kernel, group) in kernels {
+                        let entry = Entry { kernel: Arc::new(kernel), surroundings: None, group };
+                        self.cache.entries.insert(entry.kernel.name.clone(), entry);
                     }
-                    self.build.diagnostics.extend(reader.diagnostics);
+                    self.build.diagnostics.extend(diagnostics);
                     self.build
                         .compiled
                         .extend(compiled.kernels.into_iter().map(|kernel| kernel.name));
@@ -370,48 +230,53 @@ impl Builder<'_> {
     }
 
     /// Recompiles the kernels whose code the edit changed from outside, through a shared function.
-    fn follow_surroundings(&mut self, program: &Arc<Bitcode>) -> Result<(), Failure> {
-        let Wanted { limits, cancel, .. } = *self.wanted;
-        let keys: FxHashMap<String, u64> = match self.compiler.workers.ask(
-            &Request::Survey(program.clone()),
-            self.detail.pressure,
-            limits,
-            cancel,
-        ) {
-            _ if self.cache.entries.is_empty() => return Ok(()),
-            Ok((Response::Surveyed(keys), _)) => keys.into_iter().collect(),
+    fn follow_surroundings(
+        &mut self,
+        program: &Arc<Bitcode>,
+        edited: Vec<String>,
+    ) -> Result<(), Failure> {
+        if self.cache.entries.is_empty() {
+            return Ok(());
+        }
+        // The kernels that were edited are likely to be edited again.
+        let wants_stand_ins = self.cache.stand_ins.is_none()
+            && self.build.compiled.len() == edited.len()
+            && self.part_worth_compiling(&edited).is_some();
+        let others = wants_stand_ins.then(|| self.hash_of_others(&edited));
+        let request = Request::Survey { program: program.clone(), edited: others.map(|_| edited) };
+        let (keys, stand_ins) = match self.compiler.workers.ask(&request, self.wanted) {
+            Ok((Response::Surveyed { keys, stand_ins }, _)) => {
+                (FxHashMap::from_iter(keys), stand_ins)
+            }
             Err(failure @ (Failure::Cancelled | Failure::Unavailable(_))) => return Err(failure),
-            _ => FxHashMap::default(),
+            _ => Default::default(),
         };
+        if let Some(others) = others {
+            tracing::debug!("stand-ins: {:?}", stand_ins.as_ref().map(|own| &own.kernels));
+            self.cache.stand_ins = Some((others, stand_ins));
+        }
         let is_affected = |(name, entry): &(&String, &Entry)| {
             !self.build.compiled.contains(name)
                 && (entry.surroundings.is_none() || entry.surroundings != keys.get(*name).copied())
         };
-        let affected =
-            self.cache.entries.iter().filter(is_affected).map(|(name, _)| name.clone()).collect();
-        let affected = self.forget(affected);
+        let affected = self.cache.entries.iter().filter(is_affected).map(|(name, _)| name.clone());
+        let affected = self.cache.with_groups(affected.collect());
+        self.cache.forget(&affected);
         self.compile(program, affected, false)?;
-        self.cache
-            .entries
-            .iter_mut()
-            .for_each(|(name, entry)| entry.surroundings = keys.get(name).copied());
+        for (name, entry) in &mut self.cache.entries {
+            entry.surroundings = keys.get(name).copied();
+        }
         Ok(())
     }
 
-    fn snapshot(&self) -> Build {
-        let position = |kernel: &Arc<Kernel>| {
-            self.sources
-                .kernels
-                .iter()
-                .position(|(name, _)| *name == kernel.name)
-                .unwrap_or(usize::MAX)
+    fn cached(&self) -> impl Iterator<Item = Arc<Kernel>> {
+        self.cache.entries.values().map(|entry| entry.kernel.clone())
+    }
+
+    fn with_kernels(&self, kernels: impl Iterator<Item = Arc<Kernel>>) -> Build {
+        let key = |kernel: &Arc<Kernel>| {
+            (self.sources.position(&kernel.name).unwrap_or(usize::MAX), kernel.name.clone())
         };
-        let kernels = self.cache.entries.values().map(|entry| entry.kernel.clone());
-        Build {
-            kernels: kernels
-                .sorted_by_key(|kernel| (position(kernel), kernel.name.clone()))
-                .collect(),
-            ..self.build.clone()
-        }
+        Build { kernels: kernels.sorted_by_cached_key(key).collect(), ..self.build.clone() }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use itertools::Itertools;
 use wavelens_analysis::diagnostic::Diagnostic;
@@ -11,7 +11,7 @@ use wavelens_analysis::{Program, Unit};
 
 use crate::clang::{Clang, Output, Run};
 use crate::libraries::own_prefix;
-use crate::scratch_file::ScratchFile;
+use crate::pruned_libraries::PrunedLibraries;
 use crate::worker::Workers;
 use crate::{Cancel, Failure, Limits};
 
@@ -47,11 +47,8 @@ pub struct Compiler {
     clang: Option<Clang>,
     clang_version: OnceLock<Option<String>>,
     pub(crate) workers: Workers,
-    pub(crate) pruned: parking_lot::Mutex<Vec<PrunedLibrary>>,
+    pub(crate) pruned: PrunedLibraries,
 }
-
-/// A library, some of the names in it, and a copy that is cut down to those.
-pub(crate) type PrunedLibrary = (PathBuf, std::collections::BTreeSet<String>, Arc<ScratchFile>);
 
 impl Compiler {
     pub fn new(programs: Programs) -> Self {

@@ -1,6 +1,7 @@
 //! Compiles OpenCL C: clang to bitcode, then LLVM in a worker process to ISA and figures.
 
 mod back_end;
+mod bitcode;
 mod build;
 mod clang;
 mod compiler;
@@ -8,21 +9,25 @@ pub mod cost;
 mod failure;
 pub mod isa;
 mod kernel;
+mod kernel_cache;
 mod launcher;
 mod libraries;
 mod metadata;
 pub mod occupancy;
 mod pressure;
+mod preview;
 mod process;
 pub mod protocol;
+mod pruned_libraries;
 mod scratch_file;
 mod source_hashes;
 mod worker;
 
-pub use build::{Build, Detail, KernelCache, Wanted};
+pub use build::{Build, Detail, Wanted};
 pub use compiler::{Compiler, Programs};
 pub use failure::Failure;
 pub use kernel::*;
+pub use kernel_cache::KernelCache;
 pub use launcher::launch_if_asked;
 pub use libraries::Libraries;
 pub use process::{Cancel, Limits};

@@ -1,5 +1,6 @@
 //! What Wavelens and its worker process say to each other.
 
+use std::collections::BTreeSet;
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
@@ -23,8 +24,15 @@ pub struct Hello {
 #[derive(Serialize, Deserialize)]
 pub enum Request {
     Compile(Job),
-    Survey(Arc<Bitcode>),
-    Prune { library: PathBuf, names: Vec<String> },
+    /// With the kernels, if any, to find stand-ins for the others of.
+    Survey {
+        program: Arc<Bitcode>,
+        edited: Option<Vec<String>>,
+    },
+    Prune {
+        libraries: Vec<PathBuf>,
+        names: BTreeSet<String>,
+    },
 }
 
 /// A program as clang left it, linked but not optimised.
@@ -32,13 +40,25 @@ pub enum Request {
 pub struct Bitcode {
     #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
+    pub machine: Machine,
+    /// The device libraries' controls.
+    pub constants: Vec<(String, u64)>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Machine {
     pub triple: String,
     pub cpu: String,
     pub features: String,
     /// `0` to `3`, `s` or `z`.
     pub level: String,
-    /// The device libraries' controls.
-    pub constants: Vec<(String, u64)>,
+}
+
+/// Kernels that have the effect of all the unedited ones on the functions and variables `within`.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct StandIns {
+    pub kernels: Vec<String>,
+    pub within: BTreeSet<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -46,6 +66,8 @@ pub struct Job {
     pub program: Arc<Bitcode>,
     /// `None` for every kernel.
     pub only: Option<Vec<String>>,
+    /// For a program of stand-ins: all that the kernels may lead to.
+    pub within: Option<BTreeSet<String>>,
     pub wants_ir: bool,
 }
 
@@ -54,8 +76,11 @@ pub enum Response {
     Compiled(Compiled),
     /// The result would not be exact unless these kernels were compiled too.
     Entangled(Vec<String>),
-    Surveyed(Vec<(String, u64)>),
-    Pruned(#[serde(with = "serde_bytes")] Vec<u8>),
+    Surveyed {
+        keys: Vec<(String, u64)>,
+        stand_ins: Option<StandIns>,
+    },
+    Pruned(Vec<serde_bytes::ByteBuf>),
     Failed(String),
 }
 

@@ -1,5 +1,6 @@
 //! Hashes of the tokens that each kernel is made of, which say when its figures are out of date.
 
+use rustc_hash::FxHashMap;
 use wavelens_analysis::Unit;
 use wavelens_analysis::reach::Reach;
 
@@ -9,6 +10,7 @@ pub struct SourceHashes<'a> {
     pub(crate) reached: Vec<bool>,
     /// In source order.
     pub(crate) kernels: Vec<(&'static str, u64)>,
+    positions: FxHashMap<&'static str, usize>,
     pub(crate) whole: u64,
     /// Whether the program can only be compiled whole.
     pub(crate) is_opaque: bool,
@@ -27,12 +29,17 @@ impl<'a> SourceHashes<'a> {
         };
         let is_opaque = !reach.is_separable() || has_blocks();
         let source = |item: u32| if is_opaque { whole } else { reach.hash(&reach.from([item])) };
-        let kernels =
+        let kernels: Vec<_> =
             unit.kernels().map(|kernel| (kernel.decl.name_text(), source(kernel.item))).collect();
-        Self { reach, reached, kernels, whole, is_opaque }
+        let positions = kernels.iter().map(|(name, _)| *name).zip(0..).collect();
+        Self { reach, reached, kernels, positions, whole, is_opaque }
     }
 
     pub fn of(&self, kernel: &str) -> u64 {
-        self.kernels.iter().find(|(name, _)| *name == kernel).map_or(self.whole, |(_, hash)| *hash)
+        self.position(kernel).map_or(self.whole, |at| self.kernels[at].1)
+    }
+
+    pub(crate) fn position(&self, kernel: &str) -> Option<usize> {
+        self.positions.get(kernel).copied()
     }
 }

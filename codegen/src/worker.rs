@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 use crate::process::Process;
 use crate::protocol::{self, Hello, Request, Response};
-use crate::{Cancel, Failure, Limits, launcher};
+use crate::{Cancel, Failure, Limits, Wanted, launcher};
 
 /// LLVM leaks a little at each compile.
 const MOST_JOBS: u32 = 200;
@@ -23,6 +23,10 @@ pub(crate) struct Workers {
     program: PathBuf,
     idle: Mutex<Vec<Worker>>,
     llvm: std::sync::OnceLock<String>,
+}
+
+pub(crate) fn out_of_turn() -> Failure {
+    Failure::Crashed { program: "LLVM", detail: " (its answer was to another question)".into() }
 }
 
 impl Workers {
@@ -101,14 +105,9 @@ impl Workers {
     }
 
     /// The answer, and what the worker wrote on standard error meanwhile.
-    pub fn ask(
-        &self,
-        request: &Request,
-        prints_machine_code: bool,
-        limits: Limits,
-        cancel: &Cancel,
-    ) -> Result<(Response, String), Failure> {
-        let mut worker = self.take(prints_machine_code, limits, cancel)?;
+    pub fn ask(&self, request: &Request, wanted: &Wanted) -> Result<(Response, String), Failure> {
+        let Wanted { limits, cancel, detail, .. } = *wanted;
+        let mut worker = self.take(detail.pressure, limits, cancel)?;
         let answer = worker.process.supervise(limits, cancel, |process| {
             let input = process.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?;
             protocol::send(&mut BufWriter::new(input), request)?;

@@ -7,6 +7,7 @@ mod editors;
 mod faults;
 mod manual;
 mod oracle_availability;
+mod oracle_edits;
 mod oracle_figures;
 mod oracle_preprocessor;
 mod oracle_types;

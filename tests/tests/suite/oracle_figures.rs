@@ -5,9 +5,7 @@ use std::path::Path;
 
 use itertools::{Itertools, iproduct};
 use rayon::prelude::*;
-use serde_json::json;
 use wavelens_analysis::gpu::processors;
-use wavelens_tests::client::Client;
 use wavelens_tests::{Folder, corpus, reference, stride, wavelens};
 
 fn run(folder: &Path, arguments: &str, options: &[&str]) -> wavelens_tests::Output {
@@ -140,51 +138,6 @@ fn every_gpu_is_exact_and_has_llvms_occupancy_where_no_correction_applies() {
         })
         .sum();
     assert!(compared > 25, "{compared}");
-}
-
-#[test]
-fn edits_leave_every_kernel_exact() {
-    // Once `second` passes the same constant as `first`, it is folded into `scale` for both.
-    let text = "__attribute__((noinline)) static float scale(float x, int n) { for (int i = 0; i < n; i++) x = x * x + i; return x; }
-        static float small(float x, int n) { return n > 2 ? sin(x) : x; }
-        kernel void first(global float *p) { p[0] = scale(p[1], 3); }
-        kernel void second(global float *p) { p[0] = scale(p[2], (int)p[3]); }
-        kernel void third(global float *p) { p[0] = small(p[1], 4); }
-        kernel void fourth(global float *p) { p[0] = small(p[1], 1); }
-        kernel void fifth(global float *p) { p[0] = pow(fabs(p[1]), p[2]); }
-        kernel void sixth(global float *p) { p[0] = fmod(p[1], p[2]); }";
-    let folder = Folder::with(&[("k.cl", text)]);
-    let mut client = Client::start(folder.path(), json!({}));
-    client.open("k.cl");
-    let edits = [
-        ("(int)p[3]", "3"),
-        ("small(p[1], 1)", "small(p[1], 4)"),
-        ("sin(x)", "tan(x)"),
-        ("scale(p[2], 3)", "pow(p[2], p[3])"),
-        ("p[1], 4", "p[1], p[2]"),
-        ("fmod", "powr"),
-        ("fabs(p[1])", "fabs(p[5])"),
-        ("powr", "fmod"),
-    ];
-    for (old, new) in edits {
-        client.settle("k.cl");
-        client.replace("k.cl", old, new);
-        folder.write("saved.cl", client.text("k.cl"));
-        let rows = client.request("wavelens/stats", client.document("k.cl"));
-        for (name, kernel) in reference::build(folder.path(), "saved.cl", "gfx1100", &[]).unwrap() {
-            let row = rows.as_array().unwrap().iter().find(|row| row["kernel"] == name).unwrap();
-            assert_eq!(reference::figures(row), kernel.figures, "{name} after {new}");
-            let isa = client.request(
-                "wavelens/isa",
-                json!({ "textDocument": { "uri": client.uri("k.cl") }, "kernel": name }),
-            );
-            assert!(
-                reference::instructions(isa["text"].as_str().unwrap())
-                    .starts_with(&kernel.instructions),
-                "{name} after {new}"
-            );
-        }
-    }
 }
 
 #[test]

@@ -20,10 +20,14 @@ pub fn compile(session: &Session, job: &Job) -> Result<Response, String> {
     };
     let (wanted, others): (Vec<_>, Vec<_>) =
         before.kernels.iter().partition(|(name, _)| is_wanted(name));
+    let inside: BTreeSet<&str> =
+        wanted.iter().flat_map(|(_, reach)| reach).map(String::as_str).collect();
+    if job.within.as_ref().is_some_and(|within| inside.iter().any(|name| !within.contains(*name))) {
+        return Ok(Response::Entangled(Vec::new()));
+    }
     if others.is_empty() {
         loaded.optimise()?;
     } else {
-        let inside = wanted.iter().flat_map(|(_, reach)| reach).map(String::as_str).collect();
         let borrowed = isolate::optimise_only(&loaded, &inside)?;
         if !borrowed.is_empty() {
             let lenders = borrowed.iter().flat_map(|name| before.kernels_reaching(name));
@@ -51,7 +55,7 @@ pub fn compile(session: &Session, job: &Job) -> Result<Response, String> {
     }
 
     let ir = job.wants_ir.then(|| {
-        let copy = (*loaded.module).clone();
+        let copy = raw::copy(&loaded.module);
         raw::strip_debug_info(&copy);
         copy.print_to_string().to_string()
     });

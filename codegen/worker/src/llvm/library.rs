@@ -1,23 +1,34 @@
-//! Cuts a device library down to the builtins that a program names.
-//!
-//! clang takes longer to load opencl.bc's 13,000 functions than to compile most kernels.
+//! Cuts the device libraries down to the builtins that a program names.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Linkage;
-use rustc_hash::FxHashSet;
-use wavelens_codegen::protocol::source_name;
+use wavelens_codegen::protocol::{Response, source_name};
 
 use super::raw::{self, Value};
 use super::session::{Session, is_defined};
 
-/// Keeps every overload of `names`, and what those use.
-pub fn prune(session: &Session, library: &Path, names: &[String]) -> Result<Vec<u8>, String> {
+pub fn prune(
+    session: &Session,
+    libraries: &[PathBuf],
+    mut names: BTreeSet<String>,
+) -> Result<Response, String> {
+    let copies =
+        libraries.iter().map(|library| prune_one(session, library, &mut names).map(Into::into));
+    copies.collect::<Result<_, _>>().map(Response::Pruned)
+}
+
+/// Keeps every overload of `names`, and what those use. Adds the names that they leave undefined.
+fn prune_one(
+    session: &Session,
+    library: &Path,
+    names: &mut BTreeSet<String>,
+) -> Result<Vec<u8>, String> {
     let buffer = MemoryBuffer::create_from_file(library).map_err(|error| error.to_string())?;
     let full = raw::parse_lazily(&session.context, buffer)
         .ok_or_else(|| format!("cannot read {}", library.display()))?;
-    let names: FxHashSet<&str> = names.iter().map(String::as_str).collect();
     let pruned = session.context.create_module("pruned");
     pruned.set_triple(&full.get_triple());
     pruned.set_data_layout(&full.get_data_layout());
@@ -36,6 +47,8 @@ pub fn prune(session: &Session, library: &Path, names: &[String]) -> Result<Vec<
         }
     }
     pruned.link_in_module(full).map_err(|error| error.to_string())?;
+    let undefined = pruned.get_functions().filter(|function| !is_defined(*function));
+    names.extend(undefined.map(|function| source_name(&Value::of(&function).name()).into()));
     let bitcode = pruned.write_bitcode_to_memory();
     // Bitcode is whole words, and inkwell adds a terminator.
     Ok(bitcode.as_slice()[..bitcode.get_size() / 4 * 4].to_vec())

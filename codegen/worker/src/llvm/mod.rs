@@ -8,6 +8,7 @@ mod isolate;
 mod library;
 mod raw;
 mod session;
+mod stand_ins;
 mod survey;
 
 use std::io::{self, BufReader, BufWriter};
@@ -40,10 +41,8 @@ pub fn serve() -> io::Result<()> {
         let session = session::Session::new();
         let response = match request {
             Request::Compile(job) => compile::compile(&session, &job),
-            Request::Survey(program) => survey::survey(&session, &program).map(Response::Surveyed),
-            Request::Prune { library, names } => {
-                library::prune(&session, &library, &names).map(Response::Pruned)
-            }
+            Request::Survey { program, edited } => survey::survey(&session, &program, edited),
+            Request::Prune { libraries, names } => library::prune(&session, &libraries, names),
         };
         protocol::send(&mut output, &response.unwrap_or_else(Response::Failed))?;
     }

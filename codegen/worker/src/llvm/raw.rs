@@ -197,6 +197,12 @@ pub fn delete_all(functions: Vec<FunctionValue>) {
     }
 }
 
+/// inkwell's `clone` verifies the module first, which is slow, and panics if that fails.
+pub fn copy<'ctx>(module: &Module<'ctx>) -> Module<'ctx> {
+    // SAFETY: the module is live, and nothing else owns the copy.
+    unsafe { Module::new(LLVMCloneModule(module.as_mut_ptr())) }
+}
+
 pub fn strip_debug_info(module: &Module) {
     // SAFETY: the module is live.
     unsafe { debuginfo::LLVMStripModuleDebugInfo(module.as_mut_ptr()) };

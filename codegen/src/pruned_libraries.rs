@@ -1,0 +1,69 @@
+//! Copies of the device libraries that hold only what a program names.
+//!
+//! clang takes longer to load the whole of them than to compile most kernels.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
+use wavelens_analysis::token::TokenKind;
+use wavelens_analysis::{Unit, builtins};
+
+use crate::protocol::{Request, Response};
+use crate::scratch_file::ScratchFile;
+use crate::worker::out_of_turn;
+use crate::{Compiler, Failure, Wanted};
+
+const MOST_KEPT: usize = 8;
+
+pub(crate) struct Pruned {
+    libraries: Vec<PathBuf>,
+    names: BTreeSet<String>,
+    pub files: Vec<ScratchFile>,
+}
+
+/// The latest first.
+pub(crate) type PrunedLibraries = Mutex<Vec<Arc<Pruned>>>;
+
+impl Compiler {
+    /// `libraries`, cut down to what the `reached` functions need.
+    pub(crate) fn prune(
+        &self,
+        libraries: Vec<PathBuf>,
+        wanted: &Wanted,
+        reached: &[bool],
+    ) -> Result<Arc<Pruned>, Failure> {
+        let names = library_names(wanted.unit, reached);
+        let serves = |own: &&Arc<Pruned>| own.libraries == libraries && names.is_subset(&own.names);
+        if let Some(known) = self.pruned.lock().iter().find(serves) {
+            return Ok(known.clone());
+        }
+        let request = Request::Prune { libraries: libraries.clone(), names: names.clone() };
+        let (Response::Pruned(copies), _) = self.workers.ask(&request, wanted)? else {
+            return Err(out_of_turn());
+        };
+        let files = copies.iter().map(|bytes| ScratchFile::holding(bytes)).try_collect();
+        let files = files.map_err(|error| Failure::io("write a temporary file", &error))?;
+        let (pruned, mut all) = (Arc::new(Pruned { libraries, names, files }), self.pruned.lock());
+        all.insert(0, pruned.clone());
+        all.truncate(MOST_KEPT);
+        Ok(pruned)
+    }
+}
+
+fn library_names(unit: &Unit, reached: &[bool]) -> BTreeSet<String> {
+    let items = unit.globals.items.iter().zip(reached);
+    let items = items.filter(|(item, reached)| **reached || item.function.is_none());
+    let tokens =
+        items.flat_map(|(item, _)| unit.expanded.tokens.slice(item.tokens.start..item.tokens.end));
+    let words = tokens.filter(|token| token.kind == TokenKind::Identifier);
+    let words: FxHashSet<_> = words.map(|token| token.symbol).collect();
+    let names = words
+        .into_iter()
+        .filter(|word| builtins::function(*word).is_some() || word.as_str().starts_with("__"));
+    // clang makes calls to this by itself, for a sampler.
+    names.map(|name| name.to_string()).chain(["__translate_sampler_initializer".into()]).collect()
+}

@@ -1,0 +1,121 @@
+//! The figures and instructions that follow an edit, against the whole-program clang build.
+
+use std::process::Command;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use regex::Regex;
+use serde_json::json;
+use wavelens_tests::client::{Client, full_capabilities};
+use wavelens_tests::corpus::{self, Corpus};
+use wavelens_tests::{Folder, binary, reference, stride};
+
+/// Asks at once, so that it gets the first answer that there is.
+fn first_instructions(client: &mut Client, file: &str, kernel: &str) -> Option<Vec<String>> {
+    let params = json!({ "textDocument": { "uri": client.uri(file) }, "kernel": kernel });
+    let id = client.ask("wavelens/isa", params);
+    let isa = client.answer(id)["result"].take();
+    isa["text"].as_str().filter(|_| isa["stale"] == false).map(reference::instructions)
+}
+
+/// Changes numbers in some of the file's kernels. Returns how often stand-ins gave the result.
+fn edit_kernels(corpus: &Corpus, file: &str, gpu: &str) -> usize {
+    let (folder, mut random) = (corpus.copy(), fastrand::Rng::with_seed(3));
+    let mut server = Command::new(binary());
+    let log = std::fs::File::create(folder.path().join("log")).unwrap();
+    let mut client =
+        Client::spawn(server.arg("lsp").env("WAVELENS_LOG", "debug").stderr(log), folder.path())
+            .initialised(
+                full_capabilities(),
+                json!({ "gpus": [gpu], "options": corpus.options() }),
+            );
+    client.open(file);
+    let rows = client.request("wavelens/stats", client.document(file));
+    let own =
+        rows.as_array().unwrap().iter().filter(|row| row["file"].as_str().unwrap().ends_with(file));
+    let number = Regex::new(r"[ (]([0-9])(\.[0-9]+f)?[,);]").unwrap();
+    for kernel in own.map(|row| row["kernel"].as_str().unwrap()).step_by(stride(12)) {
+        let body = Regex::new(&format!(r"(?s)\bvoid\s+{kernel}\s*\(.*?\n\}}")).unwrap();
+        for round in 0..3 {
+            let Some(body) = body.find(client.text(file)) else { break };
+            let digits = number.captures_iter(body.as_str()).map(|hit| hit.get(1).unwrap());
+            let Some(digit) = random.choice(digits.collect_vec()) else { break };
+            let (at, new) =
+                (body.start() + digit.start(), if digit.as_str() == "1" { "2" } else { "1" });
+            client.edit(file, at..at + 1, new);
+            let ours = first_instructions(&mut client, file, kernel);
+            client.settle(file);
+            // The first edit of a kernel is what has its stand-ins chosen.
+            if round > 0 {
+                folder.write(file, client.text(file));
+                let Some(all) = reference::build(folder.path(), file, gpu, &corpus.options())
+                else {
+                    break;
+                };
+                let expected = &all[kernel].instructions;
+                assert!(ours.unwrap().starts_with(expected), "{kernel} in {file} on {gpu}");
+            }
+        }
+    }
+    let log = folder.read("log");
+    assert!(!log.contains("WARN"), "{log}");
+    log.matches("beside stand-ins").count()
+}
+
+#[test]
+fn kernels_that_are_compiled_beside_stand_ins_are_exact() {
+    let Some(corpora) = corpus::named("darktable").zip(corpus::named("silx")) else { return };
+    let files = [&corpora.0, &corpora.1]
+        .into_iter()
+        .flat_map(|own| own.programs().into_iter().map(move |file| (own, file)));
+    let jobs = files.zip(["gfx1100", "gfx906", "gfx1201"].into_iter().cycle()).collect_vec();
+    let previews: usize =
+        jobs.par_iter().map(|((corpus, file), gpu)| edit_kernels(corpus, file, gpu)).sum();
+    println!("{previews} edits were compiled beside stand-ins");
+    assert!(previews > 15, "{previews}");
+}
+
+#[test]
+fn edits_leave_every_kernel_exact() {
+    // Once `second` passes the same constant as `first`, it is folded into `scale` for both.
+    let text = "__attribute__((noinline)) static float scale(float x, int n) { for (int i = 0; i < n; i++) x = x * x + i; return x; }
+        static float small(float x, int n) { return n > 2 ? sin(x) : x; }
+        kernel void first(global float *p) { p[0] = scale(p[1], 3); }
+        kernel void second(global float *p) { p[0] = scale(p[2], (int)p[3]); }
+        kernel void third(global float *p) { p[0] = small(p[1], 4); }
+        kernel void fourth(global float *p) { p[0] = small(p[1], 1); }
+        kernel void fifth(global float *p) { p[0] = pow(fabs(p[1]), p[2]); }
+        kernel void sixth(global float *p) { p[0] = fmod(p[1], p[2]); }";
+    let folder = Folder::with(&[("k.cl", text)]);
+    let mut client = Client::start(folder.path(), json!({}));
+    client.open("k.cl");
+    let edits = [
+        ("(int)p[3]", "3"),
+        ("small(p[1], 1)", "small(p[1], 4)"),
+        ("sin(x)", "tan(x)"),
+        ("scale(p[2], 3)", "pow(p[2], p[3])"),
+        ("p[1], 4", "p[1], p[2]"),
+        ("fmod", "powr"),
+        ("fabs(p[1])", "fabs(p[5])"),
+        ("powr", "fmod"),
+    ];
+    for (old, new) in edits {
+        client.settle("k.cl");
+        client.replace("k.cl", old, new);
+        folder.write("saved.cl", client.text("k.cl"));
+        let rows = client.request("wavelens/stats", client.document("k.cl"));
+        for (name, kernel) in reference::build(folder.path(), "saved.cl", "gfx1100", &[]).unwrap() {
+            let row = rows.as_array().unwrap().iter().find(|row| row["kernel"] == name).unwrap();
+            assert_eq!(reference::figures(row), kernel.figures, "{name} after {new}");
+            let isa = client.request(
+                "wavelens/isa",
+                json!({ "textDocument": { "uri": client.uri("k.cl") }, "kernel": name }),
+            );
+            assert!(
+                reference::instructions(isa["text"].as_str().unwrap())
+                    .starts_with(&kernel.instructions),
+                "{name} after {new}"
+            );
+        }
+    }
+}
