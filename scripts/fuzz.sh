@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the four fuzz targets side by side for $1 seconds (900 by default), seeded with our own files.
+# Runs each fuzz target for $1 seconds (900 by default) on a core of its own, seeded with our own files.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 seconds=${1:-900}
@@ -16,12 +16,14 @@ mkdir -p $work/{preprocessor,lowering,isa,configuration,findings}
 split -l 4 tests/data/hard_macros.cl $work/preprocessor/seed-
 sed -E 's/^!?K\((.*)\)$/kernel void k(global int *i, global float *f) { \1 }/' tests/data/constructs.txt |
   split -l 1 - $work/lowering/seed-
+split -l 1 fuzz/seeds/nested.txt $work/lowering/nested-
 cp examples/*.cl $work/lowering
 cp fuzz/seeds/*.s $work/isa
 cp fuzz/seeds/*.toml $work/configuration
 
 status=0
-for target in preprocessor lowering isa configuration; do
+for target in lowering preprocessor isa configuration; do
+  while [ "$(jobs -r | wc -l)" -ge "$(nproc)" ]; do wait -n || true; done
   "$work/$host/release/$target" "$work/$target" -max_total_time="$seconds" -max_len=2048 -timeout=60 \
     -fork=1 -ignore_crashes=1 -ignore_timeouts=1 -ignore_ooms=1 \
     -artifact_prefix="$work/findings/$target-" >"$work/$target.log" 2>&1 &

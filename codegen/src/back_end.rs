@@ -15,7 +15,7 @@ use wavelens_analysis::symbol::Symbol;
 
 use crate::isa::Assembly;
 use crate::protocol::{Compiled, KernelFacts, Level, Location, Message};
-use crate::{Enqueue, Failure, Kernel, SourceHashes, Unrolling, metadata, pressure};
+use crate::{Enqueue, Failure, Kernel, SourceHashes, Unrolling, Wanted, metadata, pressure};
 
 /// Linked by the runtime after the compiler is done.
 const RUNTIME_FUNCTIONS: [&str; 1] = ["__printf_alloc"];
@@ -28,6 +28,7 @@ pub(crate) fn report_failure(
 ) -> Result<Diagnostic, Failure> {
     let advice = match failure {
         Failure::Crashed { .. } => "this is a fault in the compiler, and the code may be valid",
+        Failure::Killed { .. } => "the next edit tries again",
         Failure::OverLimit { .. } => "`compile_seconds` and `compile_megabytes` set the limits",
         _ => return Err(failure),
     };
@@ -35,23 +36,31 @@ pub(crate) fn report_failure(
 }
 
 pub(crate) struct Reader<'a> {
-    pub unit: &'a Unit,
-    pub sources: &'a SourceHashes<'a>,
-    pub gpus: GpuSet,
+    unit: &'a Unit,
+    sources: &'a SourceHashes<'a>,
+    gpus: GpuSet,
+    wants_pressure: bool,
     pub diagnostics: Vec<Diagnostic>,
 }
 
 impl<'a> Reader<'a> {
+    pub fn new(wanted: &Wanted<'a>, sources: &'a SourceHashes<'a>) -> Self {
+        let (unit, gpus) = (wanted.unit, GpuSet::only(wanted.gpu));
+        Self {
+            unit,
+            sources,
+            gpus,
+            wants_pressure: wanted.detail.pressure,
+            diagnostics: Vec::new(),
+        }
+    }
+
     fn gpu(&self) -> &'a Gpu {
         &self.unit.profile.gpus[self.gpus.first()]
     }
 
     /// Each kernel whose figures are exact, with those that it must be compiled with.
-    pub fn read(
-        &mut self,
-        compiled: &Compiled,
-        machine_code: Option<&str>,
-    ) -> Vec<(Kernel, Vec<String>)> {
+    pub fn read(&mut self, compiled: &Compiled, machine_code: &str) -> Vec<(Kernel, Vec<String>)> {
         let assembly = Assembly::new(&compiled.assembly);
         let read_metadata = if self.gpu().is_amdgcn() { metadata::amdhsa } else { metadata::r600 };
         let mut metadata = read_metadata(&compiled.assembly);
@@ -119,9 +128,9 @@ impl<'a> Reader<'a> {
                     .iter()
                     .filter_map(|remark| unrolling(remark, &mut anchor))
                     .collect(),
-                pressure: machine_code.filter(|_| self.gpu().is_amdgcn()).map(|dump| {
+                pressure: (self.wants_pressure && self.gpu().is_amdgcn()).then(|| {
                     pressure::measure(
-                        dump,
+                        machine_code,
                         &functions,
                         self.gpu().has_feature("gfx90a-insts"),
                         &mut anchor,

@@ -11,8 +11,9 @@ use wavelens_analysis::diagnostic::Diagnostic;
 use wavelens_analysis::gpu::GpuSet;
 
 use crate::back_end::{Reader, report_failure};
-use crate::kernel_cache::Entry;
-use crate::protocol::{Bitcode, Compiled, Job, Request, Response};
+use crate::kernel_cache::{Entry, Failed};
+use crate::preview::Preview;
+use crate::protocol::{Bitcode, Job, Request, Response};
 use crate::worker::out_of_turn;
 use crate::{Cancel, Compiler, Failure, Kernel, KernelCache, Libraries, Limits, SourceHashes};
 
@@ -48,12 +49,12 @@ pub struct Build {
     pub libraries: Option<Libraries>,
 }
 
-pub(crate) struct Builder<'a> {
-    pub compiler: &'a Compiler,
-    pub wanted: &'a Wanted<'a>,
-    pub libraries: &'a Libraries,
-    pub sources: &'a SourceHashes<'a>,
-    pub cache: &'a mut KernelCache,
+struct Builder<'a> {
+    compiler: &'a Compiler,
+    wanted: &'a Wanted<'a>,
+    libraries: &'a Libraries,
+    sources: &'a SourceHashes<'a>,
+    cache: &'a mut KernelCache,
     build: Build,
     /// The sets of kernels that LLVM has crashed on, so that none is tried without end.
     crashed: BTreeSet<BTreeSet<String>>,
@@ -71,7 +72,7 @@ impl Compiler {
         &self,
         wanted: &Wanted,
         cache: &mut KernelCache,
-        on_edited: Option<&dyn Fn(&Build)>,
+        on_edited: Option<&(dyn Fn(&Build) + Sync)>,
     ) -> Result<Build, Failure> {
         let (unit, gpu) = (wanted.unit, &wanted.unit.profile.gpus[wanted.gpu]);
         let sources = &SourceHashes::new(unit);
@@ -82,10 +83,11 @@ impl Compiler {
         let libraries = &Libraries::find(gpu, wanted.device_libraries)?;
         let lines = wanted.detail.lines || wanted.detail.pressure || sources.is_opaque;
         let wanted = &Wanted { detail: Detail { lines, ..wanted.detail }, ..*wanted };
-        let setup = Some((gpu.name.clone(), wanted.detail, libraries.clone()));
-        if cache.setup != setup || sources.is_opaque && cache.verified != Some(sources.whole) {
+        let setup = Some((gpu.name.clone(), wanted.detail, libraries.clone(), wanted.limits));
+        if cache.setup != setup {
             *cache = KernelCache { setup, ..KernelCache::default() };
         }
+        cache.failed.retain(|own| own.source == sources.of_all(&own.kernels));
         let build = Build { libraries: Some(libraries.clone()), ..Build::default() };
         let crashed = BTreeSet::new();
         let builder = Builder { compiler: self, wanted, libraries, sources, cache, build, crashed };
@@ -98,73 +100,103 @@ impl Builder<'_> {
         GpuSet::only(self.wanted.gpu)
     }
 
-    fn update(mut self, on_edited: Option<&dyn Fn(&Build)>) -> Result<Build, Failure> {
-        let SourceHashes { whole, is_opaque, ref reached, .. } = *self.sources;
-        if self.cache.verified == Some(whole) {
-            return Ok(self.with_kernels(self.cached()));
+    fn update(mut self, on_edited: Option<&(dyn Fn(&Build) + Sync)>) -> Result<Build, Failure> {
+        let (compiler, wanted, sources) = (self.compiler, self.wanted, self.sources);
+        if self.cache.verified == Some(sources.whole) {
+            return Ok(self.snapshot());
         }
         self.cache.verified = None;
-        let outdated = self.cache.outdated(self.sources);
-        let names = self.sources.kernels.iter().map(|(name, _)| name.to_string());
-        let edited = names.filter(|name| outdated.contains(name)).collect_vec();
-        let previewed = self.preview(&edited)?;
-        if let Some((kernels, on_edited)) = previewed.as_ref().zip(on_edited) {
-            let others = self.cached().filter(|kernel| !outdated.contains(&kernel.name));
-            on_edited(&Build {
-                compiled: edited.clone(),
-                ..self.with_kernels(others.chain(kernels.clone()))
-            });
+        if sources.is_opaque {
+            self.cache.entries.clear();
+        }
+        let failed = self.cache.failed.clone();
+        failed.iter().try_for_each(|own| self.report(own.failure.clone(), &own.kernels))?;
+        let outdated = self.cache.outdated(sources);
+        let is_due = |name: &String| {
+            outdated.contains(name) && !failed.iter().any(|own| own.kernels.contains(name))
+        };
+        let edited =
+            sources.kernels.iter().map(|(name, _)| name.to_string()).filter(is_due).collect_vec();
+        if sources.is_opaque && !failed.is_empty() {
+            return Ok(self.build);
         }
 
-        let program =
-            match self.compiler.bitcode(self.wanted, self.libraries, self.sources, reached)? {
-                Ok(program) => program,
-                Err(diagnostics) => return Ok(Build { diagnostics, ..self.build }),
-            };
-        self.cache.forget(&outdated);
-        let has_others = !self.cache.entries.is_empty();
-        let asked = edited.iter().find(|name| Some(name.as_str()) == self.wanted.kernel);
-        self.compile(
-            &program,
-            asked.map_or_else(|| edited.clone(), |name| vec![name.clone()]),
-            is_opaque,
-        )?;
-        for early in previewed.iter().flatten() {
-            if self
-                .cache
-                .entries
-                .get(&early.name)
-                .is_some_and(|own| own.kernel.figures != early.figures)
-            {
-                tracing::warn!("the stand-ins gave other figures for {}", early.name);
-                self.cache.stand_ins = Some((self.hash_of_others(&edited), None));
-            }
-        }
+        let mut others = self.snapshot();
+        others.kernels.retain(|kernel| !outdated.contains(&kernel.name));
+        let preview = on_edited.filter(|_| !self.cache.was_misled && !sources.is_opaque);
+        let preview = preview.map(|show| Preview {
+            compiler,
+            wanted,
+            sources,
+            edited: &edited,
+            others,
+            show,
+        });
+        let shown = self.preview_beside_stand_ins(preview.as_ref(), &edited)?;
+        let program = match compiler.bitcode(wanted, self.libraries, sources, &sources.reached)? {
+            Ok(program) => program,
+            Err(diagnostics) => return Ok(Build { diagnostics, ..self.build }),
+        };
+        let has_others = self.cache.entries.keys().any(|name| !outdated.contains(name));
+        self.replace(&program, &outdated, &edited, preview.filter(|_| shown.is_empty()))?;
+        self.cache.confirm(&shown);
+
         if let Some(on_edited) = on_edited {
-            if !is_opaque {
+            if !sources.is_opaque {
                 // Shown before their survey, a whole file's results would be lost to the next edit.
                 if has_others {
-                    on_edited(&self.with_kernels(self.cached()));
+                    on_edited(&self.snapshot());
                 }
                 self.follow_surroundings(&program, edited)?;
             }
-            self.cache.verified = self.build.diagnostics.is_empty().then_some(whole);
+            self.cache.verified = self.build.diagnostics.is_empty().then_some(sources.whole);
         }
-        Ok(self.with_kernels(self.cached()))
+        Ok(self.snapshot())
     }
 
-    /// The kernels in an answer, each with its group, and the diagnostics.
-    pub fn read(
-        &self,
-        compiled: &Compiled,
-        machine_code: &str,
-    ) -> (Vec<(Kernel, Vec<String>)>, Vec<Diagnostic>) {
-        let (unit, sources) = (self.wanted.unit, self.sources);
-        let mut reader = Reader { unit, sources, gpus: self.gpus(), diagnostics: Vec::new() };
-        (
-            reader.read(compiled, self.wanted.detail.pressure.then_some(machine_code)),
-            reader.diagnostics,
-        )
+    fn preview_beside_stand_ins(
+        &mut self,
+        preview: Option<&Preview>,
+        edited: &[String],
+    ) -> Result<Vec<Arc<Kernel>>, Failure> {
+        self.cache.stand_ins.take_if(|(known, _)| *known != self.sources.of_others(edited));
+        let (Some(preview), Some((_, Some(stand_ins)))) = (preview, self.cache.stand_ins.clone())
+        else {
+            return Ok(Vec::new());
+        };
+        let shown = preview.beside_stand_ins(stand_ins, self.libraries)?;
+        self.cache.stand_ins.take_if(|_| shown.is_empty());
+        Ok(shown)
+    }
+
+    /// Compiles `edited` in place of the `outdated` entries, and meanwhile previews part of a group.
+    fn replace(
+        &mut self,
+        program: &Arc<Bitcode>,
+        outdated: &[String],
+        edited: &[String],
+        preview: Option<Preview>,
+    ) -> Result<(), Failure> {
+        let Wanted { kernel, detail, .. } = *self.wanted;
+        let asked = edited.iter().find(|name| Some(name.as_str()) == kernel);
+        let asked = asked.map_or(edited, std::slice::from_ref).to_vec();
+        let changed = self.cache.changed_in_groups(self.sources);
+        let preview = preview.filter(|_| !changed.is_empty() && !detail.pressure && !detail.ir);
+        let (old, mut shown) = (self.cache.take(outdated), Vec::new());
+        let outcome = std::thread::scope(|scope| {
+            if let Some(preview) = preview {
+                scope.spawn(|| {
+                    shown = preview.part_of_group(program.clone(), changed).unwrap_or_default()
+                });
+            }
+            self.compile(program, asked, self.sources.is_opaque)
+        });
+        match outcome {
+            Ok(()) => self.cache.confirm(&shown),
+            // The next edit needs to know their groups, and an undo makes them current again.
+            Err(_) => self.cache.entries.extend(old),
+        }
+        outcome
     }
 
     fn compile(
@@ -177,18 +209,18 @@ impl Builder<'_> {
             let job = Job {
                 program: program.clone(),
                 only: (!is_whole).then(|| kernels.clone()),
-                within: None,
+                shortcut: None,
                 wants_ir: self.wanted.detail.ir,
             };
             match self.compiler.workers.ask(&Request::Compile(job), self.wanted) {
                 Ok((Response::Entangled(more), _)) => kernels.extend(more),
                 Ok((Response::Compiled(compiled), machine_code)) => {
-                    let (kernels, diagnostics) = self.read(&compiled, &machine_code);
-                    for (kernel, group) in kernels {
+                    let mut reader = Reader::new(self.wanted, self.sources);
+                    for (kernel, group) in reader.read(&compiled, &machine_code) {
                         let entry = Entry { kernel: Arc::new(kernel), surroundings: None, group };
                         self.cache.entries.insert(entry.kernel.name.clone(), entry);
                     }
-                    self.build.diagnostics.extend(diagnostics);
+                    self.build.diagnostics.extend(reader.diagnostics);
                     self.build
                         .compiled
                         .extend(compiled.kernels.into_iter().map(|kernel| kernel.name));
@@ -219,6 +251,18 @@ impl Builder<'_> {
                 .chunks(kernels.len().div_ceil(2))
                 .try_for_each(|half| self.compile(program, half.to_vec(), false));
         }
+        self.report(failure.clone(), &kernels)?;
+        if !matches!(failure, Failure::Killed { .. }) {
+            self.cache.failed.push(Failed {
+                source: self.sources.of_all(&kernels),
+                kernels,
+                failure,
+            });
+        }
+        Ok(())
+    }
+
+    fn report(&mut self, failure: Failure, kernels: &[String]) -> Result<(), Failure> {
         let unit = self.wanted.unit;
         let first = unit
             .kernels()
@@ -241,8 +285,8 @@ impl Builder<'_> {
         // The kernels that were edited are likely to be edited again.
         let wants_stand_ins = self.cache.stand_ins.is_none()
             && self.build.compiled.len() == edited.len()
-            && self.part_worth_compiling(&edited).is_some();
-        let others = wants_stand_ins.then(|| self.hash_of_others(&edited));
+            && self.sources.small_part(&edited).is_some();
+        let others = wants_stand_ins.then(|| self.sources.of_others(&edited));
         let request = Request::Survey { program: program.clone(), edited: others.map(|_| edited) };
         let (keys, stand_ins) = match self.compiler.workers.ask(&request, self.wanted) {
             Ok((Response::Surveyed { keys, stand_ins }, _)) => {
@@ -261,7 +305,7 @@ impl Builder<'_> {
         };
         let affected = self.cache.entries.iter().filter(is_affected).map(|(name, _)| name.clone());
         let affected = self.cache.with_groups(affected.collect());
-        self.cache.forget(&affected);
+        self.cache.take(&affected);
         self.compile(program, affected, false)?;
         for (name, entry) in &mut self.cache.entries {
             entry.surroundings = keys.get(name).copied();
@@ -269,14 +313,8 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn cached(&self) -> impl Iterator<Item = Arc<Kernel>> {
-        self.cache.entries.values().map(|entry| entry.kernel.clone())
-    }
-
-    fn with_kernels(&self, kernels: impl Iterator<Item = Arc<Kernel>>) -> Build {
-        let key = |kernel: &Arc<Kernel>| {
-            (self.sources.position(&kernel.name).unwrap_or(usize::MAX), kernel.name.clone())
-        };
-        Build { kernels: kernels.sorted_by_cached_key(key).collect(), ..self.build.clone() }
+    fn snapshot(&self) -> Build {
+        let kernels = self.cache.entries.values().map(|entry| entry.kernel.clone());
+        Build { kernels: self.sources.in_order(kernels), ..self.build.clone() }
     }
 }

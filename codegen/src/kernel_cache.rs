@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::protocol::StandIns;
-use crate::{Detail, Kernel, Libraries, SourceHashes};
+use crate::{Detail, Failure, Kernel, Libraries, Limits, SourceHashes};
 
 #[derive(Clone)]
 pub(crate) struct Entry {
@@ -16,15 +16,26 @@ pub(crate) struct Entry {
     pub group: Vec<String>,
 }
 
+/// Kernels on which LLVM crashed or ran past a limit. They are not tried again until they change.
+#[derive(Clone)]
+pub(crate) struct Failed {
+    pub kernels: Vec<String>,
+    pub source: u64,
+    pub failure: Failure,
+}
+
 #[derive(Clone, Default)]
 pub struct KernelCache {
     pub(crate) entries: FxHashMap<String, Entry>,
     /// What all the entries were made with.
-    pub(crate) setup: Option<(String, Detail, Libraries)>,
+    pub(crate) setup: Option<(String, Detail, Libraries, Limits)>,
     /// The hash of the program for which every entry is known to hold.
     pub(crate) verified: Option<u64>,
     /// Those found for the kernels that were edited last, with the hash of all the others.
     pub(crate) stand_ins: Option<(u64, Option<StandIns>)>,
+    /// Whether a preview has differed from the whole program's result, after which there are none.
+    pub(crate) was_misled: bool,
+    pub(crate) failed: Vec<Failed>,
 }
 
 impl KernelCache {
@@ -54,7 +65,31 @@ impl KernelCache {
         )
     }
 
-    pub(crate) fn forget(&mut self, names: &[String]) {
-        names.iter().for_each(|name| drop(self.entries.remove(name)));
+    /// The edited kernels among those that call functions which are not inlined.
+    pub(crate) fn changed_in_groups(&self, sources: &SourceHashes) -> Vec<String> {
+        let grouped = self.entries.iter().filter(|(_, own)| !own.group.is_empty());
+        let changed = grouped.filter(|(name, own)| sources.of(name) != own.kernel.source);
+        changed.map(|(name, _)| name.clone()).collect()
+    }
+
+    pub(crate) fn confirm(&mut self, previewed: &[Arc<Kernel>]) {
+        let summary = |own: &Kernel| (own.figures.clone(), own.listing.instructions().count());
+        for early in previewed {
+            if self
+                .entries
+                .get(&early.name)
+                .is_some_and(|own| summary(&own.kernel) != summary(early))
+            {
+                tracing::warn!(
+                    "the preview of {} was not exact, and has been replaced",
+                    early.name
+                );
+                self.was_misled = true;
+            }
+        }
+    }
+
+    pub(crate) fn take(&mut self, names: &[String]) -> Vec<(String, Entry)> {
+        names.iter().filter_map(|name| self.entries.remove_entry(name)).collect()
     }
 }

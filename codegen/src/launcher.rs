@@ -4,7 +4,7 @@
 //! fault at its next write, so a small copy of this program sets them and becomes the compiler.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{LazyLock, mpsc};
 
@@ -12,11 +12,16 @@ use shared_child::SharedChild;
 
 const FLAG: &str = "--launch-for";
 
+/// This program, also after an upgrade has replaced its file, where the system allows.
+pub fn own_program() -> io::Result<PathBuf> {
+    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
+}
+
 pub(crate) fn command(program: &Path) -> Command {
-    if !cfg!(target_os = "linux") {
+    let Some(launcher) = own_program().ok().filter(|_| cfg!(target_os = "linux")) else {
         return Command::new(program);
-    }
-    let mut command = Command::new("/proc/self/exe");
+    };
+    let mut command = Command::new(launcher);
     command.arg(FLAG).arg(std::process::id().to_string()).arg(program);
     command
 }

@@ -1,79 +1,64 @@
-//! Compiles the edited kernels beside a few stand-ins for all the others, which is far quicker.
+//! Two short cuts to an edited kernel's figures. The whole program is compiled as well, to confirm them.
 
-use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use rustc_hash::FxHasher;
+use crate::back_end::Reader;
+use crate::protocol::{Bitcode, Job, Request, Response, Shortcut, StandIns};
+use crate::{Build, Compiler, Failure, Kernel, Libraries, SourceHashes, Wanted};
 
-use crate::build::Builder;
-use crate::protocol::{Job, Request, Response, StandIns};
-use crate::{Failure, Kernel};
+pub(crate) struct Preview<'a> {
+    pub compiler: &'a Compiler,
+    pub wanted: &'a Wanted<'a>,
+    pub sources: &'a SourceHashes<'a>,
+    /// The kernels to compile, with their groups.
+    pub edited: &'a [String],
+    /// What still holds of the last build.
+    pub others: Build,
+    pub show: &'a (dyn Fn(&Build) + Sync),
+}
 
-/// Below this many tokens, leaving kernels out saves less than a second compile costs.
-const WORTH_LEAVING_OUT: u32 = 3000;
+/// The kernels that were shown; none where the short cut does not hold.
+type Shown = Result<Vec<Arc<Kernel>>, Failure>;
 
-impl Builder<'_> {
-    /// Of all that stand-ins for the kernels other than `edited` depend on.
-    pub(crate) fn hash_of_others(&self, edited: &[String]) -> u64 {
-        let mut hasher = FxHasher::default();
-        for (name, source) in &self.sources.kernels {
-            (name, (!edited.iter().any(|own| own == name)).then_some(source)).hash(&mut hasher);
-        }
-        hasher.finish()
+impl Preview<'_> {
+    /// Gives clang only the edited kernels, and a few that stand in for all the others.
+    pub fn beside_stand_ins(&self, stand_ins: StandIns, libraries: &Libraries) -> Shown {
+        let kept = self.sources.small_part(&[self.edited, &stand_ins.kernels].concat());
+        let program =
+            kept.map(|kept| self.compiler.bitcode(self.wanted, libraries, self.sources, &kept));
+        let Some(Ok(program)) = program.transpose()? else { return Ok(Vec::new()) };
+        self.compile(program, Shortcut::Within(stand_ins.within))
     }
 
-    /// The functions that `kernels` lead to, if enough others are left out.
-    pub(crate) fn part_worth_compiling(&self, kernels: &[String]) -> Option<Vec<bool>> {
-        let unit = self.wanted.unit;
-        let roots =
-            unit.kernels().filter(|own| kernels.iter().any(|name| name == own.decl.name_text()));
-        let kept = self.sources.reach.from(roots.map(|own| own.item));
-        let left_out = unit
-            .functions()
-            .map(|own| own.item)
-            .filter(|item| self.sources.reached[*item as usize] && !kept[*item as usize]);
-        let tokens = left_out.map(|item| unit.item(item).tokens).map(|own| own.end - own.start);
-        (!kernels.is_empty() && tokens.sum::<u32>() >= WORTH_LEAVING_OUT).then_some(kept)
+    /// Optimises a group that shares calls, but makes code for `changed` alone, and without lines.
+    pub fn part_of_group(self, program: Arc<Bitcode>, changed: Vec<String>) -> Shown {
+        self.compile(program, Shortcut::EmitOnly(changed))
     }
 
-    /// The edited kernels, unless the stand-ins that are known do not hold for them.
-    pub(crate) fn preview(
-        &mut self,
-        edited: &[String],
-    ) -> Result<Option<Vec<Arc<Kernel>>>, Failure> {
-        let others = self.hash_of_others(edited);
-        self.cache.stand_ins.take_if(|(known, _)| *known != others);
-        let Some((_, Some(StandIns { kernels, within }))) = self.cache.stand_ins.clone() else {
-            return Ok(None);
-        };
-        let Some(kept) = self.part_worth_compiling(&[edited, &kernels].concat()) else {
-            return Ok(None);
-        };
-        let Ok(program) =
-            self.compiler.bitcode(self.wanted, self.libraries, self.sources, &kept)?
-        else {
-            return Ok(None);
-        };
-        let job = Job {
-            program,
-            only: Some(edited.into()),
-            within: Some(within),
-            wants_ir: self.wanted.detail.ir,
-        };
-        match self.compiler.workers.ask(&Request::Compile(job), self.wanted) {
-            Ok((Response::Compiled(compiled), machine_code)) => {
-                let (kernels, diagnostics) = self.read(&compiled, &machine_code);
-                // A call to unknown code is given the registers of kernels that were left out.
-                let is_whole = diagnostics.is_empty()
-                    && kernels.iter().all(|(own, _)| own.outside_calls.is_empty());
-                tracing::debug!("compiled {edited:?} beside stand-ins");
-                Ok(is_whole.then(|| kernels.into_iter().map(|(own, _)| Arc::new(own)).collect()))
-            }
-            Err(failure @ (Failure::Cancelled | Failure::Unavailable(_))) => Err(failure),
-            _ => {
-                self.cache.stand_ins = None;
-                Ok(None)
-            }
+    fn compile(&self, program: Arc<Bitcode>, shortcut: Shortcut) -> Shown {
+        let (only, shortcut) = (Some(self.edited.into()), Some(shortcut));
+        let job = Job { program, only, shortcut, wants_ir: self.wanted.detail.ir };
+        let (compiled, machine_code) =
+            match self.compiler.workers.ask(&Request::Compile(job), self.wanted) {
+                Ok((Response::Compiled(compiled), machine_code)) => (compiled, machine_code),
+                Err(failure @ (Failure::Cancelled | Failure::Unavailable(_))) => {
+                    return Err(failure);
+                }
+                _ => return Ok(Vec::new()),
+            };
+        let mut reader = Reader::new(self.wanted, self.sources);
+        let kernels = reader.read(&compiled, &machine_code).into_iter();
+        let kernels: Vec<_> = kernels.map(|(kernel, _)| Arc::new(kernel)).collect();
+        // A call to unknown code is given the registers of functions that were left out.
+        let calls_out =
+            |own: &Arc<Kernel>| !own.outside_calls.is_empty() || own.figures.has_dynamic_stack;
+        if !reader.diagnostics.is_empty() || kernels.is_empty() || kernels.iter().any(calls_out) {
+            return Ok(Vec::new());
         }
+        let compiled = kernels.iter().map(|kernel| kernel.name.clone()).collect();
+        tracing::debug!("previewed {compiled:?}");
+        let all = self.sources.in_order(self.others.kernels.iter().chain(&kernels).cloned());
+        (self.show)(&Build { kernels: all, compiled, ..self.others.clone() });
+        Ok(kernels)
     }
 }

@@ -12,6 +12,9 @@ use shared_child::SharedChild;
 use crate::scratch_file::ScratchFile;
 use crate::{Failure, launcher};
 
+#[cfg(unix)]
+const SIGKILL: i32 = 9;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Limits {
     pub time: Duration,
@@ -105,23 +108,25 @@ impl Process {
             (outcome, watchdog.join().unwrap_or(false))
         });
         cancel.running.lock().retain(|other| other.as_ptr() != Arc::as_ptr(&child));
-        match outcome {
-            _ if cancel.is_cancelled() => Err(Failure::Cancelled),
+        let outcome = match outcome {
+            _ if cancel.is_cancelled() => return Err(Failure::Cancelled),
             _ if timed_out => Err(Failure::OverLimit {
                 program: self.name,
                 limit: format!("{} s", limits.time.as_secs()),
             }),
             Ok(result) => Ok(result),
             Err(_) => Err(self.post_mortem(limits)),
-        }
+        };
+        outcome.inspect_err(|failure| tracing::debug!("{} failed: {failure}", self.name))
     }
 
     fn post_mortem(&mut self, limits: Limits) -> Failure {
         let _ = self.child.kill();
-        let _ = self.child.wait();
+        let status = self.child.wait();
         let said = self.stderr.take_text().unwrap_or_default();
         tracing::debug!("{} ended with: {said}", self.name);
-        if ["out of memory", "bad_alloc", "memory allocation of"]
+        // The one exception that LLVM lets through to the worker's Rust is `bad_alloc`.
+        if ["out of memory", "bad_alloc", "memory allocation of", "foreign exception"]
             .iter()
             .any(|sign| said.contains(sign))
         {
@@ -129,6 +134,12 @@ impl Process {
                 program: self.name,
                 limit: format!("{} MiB", limits.memory_bytes >> 20),
             };
+        }
+        #[cfg(unix)]
+        if status
+            .is_ok_and(|own| std::os::unix::process::ExitStatusExt::signal(&own) == Some(SIGKILL))
+        {
+            return Failure::Killed { program: self.name };
         }
         let reason = said.lines().find_map(|line| {
             line.strip_prefix("LLVM ERROR: ").or(line.strip_prefix("fatal error: "))

@@ -1,16 +1,21 @@
 //! What Wavelens and its worker process say to each other.
 
 use std::collections::BTreeSet;
+use std::hash::BuildHasher;
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
+use rustc_hash::FxBuildHasher;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-/// Both programs come from one build, so the package's version stands for the messages' shape.
-pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// The same in two programs only if their messages have the same shape.
+pub fn version() -> String {
+    let shape = FxBuildHasher.hash_one(include_str!("protocol.rs"));
+    format!("{}+{shape:x}", env!("CARGO_PKG_VERSION"))
+}
 
 /// Makes the worker print each function's final machine code on standard error.
 pub const PRINT_MACHINE_CODE: &str = "--print-machine-code";
@@ -66,9 +71,16 @@ pub struct Job {
     pub program: Arc<Bitcode>,
     /// `None` for every kernel.
     pub only: Option<Vec<String>>,
-    /// For a program of stand-ins: all that the kernels may lead to.
-    pub within: Option<BTreeSet<String>>,
+    pub shortcut: Option<Shortcut>,
     pub wants_ir: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Shortcut {
+    /// The program has stand-ins, which hold only if the kernels lead to nothing but these.
+    Within(BTreeSet<String>),
+    /// Only these kernels' code is wanted, and no line information.
+    EmitOnly(Vec<String>),
 }
 
 #[derive(Serialize, Deserialize)]

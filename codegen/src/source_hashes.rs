@@ -1,10 +1,17 @@
 //! Hashes of the tokens that each kernel is made of, which say when its figures are out of date.
 
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use wavelens_analysis::Unit;
 use wavelens_analysis::reach::Reach;
 
+use crate::Kernel;
+
 pub struct SourceHashes<'a> {
+    unit: &'a Unit,
     pub(crate) reach: Reach<'a>,
     /// For each item, whether some kernel leads to it.
     pub(crate) reached: Vec<bool>,
@@ -32,14 +39,43 @@ impl<'a> SourceHashes<'a> {
         let kernels: Vec<_> =
             unit.kernels().map(|kernel| (kernel.decl.name_text(), source(kernel.item))).collect();
         let positions = kernels.iter().map(|(name, _)| *name).zip(0..).collect();
-        Self { reach, reached, kernels, positions, whole, is_opaque }
+        Self { unit, reach, reached, kernels, positions, whole, is_opaque }
     }
 
     pub fn of(&self, kernel: &str) -> u64 {
-        self.position(kernel).map_or(self.whole, |at| self.kernels[at].1)
+        self.positions.get(kernel).map_or(self.whole, |at| self.kernels[*at].1)
     }
 
-    pub(crate) fn position(&self, kernel: &str) -> Option<usize> {
-        self.positions.get(kernel).copied()
+    pub(crate) fn of_all(&self, kernels: &[String]) -> u64 {
+        let each = kernels.iter().map(|name| self.of(name)).collect_vec();
+        FxBuildHasher.hash_one((each, self.is_opaque.then_some(self.whole)))
+    }
+
+    /// Of every kernel but the `edited` ones, and of where those stand.
+    pub(crate) fn of_others(&self, edited: &[String]) -> u64 {
+        let source = |(name, hash): &(&'static str, u64)| {
+            (*name, (!edited.iter().any(|own| own == name)).then_some(*hash))
+        };
+        FxBuildHasher.hash_one(self.kernels.iter().map(source).collect_vec())
+    }
+
+    /// The functions that `kernels` lead to, if enough others are then left out.
+    pub(crate) fn small_part(&self, kernels: &[String]) -> Option<Vec<bool>> {
+        /// Leaving out fewer tokens saves less than a second compile costs.
+        const WORTH_LEAVING_OUT: u32 = 3000;
+        let unit = self.unit;
+        let roots =
+            unit.kernels().filter(|own| kernels.iter().any(|name| name == own.decl.name_text()));
+        let kept = self.reach.from(roots.map(|own| own.item));
+        let is_left_out = |item: &u32| self.reached[*item as usize] && !kept[*item as usize];
+        let left_out = unit.functions().map(|own| own.item).filter(is_left_out);
+        let tokens = left_out.map(|item| unit.item(item).tokens).map(|own| own.end - own.start);
+        (!kernels.is_empty() && tokens.sum::<u32>() >= WORTH_LEAVING_OUT).then_some(kept)
+    }
+
+    /// In source order, blocks last.
+    pub(crate) fn in_order(&self, kernels: impl Iterator<Item = Arc<Kernel>>) -> Vec<Arc<Kernel>> {
+        let position = |name: &str| self.positions.get(name).copied().unwrap_or(usize::MAX);
+        kernels.sorted_by_cached_key(|own| (position(&own.name), own.name.clone())).collect()
     }
 }

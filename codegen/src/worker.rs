@@ -74,24 +74,31 @@ impl Workers {
         };
         let mut worker = idle.map_or_else(|| self.spawn(prints_machine_code), Ok)?;
         if !worker.has_greeted {
-            let greet = |process: &mut Process| Ok(protocol::receive::<Hello>(&mut process.stdout));
-            let hello = worker.process.supervise(limits, cancel, greet)?.map_err(|_| {
-                let is_killed = worker.process.exit_code().is_none();
+            let greet =
+                |process: &mut Process| match protocol::receive::<Hello>(&mut process.stdout) {
+                    Ok(hello) => Ok(Some(hello)),
+                    Err(error) => {
+                        // Without its input, a program that is not our worker ends too.
+                        process.stdin = None;
+                        process.exit_code().map(|_| None).ok_or(error)
+                    }
+                };
+            let Some(Hello { version, llvm }) = worker.process.supervise(limits, cancel, greet)?
+            else {
                 let said = worker.process.stderr.take_text().unwrap_or_default();
-                match is_killed {
-                    true => Failure::Crashed { program: "LLVM", detail: String::new() },
-                    false => self.unusable(said.lines().next().unwrap_or("it said nothing")),
-                }
-            })?;
-            if hello.version != protocol::VERSION || !hello.llvm.starts_with("22.") {
-                let (version, llvm) = (hello.version, hello.llvm);
-                return Err(self.unusable(&format!(
-                    "it is version {version} with LLVM {llvm}, not {}",
-                    protocol::VERSION
+                return Err(self.unusable(said.lines().next().unwrap_or("it said nothing")));
+            };
+            if !llvm.starts_with("22.") {
+                return Err(self.unusable(&format!("it found LLVM {llvm}")));
+            }
+            if version != protocol::version() {
+                return Err(Failure::Unavailable(format!(
+                    "there are no figures, because {} is from another build of Wavelens; install Wavelens again, or restart it after an upgrade",
+                    self.program.display()
                 )));
             }
             worker.has_greeted = true;
-            self.llvm.get_or_init(|| hello.llvm);
+            self.llvm.get_or_init(|| llvm);
         }
         Ok(worker)
     }
@@ -106,6 +113,10 @@ impl Workers {
 
     /// The answer, and what the worker wrote on standard error meanwhile.
     pub fn ask(&self, request: &Request, wanted: &Wanted) -> Result<(Response, String), Failure> {
+        Failure::retrying(|| self.ask_once(request, wanted))
+    }
+
+    fn ask_once(&self, request: &Request, wanted: &Wanted) -> Result<(Response, String), Failure> {
         let Wanted { limits, cancel, detail, .. } = *wanted;
         let mut worker = self.take(detail.pressure, limits, cancel)?;
         let answer = worker.process.supervise(limits, cancel, |process| {

@@ -11,6 +11,28 @@ use serde_json::{Value, json};
 
 const PATIENCE: Duration = Duration::from_secs(90);
 
+/// The requests that `ask_at` has the parameters for.
+pub const POSITION_REQUESTS: [&str; 18] = [
+    "hover",
+    "completion",
+    "signatureHelp",
+    "definition",
+    "declaration",
+    "typeDefinition",
+    "references",
+    "documentHighlight",
+    "prepareCallHierarchy",
+    "prepareRename",
+    "rename",
+    "documentSymbol",
+    "documentLink",
+    "semanticTokens/full",
+    "foldingRange",
+    "selectionRange",
+    "inlayHint",
+    "codeAction",
+];
+
 pub struct Client {
     pub process: Child,
     pub root: PathBuf,
@@ -35,7 +57,7 @@ pub fn full_capabilities() -> Value {
             "codeAction": { "codeActionLiteralSupport": { "codeActionKind": { "valueSet": ["quickfix"] } } },
             "rename": { "prepareSupport": true },
         },
-        "workspace": { "configuration": true },
+        "workspace": { "configuration": true, "applyEdit": true },
         "window": { "workDoneProgress": true, "showDocument": { "support": true } },
     })
 }
@@ -104,6 +126,23 @@ impl Client {
         self.next_id += 1;
         self.send(json!({ "id": self.next_id, "method": method, "params": params }));
         self.next_id
+    }
+
+    /// Parameters that suit any request at `offset`, with a screen of text around it.
+    pub fn around(&self, name: &str, offset: usize) -> Value {
+        let position = self.position(name, offset);
+        let line = position["line"].as_u64().unwrap();
+        let start = |line: u64| json!({ "line": line, "character": 0 });
+        json!({
+            "textDocument": { "uri": self.uri(name) }, "position": position, "positions": [position],
+            "range": { "start": start(line.saturating_sub(25)), "end": start(line + 10) },
+            "newName": "renamed", "query": "sw", "options": { "tabSize": 2, "insertSpaces": true },
+            "context": { "includeDeclaration": true, "diagnostics": [], "triggerKind": 1, "isRetrigger": false },
+        })
+    }
+
+    pub fn ask_at(&mut self, request: &str, name: &str, offset: usize) -> i64 {
+        self.ask(&format!("textDocument/{request}"), self.around(name, offset))
     }
 
     /// The whole response, which may be an error.
@@ -243,8 +282,6 @@ impl Client {
     /// The diagnostics that stand once all compiles have ended.
     #[track_caller]
     pub fn diagnostics(&mut self, name: &str) -> Vec<Value> {
-        // Notifications take another way out than answers, so one more exchange lets them arrive.
-        self.settle(name);
         self.settle(name);
         self.published[&self.uri(name)]["diagnostics"].as_array().unwrap().clone()
     }
@@ -256,19 +293,19 @@ impl Client {
         )
     }
 
+    /// The processes under this one, each before its own.
     pub fn children(&self) -> Vec<u32> {
-        let tasks = std::fs::read_dir(format!("/proc/{}/task", self.process.id()))
-            .into_iter()
-            .flatten()
-            .flatten();
-        let lists =
-            tasks.filter_map(|task| std::fs::read_to_string(task.path().join("children")).ok());
-        lists
-            .flat_map(|list| {
-                list.split_whitespace().filter_map(|id| id.parse().ok()).collect::<Vec<_>>()
-            })
-            .collect()
+        descendants(self.process.id())
     }
+}
+
+fn descendants(process: u32) -> Vec<u32> {
+    let tasks = std::fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
+    let lists: String = tasks
+        .filter_map(|task| std::fs::read_to_string(task.path().join("children")).ok())
+        .collect();
+    let children = lists.split_whitespace().filter_map(|id| id.parse().ok());
+    children.flat_map(|child| [vec![child], descendants(child)].concat()).collect()
 }
 
 /// A field of /proc's memory summary for a process, such as `Rss` or `Pss`.

@@ -45,6 +45,18 @@ pub fn stride(every: usize) -> usize {
     if std::env::var_os("WAVELENS_FULL").is_some() { 1 } else { every }
 }
 
+/// Waits for something that happens by itself, and fails if it never does.
+#[track_caller]
+pub fn eventually<T>(mut look: impl FnMut() -> Option<T>) -> T {
+    for _ in 0..3000 {
+        match look() {
+            Some(found) => return found,
+            None => std::thread::sleep(std::time::Duration::from_millis(20)),
+        }
+    }
+    panic!("it never happened")
+}
+
 pub struct Output {
     pub status: i32,
     pub stdout: String,

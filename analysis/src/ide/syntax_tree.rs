@@ -2,6 +2,7 @@
 //!
 //! It holds every branch of every conditional, which the expanded program does not.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use tree_sitter::{InputEdit, Node, Parser, Point, Tree};
@@ -58,7 +59,7 @@ impl SyntaxTree {
             // An edit of a raw string's delimiter changes text far from itself.
             let old = self.tree.take().filter(|_| self.parsed.is_none() && !source.is_wrapped());
             (self.tree, self.parsed) =
-                (parser.parse(source.code(), old.as_ref()), Some(source.hash));
+                (parser.parse(with_line_feeds(source.code()), old.as_ref()), Some(source.hash));
         }
         self.tree.as_ref().map(Tree::root_node)
     }
@@ -90,24 +91,29 @@ impl SyntaxTree {
                         }
                     }
                 }
-                // The closing bracket stays in sight.
-                "{" | "("
-                    if let Some(parent) =
-                        node.parent().filter(|parent| is_bracketed(parent.kind())) =>
+                // The closing brace stays in sight.
+                "compound_statement"
+                | "field_declaration_list"
+                | "enumerator_list"
+                | "initializer_list"
+                    if spans_lines =>
                 {
-                    let (first_line, last_line) = lines(&parent);
+                    let (first_line, last_line) = lines(&node);
                     folds.push(Fold {
                         first_line,
-                        last_line: last_line.saturating_sub(u32::from(node.kind() == "{")),
+                        last_line: last_line.saturating_sub(1),
                         is_comment: false,
                     });
                 }
-                "case_statement" | "preproc_function_def" | "preproc_def" => {
-                    folds.push(Fold {
-                        first_line: lines(&node).0,
-                        last_line: lines(&node).1,
-                        is_comment: false,
-                    });
+                "parameter_list"
+                | "argument_list"
+                | "case_statement"
+                | "preproc_function_def"
+                | "preproc_def"
+                    if spans_lines =>
+                {
+                    let (first_line, last_line) = lines(&node);
+                    folds.push(Fold { first_line, last_line, is_comment: false });
                 }
                 _ => {}
             }
@@ -142,16 +148,15 @@ impl SyntaxTree {
     }
 }
 
-fn is_bracketed(kind: &str) -> bool {
-    [
-        "compound_statement",
-        "field_declaration_list",
-        "enumerator_list",
-        "initializer_list",
-        "parameter_list",
-        "argument_list",
-    ]
-    .contains(&kind)
+/// To tree-sitter a lone carriage return ends neither a line nor a comment.
+fn with_line_feeds(text: &str) -> Cow<'_, [u8]> {
+    let mut bytes = Cow::Borrowed(text.as_bytes());
+    for at in
+        memchr::memchr_iter(b'\r', text.as_bytes()).filter(|at| !text[at + 1..].starts_with('\n'))
+    {
+        bytes.to_mut()[at] = b'\n';
+    }
+    bytes
 }
 
 /// From the tokens, since a conditional may split anything that the grammar knows.

@@ -22,6 +22,7 @@ pub(super) enum BuiltinMacro {
     Pragma,
     HasInclude,
     HasIncludeNext,
+    HasEmbed,
     HasBuiltin,
     /// Answered by the generated table.
     Query,
@@ -46,10 +47,11 @@ const PLAIN: [(&str, BuiltinMacro); 9] = [
     ("__TIMESTAMP__", Text("Thu Jan  1 00:00:00 1970")),
 ];
 
-const WITH_ARGUMENT: [(&str, BuiltinMacro); 17] = [
+const WITH_ARGUMENT: [(&str, BuiltinMacro); 20] = [
     ("_Pragma", Pragma),
     ("__has_include", HasInclude),
     ("__has_include_next", HasIncludeNext),
+    ("__has_embed", HasEmbed),
     ("__has_builtin", HasBuiltin),
     ("__has_attribute", Query),
     ("__has_feature", Query),
@@ -59,6 +61,8 @@ const WITH_ARGUMENT: [(&str, BuiltinMacro); 17] = [
     ("__is_target_vendor", IsTarget(1)),
     ("__is_target_os", IsTarget(2)),
     ("__is_target_environment", IsTarget(3)),
+    ("__is_target_variant_os", Constant(false)),
+    ("__is_target_variant_environment", Constant(false)),
     ("__has_warning", Constant(true)),
     ("__has_c_attribute", Constant(false)),
     ("__has_declspec_attribute", Constant(false)),
@@ -107,6 +111,9 @@ impl Preprocessor<'_> {
                 self.state.counter - 1
             }
             IncludeLevel => self.frames.len() as u32 - 1,
+            HasEmbed => {
+                self.look_for(argument).map_or(0, |file| 1 + u32::from(file.text.is_empty()))
+            }
             File | FileName | BaseFile | Text(_) => {
                 let file = if which == BaseFile { FileId::MAIN } else { site.file };
                 let text = match (which, marker.and_then(|marker| marker.presumed_name)) {

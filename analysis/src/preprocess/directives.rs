@@ -53,7 +53,10 @@ impl Preprocessor<'_> {
                 _ if name.kind == TokenKind::Number => self.line_marker(&line[1..], whole),
                 sym::WARNING => {}
                 other if ["ident", "sccs"].contains(&other.as_str()) => {}
-                other if other.as_str() == "embed" => self.lose_declarations(),
+                other if other.as_str() == "embed" => {
+                    self.look_for(rest);
+                    self.lose_declarations();
+                }
                 other => self.malformed(name, format!("`#{other}` is not a directive")),
             }
         }

@@ -123,6 +123,12 @@ impl Preprocessor<'_> {
         }
     }
 
+    /// Finds a file that only clang will read, and so makes it one of the dependencies.
+    pub(super) fn look_for(&mut self, name: &[Token]) -> Option<Arc<SourceFile>> {
+        let header = self.header_name(name)?;
+        self.find(&header, false).map(|(_, source)| source)
+    }
+
     pub(super) fn find(
         &mut self,
         header: &HeaderName,

@@ -33,6 +33,7 @@ impl Preprocessor<'_> {
                 extension = Some((tokens[2].symbol, state == "enable"));
                 span = self.state.expanded.site(&tokens[2]);
             }
+            ["GCC" | "clang", "dependency", ..] => drop(self.look_for(&tokens[2..])),
             ["pack", ..] => self.state.expanded.packs_records = true,
             // A count may be a macro, and then decides the code as any other token does.
             ["unroll" | "nounroll", ..] | ["clang", "loop", ..] => {

@@ -239,12 +239,19 @@ impl<'a> Parser<'a> {
 
     /// Runs a rule that may contain itself.
     pub fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> T) -> T {
-        if self.nesting == limits::NESTING && !self.lost {
+        let is_too_deep = self.nesting >= limits::NESTING && !self.lost;
+        if is_too_deep {
+            // The rule may step over the token that it was chosen by, so that must still be there.
+            let at = self.at;
             self.exceed(format!("the code is nested more than {} deep", limits::NESTING));
+            self.at = at;
         }
         self.nesting += 1;
         let result = stacker::maybe_grow(128 << 10, 2 << 20, || rule(self));
         self.nesting -= 1;
+        if is_too_deep {
+            (self.at, self.lost) = (self.tokens.len(), true);
+        }
         result
     }
 

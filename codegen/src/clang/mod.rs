@@ -67,6 +67,10 @@ impl Clang {
     }
 
     pub fn run(&self, run: &Run, limits: Limits, cancel: &Cancel) -> Result<Outcome, Failure> {
+        Failure::retrying(|| self.run_once(run, limits, cancel))
+    }
+
+    fn run_once(&self, run: &Run, limits: Limits, cancel: &Cancel) -> Result<Outcome, Failure> {
         let writing = |error: io::Error| Failure::io("write a temporary file", &error);
         let (overlay, _texts) = overlay(run).map_err(writing)?;
         let arguments = arguments::response_file(run, &overlay.path);
@@ -111,12 +115,18 @@ impl Clang {
 /// A virtual file system that gives clang our text under each file's own path.
 fn overlay(run: &Run) -> io::Result<(ScratchFile, Vec<ScratchFile>)> {
     let (mut roots, mut texts) = (Vec::new(), Vec::new());
+    let entry = |path: &Path, contents: &Path| serde_json::json!({ "type": "file", "name": path.to_string_lossy(), "external-contents": contents });
     for file in compiler_input::files(run.unit, run.kept) {
         let text = ScratchFile::holding(file.text.as_bytes())?;
-        let entry = |path: &Path| serde_json::json!({ "type": "file", "name": path.to_string_lossy(), "external-contents": text.path });
-        roots.extend(file.paths.into_iter().map(entry));
+        roots.extend(file.paths.into_iter().map(|path| entry(path, &text.path)));
         texts.push(text);
     }
+    // clang would open a FIFO or a device that the analysis took for no file.
+    let absent = run.unit.expanded.dependencies.iter().filter(|(_, found)| found.is_none());
+    let is_special =
+        |path: &&PathBuf| path.metadata().is_ok_and(|own| !own.is_file() && !own.is_dir());
+    let special = absent.map(|(path, _)| path).filter(is_special);
+    roots.extend(special.map(|path| entry(path, &path.join("absent"))));
     let overlay = serde_json::json!({ "version": 0, "use-external-names": false, "roots": roots });
     Ok((ScratchFile::holding(overlay.to_string().as_bytes())?, texts))
 }

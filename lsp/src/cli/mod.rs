@@ -48,6 +48,9 @@ enum Command {
     Init(init::Init),
     /// Print a script that completes these commands in a shell
     Completions { shell: clap_complete::Shell },
+    /// The server runs this by itself
+    #[command(hide = true)]
+    KeepFolder,
 }
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -60,6 +63,9 @@ enum Status {
 pub fn run() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Lsp { .. } => return crate::server::run(),
+        Command::KeepFolder => {
+            crate::server::keep_folder().map(|()| Status::Clean).map_err(Into::into)
+        }
         Command::Check(check) => check.run(),
         Command::Stats(stats) => stats.run(),
         Command::Isa(isa) => isa.run(),

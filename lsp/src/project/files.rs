@@ -37,6 +37,15 @@ pub fn read_text(path: &Path) -> io::Result<String> {
 
 /// Writes the whole file in one step, so that a full disk loses nothing.
 pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
+    Ok(draft(path, text)?.persist(path).map(drop)?)
+}
+
+/// The same, for a file that must not exist yet.
+pub fn create_file(path: &Path, text: &str) -> io::Result<()> {
+    Ok(draft(path, text)?.persist_noclobber(path).map(drop)?)
+}
+
+fn draft(path: &Path, text: &str) -> io::Result<tempfile::NamedTempFile> {
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(
@@ -44,8 +53,7 @@ pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
             .map_or(std::os::unix::fs::PermissionsExt::from_mode(0o666), |old| old.permissions()),
     );
     let draft = builder.tempfile_in(canonical(path).with_file_name(""))?;
-    std::fs::write(&draft, text)?;
-    draft.persist(path).map(drop).map_err(|error| error.error)
+    std::fs::write(&draft, text).map(|()| draft)
 }
 
 type Stamp = (Option<SystemTime>, u64);

@@ -20,7 +20,7 @@ use wavelens_codegen::{Compiler, Programs};
 
 pub use analysed::Analysed;
 pub use context_fixes::declaring_files;
-pub use files::{Files, canonical, read_text, replace_file};
+pub use files::{Files, canonical, create_file, read_text, replace_file};
 pub use git::committed;
 use lookups::Lookups;
 pub use machine::machine_gpus;

@@ -1,8 +1,9 @@
 //! A kernel's live registers and costs, by source line.
 
-use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 use wavelens_analysis::anchor::Place;
 use wavelens_analysis::source::FileRange;
@@ -28,20 +29,27 @@ pub struct LineFigures {
 
 impl Report<'_> {
     pub fn lines(&self, kernel: &Kernel, spell: &dyn Fn(&Path) -> String) -> Vec<LineFigures> {
-        let mut lines = BTreeMap::new();
+        let (mut lines, mut by_line, mut by_place) =
+            (Vec::new(), FxHashMap::default(), FxHashMap::default());
         let mut update = |place: Place, change: &mut dyn FnMut(&mut LineFigures)| {
-            let range = self.places.range(place);
-            let (path, line) = (range.file.path.clone(), range.line() + 1);
-            let key = (!self.is_focus(&path), path.clone(), line);
-            change(lines.entry(key).or_insert_with(|| LineFigures {
-                file: spell(&path),
-                line,
-                live_vgprs: 0,
-                live_sgprs: 0,
-                instructions: 0,
-                costs: Vec::new(),
-                range,
-            }));
+            let index = *by_place.entry(place).or_insert_with(|| {
+                let range = self.places.range(place);
+                let line = range.line() + 1;
+                *by_line.entry((Arc::as_ptr(&range.file), line)).or_insert_with(|| {
+                    let (file, costs) = (spell(&range.file.path), Vec::new());
+                    lines.push(LineFigures {
+                        file,
+                        line,
+                        live_vgprs: 0,
+                        live_sgprs: 0,
+                        instructions: 0,
+                        costs,
+                        range,
+                    });
+                    lines.len() - 1
+                })
+            });
+            change(&mut lines[index]);
         };
         let peak = kernel.peak();
         for pressure in kernel.pressure.iter().flatten() {
@@ -69,7 +77,10 @@ impl Report<'_> {
         for (place, cost) in costs(kernel, self.gpu, &self.places) {
             update(place, &mut |own| own.costs.push(cost.clone()));
         }
-        lines.into_values().collect()
+        lines.sort_by_cached_key(|LineFigures { range, line, .. }| {
+            ((!self.is_focus(&range.file.path)).then(|| range.file.path.clone()), *line)
+        });
+        lines
     }
 
     /// Whether any function that the kernel has code from overlaps `range`. This is quick.

@@ -62,7 +62,7 @@ impl<'a> Report<'a> {
     }
 
     pub fn is_focus(&self, path: &Path) -> bool {
-        path == self.analysed.focus.path
+        path.as_os_str() == self.analysed.focus.path.as_os_str()
     }
 
     pub fn model(&self, kernel: &Kernel) -> Option<Model> {

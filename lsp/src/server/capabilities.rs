@@ -20,6 +20,8 @@ pub struct Abilities {
     pub all_symbol_kinds: bool,
     pub all_completion_kinds: bool,
     pub action_literals: bool,
+    pub preferred_actions: bool,
+    pub applies_edits: bool,
     pub prepare_rename: bool,
     pub most_folds: Option<usize>,
     pub configuration: bool,
@@ -46,11 +48,11 @@ impl Abilities {
             } else {
                 Encoding::Utf16
             },
-            markdown_hover: lists("/textDocument/hover/contentFormat", json!("markdown")),
-            markdown_completion: lists(
-                "/textDocument/completion/completionItem/documentationFormat",
-                json!("markdown"),
-            ),
+            // Formats are listed in the order that the client prefers.
+            markdown_hover: at("/textDocument/hover/contentFormat/0") == "markdown",
+            markdown_completion: at(
+                "/textDocument/completion/completionItem/documentationFormat/0",
+            ) == "markdown",
             snippets: has("/textDocument/completion/completionItem/snippetSupport"),
             completion_tags: lists(
                 "/textDocument/completion/completionItem/tagSupport/valueSet",
@@ -61,10 +63,14 @@ impl Abilities {
             ),
             related_information: has("/textDocument/publishDiagnostics/relatedInformation"),
             nested_symbols: has("/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport"),
-            all_symbol_kinds: at("/textDocument/documentSymbol/symbolKind/valueSet").is_array(),
+            all_symbol_kinds: ["/textDocument/documentSymbol", "/workspace/symbol"]
+                .iter()
+                .all(|request| at(&format!("{request}/symbolKind/valueSet")).is_array()),
             all_completion_kinds: at("/textDocument/completion/completionItemKind/valueSet")
                 .is_array(),
             action_literals: at("/textDocument/codeAction/codeActionLiteralSupport").is_object(),
+            preferred_actions: has("/textDocument/codeAction/isPreferredSupport"),
+            applies_edits: has("/workspace/applyEdit"),
             prepare_rename: has("/textDocument/rename/prepareSupport"),
             most_folds: at("/textDocument/foldingRange/rangeLimit")
                 .as_u64()

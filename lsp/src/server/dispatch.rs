@@ -50,7 +50,7 @@ fn answer<S: LanguageServer>(
             Ok(Ok(Some(response))) => return Some(response),
             // The framework says nothing to an unknown request that starts with `$/`.
             Ok(_) => Error::method_not_found(),
-            Err(_) => Error { message: super::FAULT.into(), ..Error::internal_error() },
+            Err(_) => super::fault(),
         };
         Some(Response::from_error(id?, error))
     })
@@ -58,11 +58,17 @@ fn answer<S: LanguageServer>(
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Arc;
+
     use serde_json::json;
     use tower_lsp_server::jsonrpc::{ErrorCode, Result};
+    use tower_lsp_server::ls_types::Uri;
+    use wavelens_analysis::source::SourceFile;
 
     use super::*;
     use crate::server::backend::Backend;
+    use crate::server::document::{Document, Snapshot};
+    use crate::server::figures::LENSES;
     use crate::server::handlers::blocking;
 
     impl Backend {
@@ -90,5 +96,20 @@ mod tests {
             assert_eq!(ask(method, json!(0)).await.unwrap_err().code, ErrorCode::InternalError);
             assert_eq!(ask(method, json!(2)).await, Ok(json!(3)));
         }
+    }
+
+    #[tokio::test]
+    async fn a_panic_on_a_lane_fails_the_requests_that_wait_for_it() {
+        let (service, _socket) = LspService::new(Backend::new);
+        let (state, uri) = (&service.inner().state, "file:///k.cl".parse::<Uri>().unwrap());
+        let subject = state.subject("/k.cl".as_ref(), SourceFile::new("/k.cl", String::new()));
+        let document =
+            Arc::new(Document::new(uri.clone(), "/k.cl".into(), Snapshot::new(1, subject)));
+        state.documents.insert(uri, document.clone());
+        state.queue(&state.lanes.back_end, &document, &document.current(), true, |_, _, _| {
+            panic!("in a build")
+        });
+        let figures = state.figures(&document, None, LENSES, None).await;
+        assert_eq!(figures.err().unwrap().code, ErrorCode::InternalError);
     }
 }

@@ -1,7 +1,7 @@
 //! An open file: its text as it is edited, and an unchanging snapshot of each version.
 
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
@@ -36,6 +36,8 @@ pub struct Snapshot {
     pub subject: Subject,
     /// Cancelled when the snapshot is superseded.
     pub cancel: Arc<Cancel>,
+    /// Whether work on it has panicked, so that its results may never come.
+    pub has_failed: AtomicBool,
     pub analysed: OnceLock<Analysed>,
     /// The same for every GPU, to say where a kernel can run.
     pub everywhere: OnceLock<Analysed>,
@@ -51,6 +53,7 @@ impl Snapshot {
             revision,
             subject,
             cancel: Arc::default(),
+            has_failed: AtomicBool::new(false),
             analysed: OnceLock::new(),
             everywhere: OnceLock::new(),
             symbols: OnceLock::new(),

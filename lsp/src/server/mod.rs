@@ -1,6 +1,8 @@
 //! The language server.
 
 mod backend;
+mod baseline;
+mod builds;
 mod capabilities;
 mod convert;
 mod dispatch;
@@ -13,6 +15,8 @@ mod lane;
 mod lifetime;
 mod outbox;
 mod pipeline;
+mod private_folder;
+mod publisher;
 mod results;
 mod search;
 mod state;
@@ -23,11 +27,17 @@ use std::process::ExitCode;
 use std::sync::atomic::Ordering;
 
 use tower_lsp_server::LspService;
+use tower_lsp_server::jsonrpc::Error;
 
 use backend::Backend;
+pub use private_folder::keep_folder;
 
 /// What the user is told of a panic.
-const FAULT: &str = "Wavelens failed, through a fault of its own; its log has the details";
+const FAULT: &str = "the server failed, through a fault of its own; its log has the details";
+
+fn fault() -> Error {
+    Error { message: FAULT.into(), ..Error::internal_error() }
+}
 
 pub fn run() -> ExitCode {
     let runtime = tokio::runtime::Builder::new_current_thread()

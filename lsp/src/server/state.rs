@@ -82,7 +82,10 @@ impl State {
     }
 
     pub fn stop(&self) {
-        self.all_documents().iter().for_each(|document| document.current().cancel.cancel());
+        for document in self.all_documents() {
+            document.current().cancel.cancel();
+            document.changed.send_replace(());
+        }
         self.exports.remove_all();
     }
 
@@ -102,7 +105,8 @@ impl State {
 
     pub fn uri(&self, file: &SourceFile) -> Option<Uri> {
         if file.is_virtual() {
-            return Uri::from_file_path(self.exports.write_declaration(file)?);
+            let path = self.exports.write(&format!("{}.cl", file.name()), &file.text);
+            return Uri::from_file_path(path.map_err(|reason| self.outbox.warn_once(reason)).ok()?);
         }
         self.uri_of(&file.path)
     }

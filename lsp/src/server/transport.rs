@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tower_lsp_server::jsonrpc::{Error, ErrorCode, Id, Request, Response};
+use tower_lsp_server::ls_types::{MessageType, Uri};
 
 const MOST_MESSAGE_BYTES: u64 = 256 << 20;
 
@@ -108,6 +109,14 @@ fn parse(body: &[u8]) -> Result<Incoming, Response> {
         let response = serde_json::from_value(message);
         return response.map(Incoming::Response).map_err(|_| invalid("it has no method"));
     };
+    // The framework would drop such a notification without a word.
+    if let Some(uri) = message["params"]["textDocument"]["uri"].as_str()
+        && method == "textDocument/didOpen"
+        && uri.parse::<Uri>().is_err()
+    {
+        let text = format!("Wavelens: the editor sent {uri:?}, which is not a valid URI");
+        notify("window/showMessage", json!({ "type": MessageType::ERROR, "message": text }));
+    }
     // Some clients give `shutdown` empty parameters, which the framework would refuse.
     let params =
         Some(message["params"].take()).filter(|own| !own.is_null() && method != "shutdown");

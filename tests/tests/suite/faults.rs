@@ -1,112 +1,49 @@
-//! Limits, unsafe repositories, and tools that fail or are missing.
+//! Tools, files and processes that fail, are missing or are killed.
 
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
-use std::process::Command;
-use std::time::Duration;
+use std::process::{Command, Stdio};
 
-use serde_json::json;
+use serde_json::{Value, json};
+use wavelens_codegen::protocol::{self, Hello};
 use wavelens_tests::client::Client;
-use wavelens_tests::{Folder, Output, binary};
+use wavelens_tests::{Folder, Output, binary, eventually, is_there};
 
-const PLAIN: &str = "kernel void k(global int *p) { *p = 1; }\n";
+use crate::PLAIN;
 
-fn kernel(statements: &str) -> String {
-    format!("kernel void k(global int *p) {{ {statements} }}\n")
+const SLOW: &str = "kernel void slow(global int *p) {\n#pragma unroll 1000000\n\
+    for (int i = 1; i < 1000000; i++) p[i] += p[i + 1] / i;\n}\n";
+
+fn server(command: &mut Command, folder: &Folder) -> Client {
+    Client::spawn(command.arg("lsp"), folder.path()).initialised(json!({}), json!({}))
 }
 
-#[test]
-fn input_past_a_limit_is_refused_by_name() {
-    let doubling: String = (1..=40).map(|n| format!("#define M{n} M{0} M{0}\n", n - 1)).collect();
-    let folder = Folder::with(&[]);
-    for (text, named) in [
-        (kernel(&format!("*p = {}1{};", "(".repeat(2000), ")".repeat(2000))), "256"),
-        (kernel(&format!("{}{}", "{".repeat(100_000), "}".repeat(100_000))), "256"),
-        (kernel(&format!("*p = {}1;", "p[1] + ".repeat(100_000))), "10000"),
-        (kernel(&format!("*p = {}1;", "- ".repeat(100_000))), "256"),
-        (format!("#define M0 ;\n{doubling}M40\n"), "000000"),
-        (format!("#define F(x) x\nint {}a{};", "F(".repeat(5000), ")".repeat(5000)), "256"),
-        (format!("#if {}1{}\n#endif\n", "(".repeat(5000), ")".repeat(5000)), "256"),
-        ("#include \"k.cl\"\n#include \"k.cl\"\n".into(), "200"),
-    ] {
-        folder.write("k.cl", &text);
-        let rows = folder.run("check --format json k.cl").rows();
-        assert!(
-            rows.len() == 1
-                && rows[0]["code"] == "limit"
-                && rows[0]["message"].as_str().unwrap().contains(named),
-            "{}: {rows:?}",
-            &text[..30]
-        );
-    }
-    folder.write("k.cl", vec![b' '; 33 << 20]);
-    let large = folder.run("check k.cl");
-    assert!(large.status != 0 && (large.stdout + &large.stderr).contains("32"));
+fn kill(process: u32) {
+    Command::new("kill").args(["-9", &process.to_string()]).output().unwrap();
 }
 
-#[test]
-fn only_regular_files_are_read() {
-    let folder = Folder::with(&[
-        ("k.cl", "#include \"pipe.h\"\n"),
-        ("asm.cl", &kernel("__asm__(\".incbin \\\"pipe.h\\\"\");")),
-    ]);
-    assert!(Command::new("mkfifo").arg(folder.path().join("pipe.h")).status().unwrap().success());
-    assert_eq!(folder.check("k.cl"), ["k.cl:1 missing-include gfx1100"]);
-    assert_eq!(folder.check("asm.cl"), ["asm.cl:1 inline-assembly gfx1100"]);
-    assert_eq!(folder.run("check pipe.h").status, 2);
+fn is_running(process: &u32) -> bool {
+    std::fs::read_link(format!("/proc/{process}/exe")).is_ok()
 }
 
-#[test]
-fn a_compile_that_hangs_or_crashes_costs_one_result() {
-    let folder = Folder::with(&[
-        ("wavelens.toml", "compile_seconds = 2\n"),
-        (
-            "slow.cl",
-            &kernel(
-                "_Pragma(\"unroll 1000000\") for (int i = 1; i < 1000000; i++) p[i] += p[i + 1] / i;",
-            ),
-        ),
-        (
-            "crash.cl",
-            &kernel(
-                "void (^b)(void) = ^{}; enqueue_kernel(get_default_queue(), 0, ndrange_1D(1), (b));",
-            ),
-        ),
-        ("debug.cl", &format!("#pragma clang __debug crash\n{PLAIN}")),
-    ]);
-    assert_eq!(folder.check("slow.cl debug.cl"), ["slow.cl:1 compiler-crash gfx1100"]);
-    let rows = folder.run("check --format json crash.cl -- -cl-std=CL2.0").rows();
-    assert!(
-        rows.len() == 1 && rows[0]["code"] == "compiler-crash" && rows[0]["severity"] == "warning",
-        "{rows:?}"
-    );
+/// The worker, once it is at work on a long job.
+fn busy_worker(client: &Client) -> u32 {
+    let is_busy = |process: &u32| {
+        let status = std::fs::read_to_string(format!("/proc/{process}/stat")).unwrap_or_default();
+        let ticks = status.split(' ').nth(13).and_then(|ticks| ticks.parse::<u32>().ok());
+        status.contains("(wavelens-worker)") && ticks > Some(20) && is_running(process)
+    };
+    eventually(|| client.children().into_iter().find(is_busy))
 }
 
-#[test]
-fn a_repository_chooses_no_program_and_writes_no_file() {
-    let options = "options = ['-fplugin=./a.so', '-o', 'written', '-I@more', '-Xclang', '-load', '-save-temps', '-Wp,-MD,written']";
-    let folder = Folder::with(&[("k.cl", PLAIN), ("wavelens.toml", options)]);
-    let rows = folder.run("check --format json k.cl").rows();
-    assert!(
-        rows.len() == 6
-            && rows.iter().all(|row| row["code"] == "build-option" && row["severity"] == "warning"),
-        "{rows:?}"
-    );
-    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 2);
-    folder.write("wavelens.toml", "clang = './mine'");
-    assert_eq!(folder.run("check k.cl").status, 2);
+fn messages(client: &Client) -> Vec<&str> {
+    let shown = client.inbox.iter().filter(|own| own["method"] == "window/showMessage");
+    shown.map(|own| own["params"]["message"].as_str().unwrap()).collect()
 }
 
-#[test]
-fn source_text_stays_text() {
-    let text = "/// <img src=x> [link](command:run)\nkernel void k(global int *p) { *p = 1; /* </pre><script> */ }\n";
-    let folder = Folder::with(&[("k.cl", text)]);
-    let page = folder.run("stats --format html k.cl").stdout;
-    assert!(page.contains("&lt;script&gt;") && !page.contains("<script"));
-    let mut client = Client::start(folder.path(), json!({}));
-    client.open("k.cl");
-    let hover = client.request("textDocument/hover", client.at("k.cl", "void |k"));
-    let hover = hover["contents"]["value"].as_str().unwrap();
-    assert!(hover.contains("\\<img") && hover.contains("\\[link"), "{hover}");
+fn write_script(folder: &Folder, name: &str, text: &str) {
+    folder.write(name, format!("#!/bin/sh\n{text}\n"));
+    std::fs::set_permissions(folder.path().join(name), PermissionsExt::from_mode(0o755)).unwrap();
 }
 
 #[test]
@@ -130,34 +67,220 @@ fn without_a_compiler_the_analysis_works_and_one_message_says_what_to_install() 
 }
 
 #[test]
-fn killed_workers_are_replaced_and_nothing_outlives_the_server() {
-    let (folder, temporary) = (Folder::with(&[("k.cl", PLAIN)]), Folder::with(&[]));
-    let mut client = Client::spawn(
-        Command::new(binary()).arg("lsp").env("TMPDIR", temporary.path()),
-        folder.path(),
-    )
-    .initialised(json!({}), json!({}));
+fn a_missing_or_mismatched_llvm_is_one_message() {
+    let programs = Folder::with(&[]);
+    let copy = programs.path().join("wavelens");
+    assert!(Command::new("cp").arg(binary()).arg(&copy).status().unwrap().success());
+    let greeting = |name: &str, version: String, llvm: &str| {
+        let mut bytes = Vec::new();
+        protocol::send(&mut bytes, &Hello { version, llvm: llvm.into() }).unwrap();
+        programs.write(name, bytes);
+        format!("cat \"$(dirname \"$0\")/{name}\"; cat >/dev/null")
+    };
+    let unloadable = "echo 'libLLVM.so.22.1: cannot open shared object file' >&2; exit 127";
+    write_script(&programs, "clang", "echo 17.0.6");
+    for (worker, clang, cause) in [
+        (None, "", "No such file"),
+        (Some(unloadable.into()), "", "libLLVM.so.22.1"),
+        (Some(greeting("old", protocol::version(), "21.1.0")), "", "LLVM 21.1.0"),
+        (Some(greeting("other", "0.0.1".into(), "22.1.8")), "", "another build"),
+        (None, programs.path().join("clang").to_str().unwrap(), "is not clang 22"),
+    ] {
+        worker.iter().for_each(|text| write_script(&programs, "wavelens-worker", text));
+        let folder = Folder::with(&[("k.cl", PLAIN), ("l.cl", PLAIN)]);
+        let command = || {
+            let mut command = Command::new(&copy);
+            command.current_dir(folder.path()).env("WAVELENS_CLANG", clang);
+            command
+        };
+        let output = Output::of(command().args(["stats", "."]));
+        assert!(
+            output.status == 2
+                && output.stderr.lines().count() == 1
+                && output.stderr.contains(cause),
+            "{}",
+            output.stderr
+        );
+
+        let mut client = server(&mut command(), &folder);
+        client.open("k.cl");
+        for (old, new) in [("1", "2"), ("2", "3")] {
+            client.replace("k.cl", old, new);
+            assert_eq!(client.settle("k.cl")["state"], "unavailable");
+        }
+        assert!(
+            matches!(messages(&client)[..], [only] if only.contains(cause)),
+            "{:?}",
+            messages(&client)
+        );
+        assert!(client.request("textDocument/hover", client.at("k.cl", "*|p =")).is_object());
+    }
+}
+
+#[test]
+fn a_killed_worker_is_replaced_but_not_without_end() {
+    let folder = Folder::with(&[("k.cl", PLAIN)]);
+    let mut client = server(&mut Command::new(binary()), &folder);
     client.open("k.cl");
     client.settle("k.cl");
-    assert!(
-        Command::new("kill")
-            .arg("-9")
-            .args(client.children().iter().map(u32::to_string))
-            .status()
-            .unwrap()
-            .success()
-    );
+    client.children().into_iter().for_each(kill);
     client.replace("k.cl", "= 1", "+= 2");
     assert_eq!(client.request("wavelens/stats", client.document("k.cl"))[0]["kernel"], "k");
-    client.command("wavelens.showIsa", client.document("k.cl"));
 
-    // An editor that is killed closes the pipe.
-    let children = client.children();
-    drop(client);
-    let is_running = |id: &u32| std::fs::read_link(Path::new(&format!("/proc/{id}/exe"))).is_ok();
-    assert!((0..600).any(|_| !children.iter().any(is_running) || {
-        std::thread::sleep(Duration::from_millis(100));
-        false
-    }));
-    assert_eq!(std::fs::read_dir(temporary.path()).unwrap().count(), 0);
+    client.edit("k.cl", 0..0, SLOW);
+    for _ in 0..2 {
+        let worker = busy_worker(&client);
+        kill(worker);
+        eventually(|| (!is_running(&worker)).then_some(()));
+    }
+    let diagnostics = client.diagnostics("k.cl");
+    assert!(
+        diagnostics.len() == 1 && diagnostics[0].to_string().contains("was killed"),
+        "{diagnostics:?}"
+    );
+}
+
+#[test]
+fn a_kernel_that_runs_past_a_limit_is_not_tried_again_until_it_changes() {
+    for (setting, named) in [("compile_seconds = 2", "2 s"), ("compile_megabytes = 150", "150 MiB")]
+    {
+        let folder = Folder::with(&[("k.cl", PLAIN), ("wavelens.toml", setting)]);
+        let log = std::fs::File::create(folder.path().join("log")).unwrap();
+        let mut client =
+            server(Command::new(binary()).env("WAVELENS_LOG", "debug").stderr(log), &folder);
+        client.open("k.cl");
+        client.settle("k.cl");
+        for (at, typed) in [(0, SLOW), (SLOW.len(), "// Only a comment.\n"), (0, "\n")] {
+            client.edit("k.cl", at..at, typed);
+            let diagnostics = client.diagnostics("k.cl");
+            assert!(
+                diagnostics.len() == 1 && diagnostics[0].to_string().contains(named),
+                "{diagnostics:?}"
+            );
+        }
+        client.replace("k.cl", "*p = 1", "*p += 2");
+        assert_eq!(client.settle("k.cl")["compiled"], json!(["k"]));
+        assert_eq!(folder.read("log").matches("LLVM failed").count(), 1);
+        client.replace("k.cl", "unroll 1000000", "unroll 2");
+        assert_eq!(client.diagnostics("k.cl"), [] as [Value; 0]);
+    }
+}
+
+#[test]
+fn nothing_outlives_a_server_whose_editor_goes_or_that_is_killed() {
+    for ending in ["input", "editor", "server"] {
+        let (folder, temporary) = (Folder::with(&[("k.cl", PLAIN)]), Folder::with(&[]));
+        // The shell stands for the editor; the pipes stay open here when it dies.
+        let mut editor = Command::new("sh");
+        editor.args(["-c", "\"$0\" lsp; true"]).arg(binary()).env("TMPDIR", temporary.path());
+        let mut client = Client::spawn(editor.stderr(Stdio::null()), folder.path());
+        client
+            .request("initialize", json!({ "processId": client.process.id(), "capabilities": {} }));
+        client.open("k.cl");
+        client.command("wavelens.showIsa", client.document("k.cl"));
+        let private = std::fs::read_dir(temporary.path()).unwrap().next().unwrap().unwrap();
+        assert_eq!(private.metadata().unwrap().permissions().mode() & 0o077, 0);
+        client.edit("k.cl", 0..0, SLOW);
+        busy_worker(&client);
+
+        let processes = client.children();
+        match ending {
+            "input" => drop(client.process.stdin.take()),
+            "editor" => kill(client.process.id()),
+            _ => kill(processes[0]),
+        }
+        eventually(|| (!processes.iter().any(is_running)).then_some(()));
+        assert_eq!(std::fs::read_dir(temporary.path()).unwrap().count(), 0, "{ending}");
+    }
+}
+
+/// Wavelens, in a copy of `folder` on a disk that is full, which also holds its temporary files.
+fn on_full_disk(folder: &Path, disk: &Path, afterwards: &str) -> Command {
+    let script = format!(
+        "mount -t tmpfs -o size=256k none \"$TMPDIR\" && cp * \"$TMPDIR\" && cd \"$TMPDIR\" || exit
+        cat /dev/zero >.filler 2>/dev/null; \"$0\" \"$@\"; status=$?; {afterwards}; exit $status"
+    );
+    let mut command = Command::new("unshare");
+    command.args(["--map-root-user", "--mount", "sh", "-c", &script]).arg(binary());
+    command.current_dir(folder).env("TMPDIR", disk);
+    command
+}
+
+#[test]
+fn a_full_disk_is_one_message_and_loses_nothing() {
+    let (folder, disk) = (Folder::with(&[("k.cl", PLAIN)]), Folder::with(&[]));
+    let run = |arguments: &str, afterwards| {
+        Output::of(on_full_disk(folder.path(), disk.path(), afterwards).args(arguments.split(' ')))
+    };
+    if !is_there("a private mount", run("gpus", "true").status == 0) {
+        return;
+    }
+    assert_eq!(folder.run("stats k.cl --save-baseline saved.json").status, 0);
+    for arguments in ["stats k.cl --gpu gfx906 --save-baseline saved.json", "init"] {
+        let output = run(arguments, "ls -A; cat saved.json");
+        assert!(
+            output.status == 2 && output.stderr.matches("No space left").count() == 1,
+            "{}",
+            output.stderr
+        );
+        let left = format!("\n.filler\nk.cl\nsaved.json\n{}", folder.read("saved.json"));
+        assert!(format!("\n{}", output.stdout).ends_with(&left), "{}", output.stdout);
+    }
+    let full = std::fs::File::create("/dev/full").unwrap();
+    let output = Output::of(Command::new(binary()).arg("gpus").stdout(full));
+    assert!(output.status == 2 && output.stderr.contains("No space left"), "{}", output.stderr);
+
+    let mut client = server(&mut on_full_disk(folder.path(), disk.path(), "true"), &folder);
+    client.open("k.cl");
+    assert_eq!(client.request("wavelens/stats", client.document("k.cl"))[0]["kernel"], "k");
+    let show = json!({ "command": "wavelens.showIsa", "arguments": [client.document("k.cl")] });
+    let id = client.ask("workspace/executeCommand", show);
+    assert!(client.answer(id)["error"]["message"].as_str().unwrap().contains("No space left"));
+}
+
+#[test]
+fn a_deleted_file_is_one_message() {
+    let text = "#include \"value.h\"\nkernel void k(global int *p) { *p = VALUE; }\n";
+    let folder = Folder::with(&[("inner/k.cl", text), ("inner/value.h", "#define VALUE 1\n")]);
+    let (inner, file) = (folder.path().join("inner"), "k.cl");
+    let mut client = Client::start(&inner, json!({}));
+    client.open(file);
+    client.settle(file);
+
+    std::fs::remove_file(inner.join("value.h")).unwrap();
+    let diagnostics = client.diagnostics_where(file, |all| !all.is_empty());
+    assert!(
+        diagnostics.len() == 1 && diagnostics[0]["code"] == "missing-include",
+        "{diagnostics:?}"
+    );
+
+    // The open text is all that is left, and the server's working directory is gone too.
+    std::fs::remove_dir_all(&inner).unwrap();
+    client.replace(file, "#include \"value.h\"", "#define VALUE 2");
+    assert_eq!(client.diagnostics(file), [] as [Value; 0]);
+    assert_eq!(client.request("wavelens/stats", client.document(file))[0]["kernel"], "k");
+
+    let output = folder.run("check inner/k.cl");
+    assert!(
+        output.status == 2
+            && output.stderr.lines().count() == 1
+            && output.stderr.contains("cannot read inner/k.cl")
+    );
+}
+
+#[test]
+fn an_edit_sees_a_header_that_changed_where_no_watch_reports_it() {
+    let text = "#include \"linked/value.h\"\nkernel void k(global int *p) { *p = VALUE; }\n";
+    let (folder, elsewhere) = (
+        Folder::with(&[("k.cl", text), ("linked/value.h", "#define VALUE 1\n")]),
+        Folder::with(&[]),
+    );
+    let second_name = elsewhere.path().join("value.h");
+    std::fs::hard_link(folder.path().join("linked/value.h"), &second_name).unwrap();
+    let mut client = Client::start(folder.path(), json!({}));
+    client.open("k.cl");
+    assert!(client.diagnostics("k.cl").is_empty());
+    std::fs::write(second_name, "#define OTHER 12\n").unwrap();
+    client.replace("k.cl", "*p", "*p ");
+    assert_eq!(client.diagnostics("k.cl")[0]["code"], "undeclared-name");
 }

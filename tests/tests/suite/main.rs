@@ -5,6 +5,7 @@ mod command_line;
 mod editing;
 mod editors;
 mod faults;
+mod limits;
 mod manual;
 mod oracle_availability;
 mod oracle_edits;
@@ -13,5 +14,12 @@ mod oracle_preprocessor;
 mod oracle_types;
 mod projects;
 mod protocol;
+mod safety;
 mod soak;
 mod tuning;
+
+const PLAIN: &str = "kernel void k(global int *p) { *p = 1; }\n";
+
+fn kernel(statements: &str) -> String {
+    format!("kernel void k(global int *p) {{ {statements} }}\n")
+}

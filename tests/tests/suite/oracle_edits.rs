@@ -18,11 +18,9 @@ fn first_instructions(client: &mut Client, file: &str, kernel: &str) -> Option<V
     isa["text"].as_str().filter(|_| isa["stale"] == false).map(reference::instructions)
 }
 
-/// Changes numbers in some of the file's kernels. Returns how often stand-ins gave the result.
-fn edit_kernels(corpus: &Corpus, file: &str, gpu: &str) -> usize {
-    let (folder, mut random) = (corpus.copy(), fastrand::Rng::with_seed(3));
-    let mut server = Command::new(binary());
+fn start(corpus: &Corpus, folder: &Folder, file: &str, gpu: &str) -> Client {
     let log = std::fs::File::create(folder.path().join("log")).unwrap();
+    let mut server = Command::new(binary());
     let mut client =
         Client::spawn(server.arg("lsp").env("WAVELENS_LOG", "debug").stderr(log), folder.path())
             .initialised(
@@ -30,6 +28,20 @@ fn edit_kernels(corpus: &Corpus, file: &str, gpu: &str) -> usize {
                 json!({ "gpus": [gpu], "options": corpus.options() }),
             );
     client.open(file);
+    client
+}
+
+/// The server compares each with the whole program's result, and warns of any that differs.
+fn confirmed_previews(folder: &Folder) -> usize {
+    let log = folder.read("log");
+    assert!(!log.contains("WARN"), "{log}");
+    log.matches("previewed").count()
+}
+
+/// Changes numbers in some of the file's kernels. Returns how often stand-ins gave the result.
+fn edit_kernels(corpus: &Corpus, file: &str, gpu: &str) -> usize {
+    let (folder, mut random) = (corpus.copy(), fastrand::Rng::with_seed(3));
+    let mut client = start(corpus, &folder, file, gpu);
     let rows = client.request("wavelens/stats", client.document(file));
     let own =
         rows.as_array().unwrap().iter().filter(|row| row["file"].as_str().unwrap().ends_with(file));
@@ -57,9 +69,41 @@ fn edit_kernels(corpus: &Corpus, file: &str, gpu: &str) -> usize {
             }
         }
     }
-    let log = folder.read("log");
-    assert!(!log.contains("WARN"), "{log}");
-    log.matches("beside stand-ins").count()
+    confirmed_previews(&folder)
+}
+
+#[test]
+fn a_kernel_that_is_emitted_without_its_group_is_exact() {
+    let Some(hashcat) = corpus::named("hashcat") else { return };
+    let mut files = vec!["m01300_a3-pure.cl".to_owned()];
+    let pure = hashcat
+        .programs()
+        .into_iter()
+        .filter(|file| file.starts_with("m0") && file.ends_with("_a0-pure.cl"));
+    files.extend(pure.step_by(6).filter(|_| stride(2) == 1));
+    let edit = |file: &String| {
+        let folder = hashcat.copy();
+        let mut client = start(&hashcat, &folder, file, "gfx1100");
+        let kernel = client.request("wavelens/stats", client.document(file))[0]["kernel"].take();
+        client.replace(file, "get_global_id (0)", "get_global_id (0) * get_local_id (1)");
+        let row = client.request(
+            "wavelens/stats",
+            json!({ "textDocument": { "uri": client.uri(file) }, "kernel": kernel }),
+        );
+        let isa = client.request(
+            "wavelens/isa",
+            json!({ "textDocument": { "uri": client.uri(file) }, "kernel": kernel }),
+        );
+        assert_ne!(isa["files"], json!([]));
+        folder.write(file, client.text(file));
+        let all = reference::build(folder.path(), file, "gfx1100", &hashcat.options()).unwrap();
+        assert_eq!(reference::figures(&row[0]), all[kernel.as_str().unwrap()].figures, "{file}");
+        client.settle(file);
+        confirmed_previews(&folder)
+    };
+    let previews: usize = files.par_iter().map(edit).sum();
+    println!("{previews} of {} files had a preview", files.len());
+    assert!(previews > 0);
 }
 
 #[test]

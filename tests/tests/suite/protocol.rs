@@ -8,6 +8,8 @@ use wavelens_tests::{Folder, binary};
 
 const TEXT: &str = "kernel void k(global int *p) { /* 𝛑 */ int value = 1; *p = value; }\n";
 
+const SLOW: &str = "kernel void k(global volatile int *p) {\n#pragma unroll 1000000\n for (int i = 1; i < p[0]; i++) p[i] += p[i + 1] / i;\n}";
+
 fn spawn(folder: &Folder) -> Client {
     Client::spawn(Command::new(binary()).args(["lsp", "--stdio"]), folder.path())
 }
@@ -114,8 +116,7 @@ fn positions_are_utf_16_or_utf_8_and_are_clamped() {
 
 #[test]
 fn waiting_requests_block_nothing_and_can_be_cancelled() {
-    let slow = "kernel void k(global volatile int *p) {\n#pragma unroll 1000000\n for (int i = 1; i < p[0]; i++) p[i] += p[i + 1] / i;\n}";
-    let folder = Folder::with(&[("k.cl", slow)]);
+    let folder = Folder::with(&[("k.cl", SLOW)]);
     let mut client = Client::start(folder.path(), json!({}));
     client.open("k.cl");
     let waiting: Vec<i64> =
@@ -128,4 +129,82 @@ fn waiting_requests_block_nothing_and_can_be_cancelled() {
     assert_eq!(client.answer(waiting[0])["error"]["code"], -32800);
     client.replace("k.cl", "1000000", "2");
     assert_eq!(client.answer(waiting[11])["result"][0]["kernel"], "k");
+}
+
+#[test]
+fn messages_that_do_not_wait_for_an_answer_are_taken_in_order() {
+    let folder = Folder::with(&[("k.cl", TEXT)]);
+    let mut client = spawn(&folder);
+    client.ask("initialize", json!({ "capabilities": {} }));
+    client.notify("initialized", json!({}));
+    client.open("k.cl");
+    client.replace("k.cl", "void k", "void renamed");
+    assert_eq!(
+        client.request("textDocument/documentSymbol", client.document("k.cl"))[0]["name"],
+        "renamed"
+    );
+    assert_eq!(error_code(&mut client, "initialize", json!({ "capabilities": {} })), -32600);
+    client.notify("$/unknown", json!({}));
+    assert_eq!(error_code(&mut client, "$/unknown", json!({})), -32601);
+    client.notify("exit", Value::Null);
+    assert_eq!(client.process.wait().unwrap().code(), Some(1));
+}
+
+#[test]
+fn shutdown_answers_the_requests_that_wait() {
+    let folder = Folder::with(&[("k.cl", SLOW)]);
+    let mut client = Client::start(folder.path(), json!({}));
+    client.open("k.cl");
+    let waiting = client.ask("wavelens/stats", client.document("k.cl"));
+    client.request("shutdown", json!({}));
+    assert!(client.answer(waiting)["error"].is_object());
+}
+
+#[test]
+fn a_uri_comes_back_as_the_client_spelt_it() {
+    let folder = Folder::with(&[("a [1] #%.cl", TEXT)]);
+    let mut client = Client::start(folder.path(), json!({}));
+    let uri = format!("{}%61%20%5b1%5D%20%23%25.cl", client.uri(""));
+    client.open_as(&uri, &TEXT.replace("= value", "= valve"));
+    assert_eq!(client.diagnostics(&uri)[0]["code"], "undeclared-name");
+    assert_eq!(
+        client.request("textDocument/definition", client.at(&uri, "*|p = v"))[0]["uri"],
+        uri
+    );
+    client.open_as("file:///a b.cl", TEXT);
+    let shown = client.wait_for(|message| message["method"] == "window/showMessage");
+    assert!(shown.to_string().contains("not a valid URI"));
+}
+
+#[test]
+fn each_kind_of_line_ending_gives_the_same_lines() {
+    let text =
+        "\u{c}// \u{2028}\nkernel void k(global int *p) {\n  int value = 1;\n  *p = valve;\n}\n";
+    let folder = Folder::with(&[]);
+    let answers = ["\n", "\r\n", "\r"].map(|ending| {
+        let mut client = Client::start(folder.path(), json!({}));
+        client.open_as("k.cl", &text.replace('\n', ending));
+        client.request("textDocument/foldingRange", client.document("k.cl"));
+        let at = json!({ "line": 3, "character": 0 });
+        let change = json!({ "range": { "start": at, "end": at }, "text": format!("  value++;{ending}") });
+        client.notify("textDocument/didChange", json!({ "textDocument": { "uri": client.uri("k.cl"), "version": 2 }, "contentChanges": [change] }));
+        let folds = client.request("textDocument/foldingRange", client.document("k.cl"));
+        (folds, client.diagnostics("k.cl")[0]["range"]["start"].clone())
+    });
+    let expected =
+        (json!([{ "startLine": 1, "endLine": 4 }]), json!({ "line": 4, "character": 7 }));
+    assert_eq!(answers, [(); 3].map(|()| expected.clone()));
+}
+
+#[test]
+fn a_fix_needs_a_client_that_can_take_it() {
+    let folder = Folder::with(&[("k.cl", &TEXT.replace("= value", "= valve"))]);
+    for (capabilities, count) in
+        [(json!({}), 0), (json!({ "workspace": { "applyEdit": true } }), 1)]
+    {
+        let mut client = spawn(&folder).initialised(capabilities, Value::Null);
+        client.open("k.cl");
+        let id = client.ask_at("codeAction", "k.cl", 0);
+        assert_eq!(client.answer(id).to_string().matches("wavelens.applyEdit").count(), count);
+    }
 }

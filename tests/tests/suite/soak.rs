@@ -3,22 +3,25 @@
 use std::process::Command;
 
 use itertools::Itertools;
-use serde_json::json;
-use wavelens_tests::client::{Client, full_capabilities, megabytes};
+use serde_json::{Value, json};
+use wavelens_tests::client::{Client, POSITION_REQUESTS, full_capabilities, megabytes};
 use wavelens_tests::{corpus, stride};
 
-const REQUESTS: [&str; 10] = [
-    "hover",
-    "completion",
-    "signatureHelp",
-    "definition",
-    "documentHighlight",
-    "documentSymbol",
-    "semanticTokens/full",
-    "foldingRange",
-    "prepareRename",
-    "references",
-];
+/// VS Code throws away a whole outline in which one symbol breaks these rules.
+fn is_sound(symbol: &Value) -> bool {
+    let at = |range: &str, end: &str| {
+        ["line", "character"].map(|part| symbol[range][end][part].as_u64())
+    };
+    let order = [
+        at("range", "start"),
+        at("selectionRange", "start"),
+        at("selectionRange", "end"),
+        at("range", "end"),
+    ];
+    order.is_sorted()
+        && symbol["name"] != ""
+        && symbol["children"].as_array().into_iter().flatten().all(is_sound)
+}
 
 #[test]
 fn typing_ends_with_the_diagnostics_of_a_fresh_server() {
@@ -55,8 +58,10 @@ fn typing_ends_with_the_diagnostics_of_a_fresh_server() {
     let log = folder.path().join("log");
     let mut server = Command::new(wavelens_tests::binary());
     server.arg("lsp").stderr(std::fs::File::create(&log).unwrap());
-    let mut client =
-        Client::spawn(&mut server, folder.path()).initialised(full_capabilities(), json!({}));
+    // A client that can be asked to refresh is not kept waiting for a compile.
+    let mut capabilities = full_capabilities();
+    capabilities["workspace"]["inlayHint"] = json!({ "refreshSupport": true });
+    let mut client = Client::spawn(&mut server, folder.path()).initialised(capabilities, json!({}));
     files.iter().for_each(|(name, start, _)| client.open_as(name, start));
     for edit in 0..edits {
         let (name, _, rest) = &mut files[edit / 50 % open];
@@ -68,14 +73,15 @@ fn typing_ends_with_the_diagnostics_of_a_fresh_server() {
             } else {
                 random.usize(..end)
             });
-            let params = json!({ "textDocument": { "uri": client.uri(name) }, "position": client.position(name, offset), "context": { "includeDeclaration": true, "triggerKind": 1, "isRetrigger": false } });
-            let id =
-                client.ask(&format!("textDocument/{}", random.choice(REQUESTS).unwrap()), params);
+            let request = random.choice(POSITION_REQUESTS).unwrap();
+            let id = client.ask_at(request, name, offset);
             if random.u8(..5) == 0 {
                 client.notify("$/cancelRequest", json!({ "id": id }));
             }
             let answer = client.answer(id);
             assert_ne!(answer["error"]["code"], -32603, "{answer}");
+            let outline = answer["result"].as_array().filter(|_| request == "documentSymbol");
+            assert!(outline.into_iter().flatten().all(is_sound), "{answer}");
             client.inbox.clear();
         }
         if let Some(child) = random.choice(client.children()).filter(|_| edit % 200 == 100) {

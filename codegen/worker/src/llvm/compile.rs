@@ -22,8 +22,12 @@ pub fn compile(session: &Session, job: &Job) -> Result<Response, String> {
         before.kernels.iter().partition(|(name, _)| is_wanted(name));
     let inside: BTreeSet<&str> =
         wanted.iter().flat_map(|(_, reach)| reach).map(String::as_str).collect();
-    if job.within.as_ref().is_some_and(|within| inside.iter().any(|name| !within.contains(*name))) {
-        return Ok(Response::Entangled(Vec::new()));
+    match &job.shortcut {
+        Some(Shortcut::Within(within)) if inside.iter().any(|name| !within.contains(*name)) => {
+            return Ok(Response::Entangled(Vec::new()));
+        }
+        Some(Shortcut::EmitOnly(_)) => raw::strip_debug_info(&loaded.module),
+        _ => {}
     }
     if others.is_empty() {
         loaded.optimise()?;
@@ -42,6 +46,9 @@ pub fn compile(session: &Session, job: &Job) -> Result<Response, String> {
     let mut messages = raw::take_messages();
     let refused: BTreeSet<String> = messages.iter().filter_map(refused_callee).collect();
     messages.retain(|message| !message.text.contains("inlined into"));
+    if let Some(Shortcut::EmitOnly(kernels)) = &job.shortcut {
+        isolate::keep_only(&loaded, kernels)?;
+    }
     let after = CallGraph::new(&loaded.module);
     let kernels = after
         .kernels

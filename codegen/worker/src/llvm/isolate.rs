@@ -9,7 +9,7 @@ use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::values::FunctionValue;
 
 use super::raw::{self, Value};
-use super::session::Loaded;
+use super::session::{Loaded, is_kernel};
 
 /// What `default<O3>` does to each function before it looks across functions.
 pub const EARLY_PASSES: &str = "function(lower-expect,simplifycfg,sroa,early-cse)";
@@ -57,4 +57,23 @@ pub fn optimise_only(loaded: &Loaded, inside: &BTreeSet<&str>) -> Result<Vec<Str
     let borrowed = others.iter().map(Value::of).filter(is_borrowed).map(Value::name).collect();
     raw::delete_all(others);
     loaded.run("globaldce").map(|()| borrowed)
+}
+
+/// Deletes the other kernels of an optimised module, unless that could move its local memory.
+pub fn keep_only(loaded: &Loaded, wanted: &[String]) -> Result<(), String> {
+    const LOCAL: u16 = 3;
+    let (kernels, functions): (Vec<_>, Vec<_>) =
+        loaded.definitions().partition(|own| is_kernel(*own));
+    let globals = loaded.module.get_globals();
+    let local =
+        globals.filter(|own| own.as_pointer_value().get_type().get_address_space() == LOCAL.into());
+    let mut users =
+        local.flat_map(|own| Value::of(&own).using_instructions()).filter_map(Value::function);
+    if users.any(|user| functions.iter().any(|own| Value::of(own) == user)) {
+        return Ok(());
+    }
+    raw::delete_all(
+        kernels.into_iter().filter(|own| !wanted.contains(&Value::of(own).name())).collect(),
+    );
+    loaded.run("globaldce")
 }

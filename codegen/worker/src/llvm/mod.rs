@@ -34,7 +34,7 @@ pub fn serve() -> io::Result<()> {
     let (major, minor, patch) = inkwell::support::get_llvm_version();
     protocol::send(
         &mut output,
-        &Hello { version: protocol::VERSION.into(), llvm: format!("{major}.{minor}.{patch}") },
+        &Hello { version: protocol::version(), llvm: format!("{major}.{minor}.{patch}") },
     )?;
     while let Ok(request) = protocol::receive::<Request>(&mut input) {
         // Dropped after the answer is sent, since freeing a module takes a while.

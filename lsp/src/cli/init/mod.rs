@@ -3,7 +3,6 @@
 mod draft;
 mod survey;
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -11,7 +10,7 @@ use clap::Args;
 
 use super::{Status, output};
 use crate::config::FILE_NAME;
-use crate::project::canonical;
+use crate::project::{canonical, create_file};
 
 #[derive(Args)]
 pub struct Init {
@@ -30,9 +29,8 @@ impl Init {
             path.display()
         );
         let survey = survey::survey(&canonical(&self.folder));
-        let written = std::fs::File::create_new(&path)
-            .and_then(|mut file| file.write_all(survey.draft.to_toml().as_bytes()));
-        written.with_context(|| format!("cannot write {}", path.display()))?;
+        create_file(&path, &survey.draft.to_toml())
+            .with_context(|| format!("cannot write {}", path.display()))?;
         let guesses = survey.draft.guesses().len();
         let advice = if guesses > 0 {
             format!(" Check the {guesses} values that are marked as guesses.")

@@ -51,12 +51,13 @@ pub async fn code_actions(
         });
         let here =
             here.sorted_by_key(|own| own.range.end < wanted.start || own.range.start > wanted.end);
-        let allows =
-            |kind: &CodeActionKind| {
-                params.context.only.as_ref().is_none_or(|only| {
-                    only.iter().any(|own| kind.as_str().starts_with(own.as_str()))
-                })
-            };
+        let allows = |kind: &CodeActionKind| {
+            params
+                .context
+                .only
+                .as_ref()
+                .is_none_or(|only| only.contains(kind) || only.contains(&CodeActionKind::EMPTY))
+        };
 
         let mut actions = Vec::new();
         for diagnostic in here.filter(|_| allows(&CodeActionKind::QUICKFIX)) {
@@ -105,6 +106,7 @@ fn quick_fix(
         Change::Edits(edits) if state.abilities().action_literals => {
             (Some(workspace_edit(state, edits)), None)
         }
+        Change::Edits(_) if !state.abilities().applies_edits => return None,
         Change::Edits(edits) => {
             (None, Some(run(commands::APPLY_EDIT, json!(workspace_edit(state, edits)))))
         }
@@ -127,7 +129,7 @@ fn quick_fix(
             diagnostics,
             edit,
             command,
-            is_preferred: Some(is_preferred),
+            is_preferred: state.abilities().preferred_actions.then_some(is_preferred),
             ..CodeAction::default()
         }
         .into(),

@@ -83,10 +83,20 @@ pub async fn execute(state: &Arc<State>, params: ExecuteCommandParams) -> Result
             let Setting { uri, change } = argument(&params)?;
             change_setting(state, &*open_document(state, &uri)?, &change).await?;
         }
-        APPLY_EDIT => drop(state.outbox.client.apply_edit(argument(&params)?).await?),
+        APPLY_EDIT => apply_edit(state, argument(&params)?).await?,
         other => return Err(Error::invalid_params(format!("unknown command {other}"))),
     }
     Ok(None)
+}
+
+async fn apply_edit(state: &State, edit: WorkspaceEdit) -> Result<()> {
+    if !state.abilities().applies_edits {
+        return Err(refusal("the file is open, and this editor takes no edits from a server"));
+    }
+    let answer = state.outbox.client.apply_edit(edit).await?;
+    let reason =
+        answer.failure_reason.unwrap_or_else(|| "the editor did not apply the edit".into());
+    if answer.applied { Ok(()) } else { Err(refusal(reason)) }
 }
 
 async fn change_setting(
@@ -110,12 +120,7 @@ async fn change_setting(
         old.and_then(|old| state.document_at(&old.path).map(|open| (old, open)))
     {
         let edits = state.abilities().encoding.edits(&old, &text);
-        return state
-            .outbox
-            .client
-            .apply_edit(WorkspaceEdit::new([(open.uri.clone(), edits)].into()))
-            .await
-            .map(drop);
+        return apply_edit(state, WorkspaceEdit::new([(open.uri.clone(), edits)].into())).await;
     }
     // A link here could lead a repository's fix to any file of the user's.
     if path.is_symlink() {

@@ -113,14 +113,13 @@ pub struct Listed {
 
 async fn list(state: &Arc<State>, params: &IsaParams) -> Result<Listed> {
     let document = open_document(state, &params.text_document.uri)?;
-    let figures = figures_on(
-        state,
-        &document,
-        params.gpu.clone(),
-        if params.ir { IR } else { LENSES },
-        params.kernel.as_deref(),
-    )
-    .await?;
+    let detail = if params.ir { IR } else { LENSES };
+    let wait_for = |kernel| figures_on(state, &document, params.gpu.clone(), detail, kernel);
+    let mut figures = wait_for(params.kernel.as_deref()).await?;
+    // A preview may have figures and no source lines.
+    if figures.exact().any(|kernel| kernel.anchor.is_none()) {
+        figures = wait_for(None).await?;
+    }
     let (kernel, is_exact) = match &params.kernel {
         Some(name) => figures.kernels.iter().find(|(kernel, _)| kernel.name == *name).cloned(),
         None => kernel_at(state, &figures.report(state), &figures, params.position).cloned(),
@@ -209,8 +208,7 @@ pub(super) async fn show_as_file(state: &Arc<State>, params: IsaParams) -> Resul
             &format!("{}.{}.{extension}", listed.kernel, listed.gpu),
             &listed.document.text(),
         );
-        let path =
-            path.ok_or_else(|| refusal("cannot write a temporary file; the log says why"))?;
+        let path = path.map_err(refusal)?;
         let sources = listed
             .document
             .lines

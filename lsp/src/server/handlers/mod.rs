@@ -40,8 +40,7 @@ pub fn refusal(reason: impl Display) -> Error {
 
 /// Runs `work` off the thread that reads edits.
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
-    let failed = |_| Error { message: super::FAULT.into(), ..Error::internal_error() };
-    tokio::task::spawn_blocking(work).await.map_err(failed)
+    tokio::task::spawn_blocking(work).await.map_err(|_| super::fault())
 }
 
 /// As `blocking`, except for work that would take less time than the change of threads does.

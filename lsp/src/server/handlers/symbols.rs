@@ -8,7 +8,8 @@ use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::*;
 use wavelens_analysis::ide::{self, Outline, match_quality};
 
-use super::{Extent, Reading, blocking, read};
+use super::{Extent, Reading, read, run};
+use crate::server::document::Document;
 use crate::server::index::Indexed;
 use crate::server::state::State;
 
@@ -87,8 +88,10 @@ pub async fn in_workspace(
         }
     };
     let _ = tokio::time::timeout(Duration::from_secs(1), indexed).await;
+    let is_listed = |document: &Arc<Document>| document.current().symbols.get().is_some();
+    let is_quick = state.index.files.len() <= 100 && state.all_documents().iter().all(is_listed);
     let state = state.clone();
-    blocking(move || {
+    run(is_quick, move || {
         let open = state
             .all_documents()
             .into_iter()

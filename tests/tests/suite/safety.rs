@@ -1,0 +1,63 @@
+//! Repositories that try to run code, to read what is no file, or to write.
+
+use std::process::Command;
+
+use serde_json::json;
+use wavelens_tests::Folder;
+use wavelens_tests::client::Client;
+
+use crate::{PLAIN, kernel};
+
+#[test]
+fn only_regular_files_are_read() {
+    let folder = Folder::with(&[
+        ("k.cl", "#include \"pipe.h\"\n"),
+        ("asm.cl", &kernel("__asm__(\".incbin \\\"pipe.h\\\"\");")),
+    ]);
+    assert!(Command::new("mkfifo").arg(folder.path().join("pipe.h")).status().unwrap().success());
+    assert_eq!(folder.check("k.cl"), ["k.cl:1 missing-include gfx1100"]);
+    assert_eq!(folder.check("asm.cl"), ["asm.cl:1 inline-assembly gfx1100"]);
+    assert_eq!(folder.run("check pipe.h").status, 2);
+
+    // clang must not find it either, by a way that the analysis does not take.
+    folder.write("wavelens.toml", "compile_seconds = 5");
+    folder.write("k.cl", "#if __has_include(\"pipe.h\")\n#include \"pipe.h\"\n#endif\n");
+    assert!(folder.check("k.cl").is_empty());
+    folder.write(
+        "k.cl",
+        "#if __has_embed(\"pipe.h\")\n#error\n#endif\n#pragma GCC dependency \"pipe.h\"\n",
+    );
+    assert_eq!(folder.check("k.cl"), ["k.cl:4 clang gfx1100"]);
+    for name in ["pipe.h", "/dev/zero"] {
+        folder.write("k.cl", format!("constant char bytes[] = {{\n#embed \"{name}\"\n}};\n"));
+        assert!(folder.check("k.cl").contains(&"k.cl:2 clang gfx1100".into()), "{name}");
+    }
+}
+
+#[test]
+fn a_repository_chooses_no_program_and_writes_no_file() {
+    let options = "options = ['-fplugin=./a.so', '-o', 'written', '-I@more', '-Xclang', '-load', '-save-temps', '-Wp,-MD,written']";
+    let folder = Folder::with(&[("k.cl", PLAIN), ("wavelens.toml", options)]);
+    let rows = folder.run("check --format json k.cl").rows();
+    assert!(
+        rows.len() == 6
+            && rows.iter().all(|row| row["code"] == "build-option" && row["severity"] == "warning"),
+        "{rows:?}"
+    );
+    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 2);
+    folder.write("wavelens.toml", "clang = './mine'");
+    assert_eq!(folder.run("check k.cl").status, 2);
+}
+
+#[test]
+fn source_text_stays_text() {
+    let text = "/// <img src=x> [link](command:run)\nkernel void k(global int *p) { *p = 1; /* </pre><script> */ }\n";
+    let folder = Folder::with(&[("k.cl", text)]);
+    let page = folder.run("stats --format html k.cl").stdout;
+    assert!(page.contains("&lt;script&gt;") && !page.contains("<script"));
+    let mut client = Client::start(folder.path(), json!({}));
+    client.open("k.cl");
+    let hover = client.request("textDocument/hover", client.at("k.cl", "void |k"));
+    let hover = hover["contents"]["value"].as_str().unwrap();
+    assert!(hover.contains("\\<img") && hover.contains("\\[link"), "{hover}");
+}
