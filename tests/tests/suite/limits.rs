@@ -31,7 +31,7 @@ fn past_limits() -> Vec<(String, &'static str)> {
                 "P(".repeat(30),
                 ")".repeat(30)
             ),
-            "longer than",
+            "1048576 bytes",
         ),
         (format!("#if {}1{}\n#endif\n", "(".repeat(5000), ")".repeat(5000)), "256"),
         ("#include \"k.cl\"\n#include \"k.cl\"\n".into(), "200"),

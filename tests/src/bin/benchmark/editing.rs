@@ -6,7 +6,7 @@ use wavelens_tests::client::{Client, megabytes};
 use crate::session::{Case, Server, Session};
 use crate::table::{Table, median};
 
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 7;
 
 fn says(word: String) -> impl FnOnce(&mut Client, &str, Value) {
     move |client, file, _| {

@@ -6,6 +6,8 @@ use wavelens_tests::reference;
 use crate::session::{Case, GPU, Server, Session, milliseconds};
 use crate::table::{Table, median};
 
+const ROUNDS: usize = 5;
+
 pub fn run(cases: &[Case]) {
     let mut table = Table::default();
     for case in cases.iter().filter(|case| !case.is_header()) {
@@ -17,7 +19,7 @@ pub fn run(cases: &[Case]) {
             row["file"].as_str().unwrap().ends_with(case.file) && row["line"].as_u64() <= line
         };
         let kernel = rows.iter().rfind(is_edited).unwrap_or(&rows[0])["kernel"].clone();
-        let ours = median(3, |round| {
+        let mut edit = |round: usize| {
             let time = session.edit(
                 &format!("volatile int probe = {round};"),
                 false,
@@ -29,9 +31,10 @@ pub fn run(cases: &[Case]) {
             );
             session.rest();
             time
-        });
+        };
+        let (first, ours) = (edit(ROUNDS), median(ROUNDS, edit));
         case.folder.write("edited.cl", session.client.text(case.file));
-        let peers = median(3, |_| {
+        let peers = median(ROUNDS, |_| {
             milliseconds(|| {
                 drop(
                     reference::build(case.folder.path(), "edited.cl", GPU, &case.corpus.options())
@@ -41,6 +44,7 @@ pub fn run(cases: &[Case]) {
         });
         if rows.len() >= 10 {
             table.add("edit to figures, ten kernels or more", case, ours, peers);
+            table.add("the same, at a kernel's first edit", case, first, peers);
         }
         table.add("edit to figures, any file", case, ours, peers);
     }

@@ -2,8 +2,10 @@
 
 mod editing;
 mod figures;
+mod load;
 mod projects;
 mod requests;
+mod scaling;
 mod session;
 mod table;
 
@@ -14,11 +16,13 @@ type Part = fn(&[Case]);
 fn main() {
     let wanted = std::env::args().nth(1).unwrap_or_default();
     let cases = Case::all();
-    let parts: [(&str, Part); 4] = [
+    let parts: [(&str, Part); 6] = [
         ("editing", editing::run),
         ("figures", figures::run),
         ("projects", projects::run),
         ("requests", requests::run),
+        ("load", load::run),
+        ("scaling", |_| scaling::run()),
     ];
     parts.iter().filter(|(name, _)| name.contains(&wanted)).for_each(|(_, run)| run(&cases));
 }

@@ -1,14 +1,13 @@
 //! Every other request, on a small, a large and a huge file.
 
 use itertools::Itertools;
-use serde_json::json;
+use wavelens_tests::client::POSITION_REQUESTS;
 
 use crate::session::{Case, Server, Session, milliseconds};
-use crate::table::{heading, percentile};
+use crate::table::{heading, spread};
 
 const FILES: [&str; 3] = ["sharpen.cl", "basic.cl", "inc_common.cl"];
-const STANDARD: &str = "hover completion signatureHelp definition declaration typeDefinition references documentHighlight \
-    prepareCallHierarchy rename documentSymbol documentLink semanticTokens/full foldingRange selectionRange inlayHint codeAction rangeFormatting";
+const LINE: &str = "int probe = 0; probe = min(probe, 1);";
 const OURS: [&str; 6] = [
     "textDocument/codeLens",
     "wavelens/stats",
@@ -20,14 +19,8 @@ const OURS: [&str; 6] = [
 
 /// The median and the 99th percentile, or nothing if the server refuses the request.
 fn time(session: &mut Session, method: &str) -> String {
-    let mut params = session.client.at(session.file, "min(pro|be");
-    let line = params["position"]["line"].as_u64().unwrap();
-    let screen = json!({ "start": { "line": line.saturating_sub(25), "character": 0 }, "end": { "line": line + 10, "character": 0 } });
-    let more = json!({
-        "positions": [params["position"]], "range": screen, "newName": "renamed", "query": "sw", "options": { "tabSize": 2, "insertSpaces": true },
-        "context": { "includeDeclaration": true, "diagnostics": [], "triggerKind": 1, "isRetrigger": false },
-    });
-    params.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    let params =
+        session.client.around(session.file, session.slot.start + LINE.find("be, 1").unwrap());
     let mut ask = || {
         let id = session.client.ask(method, params.clone());
         session.client.answer(id)["error"].is_null()
@@ -37,19 +30,19 @@ fn time(session: &mut Session, method: &str) -> String {
     }
     // A slow request gets fewer rounds.
     let rounds = (300.0 / milliseconds(|| assert!(ask()))).clamp(3.0, 100.0) as usize;
-    let samples = (0..rounds).map(|_| milliseconds(|| assert!(ask()))).collect_vec();
-    format!("{:.2} / {:.2}", percentile(samples.clone(), 0.5), percentile(samples, 0.99))
+    spread((0..rounds).map(|_| milliseconds(|| assert!(ask()))).collect())
 }
 
 pub fn run(cases: &[Case]) {
-    let shared = STANDARD
-        .split_whitespace()
+    let shared = POSITION_REQUESTS
+        .into_iter()
+        .chain(["rangeFormatting"])
         .map(|name| format!("textDocument/{name}"))
         .chain(["workspace/symbol".into()]);
     let methods = shared.chain(OURS.map(String::from)).collect_vec();
     let column = |(case, server): (&Case, Server)| {
         let mut session = Session::open(case, server);
-        session.edit("int probe = 0; probe = min(probe, 1);", true, |_, _, _| ());
+        session.edit(LINE, true, |_, _, _| ());
         session.rest();
         methods.iter().map(|method| time(&mut session, method)).collect_vec()
     };

@@ -13,6 +13,11 @@ pub fn median(rounds: usize, sample: impl FnMut(usize) -> f64) -> f64 {
     percentile((0..rounds).map(sample).collect(), 0.5)
 }
 
+/// The median and the 99th percentile.
+pub fn spread(samples: Vec<f64>) -> String {
+    format!("{:.2} / {:.2}", percentile(samples.clone(), 0.5), percentile(samples, 0.99))
+}
+
 pub fn heading(columns: &[&str]) {
     println!("\n| {} |\n|{}", columns.join(" | "), "---|".repeat(columns.len()));
 }
