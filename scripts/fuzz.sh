@@ -25,12 +25,11 @@ status=0
 for target in lowering preprocessor isa configuration; do
   while [ "$(jobs -r | wc -l)" -ge "$(nproc)" ]; do wait -n || true; done
   "$work/$host/release/$target" "$work/$target" -max_total_time="$seconds" -max_len=2048 -timeout=60 \
-    -fork=1 -ignore_crashes=1 -ignore_timeouts=1 -ignore_ooms=1 \
-    -artifact_prefix="$work/findings/$target-" >"$work/$target.log" 2>&1 &
+    -entropic=0 -artifact_prefix="$work/findings/$target-" >"$work/$target.log" 2>&1 &
 done
 wait
 for target in preprocessor lowering isa configuration; do
-  echo "$target: $(grep '^#[0-9]*:' "$work/$target.log" | tail -1)"
+  echo "$target: $(grep '^#[0-9]' "$work/$target.log" | tail -1)"
 done
 for finding in "$work"/findings/*-{crash,timeout,oom}-*; do
   [ -e "$finding" ] && echo "Finding: $finding" && status=1

@@ -31,7 +31,13 @@ impl Weighter<u64, Arc<Checkpoint>> for Bytes {
 
 impl Weighter<u64, Arc<Checked>> for Bytes {
     fn weight(&self, _: &u64, body: &Arc<Checked>) -> u64 {
-        (256 + size_of_val(&body.facts.references[..]) + size_of_val(&body.facts.decls[..])) as u64
+        let Checked { facts, uses, findings } = &**body;
+        // Faults and findings hold text, and half-typed code has many.
+        let messages = 512 * (facts.faults.len() + findings.len());
+        let lists = size_of_val(&facts.references[..])
+            + size_of_val(&facts.decls[..])
+            + size_of_val(&uses[..]);
+        (512 + lists + messages) as u64
     }
 }
 

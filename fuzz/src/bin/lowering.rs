@@ -7,7 +7,11 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         diagnostic.text(&program.profile.gpus);
         diagnostic.range.text();
     }
-    let Some(view) = program.view(&program.main.path) else { return };
+    // The features take far longer than the lowering, so only some inputs go on to them.
+    let Some(view) = program.view(&program.main.path).filter(|_| text.len().is_multiple_of(7))
+    else {
+        return;
+    };
     let whole = 0..view.source().text.len() as u32;
     view.highlights(whole.clone());
     view.parameter_hints(whole);

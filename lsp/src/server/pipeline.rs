@@ -21,8 +21,18 @@ use crate::config::FILE_NAME;
 pub(super) const SPARE_CLANGS: usize = 3;
 
 impl State {
-    pub fn schedule(self: &Arc<Self>, document: &Arc<Document>) {
-        self.queue(&self.lanes.analysis, document, &document.current(), true, Self::analyse);
+    /// Freeing the `old` analysis takes a while, so that waits until the new one is published.
+    pub fn schedule(self: &Arc<Self>, document: &Arc<Document>, old: Option<Arc<Snapshot>>) {
+        self.queue(
+            &self.lanes.analysis,
+            document,
+            &document.current(),
+            true,
+            |state, document, snapshot| {
+                state.analyse(document, snapshot);
+                drop(old);
+            },
+        );
     }
 
     /// Puts work for a snapshot on a lane. If it panics, the requests that wait for it fail.

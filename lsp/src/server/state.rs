@@ -203,7 +203,7 @@ impl State {
             Snapshot::new(item.version, self.subject(&named, source)),
         ));
         self.documents.insert(item.uri, document.clone());
-        self.schedule(&document);
+        self.schedule(&document, None);
         self.recheck_all();
     }
 
@@ -261,10 +261,8 @@ impl State {
             let (version, subject) = next(&snapshot);
             std::mem::replace(&mut *snapshot, Snapshot::new(version, subject))
         };
-        self.schedule(document);
+        self.schedule(document, Some(old));
         document.changed.send_replace(());
-        // Freeing an analysis takes a while, which the next message should not wait for.
-        self.lanes.front_end.push(&Arc::default(), false, move || drop(old));
     }
 
     /// Analyses the same text again, because something that it depends on has changed.

@@ -40,20 +40,16 @@ fn typing_ends_with_the_diagnostics_of_a_fresh_server() {
             .collect_vec()
     };
     let texts = [read(&darktable), read(&silx)].concat();
-    let long_enough =
-        texts.iter().filter(|text| text.chars().count() > 900 + edits / open).cycle().take(open);
-    // Each starts past its licence, where the code begins.
-    let mut files = long_enough
-        .enumerate()
-        .map(|(index, text)| {
-            (
-                format!("typed{index}.cl"),
-                text.chars().take(900).collect::<String>(),
-                text.chars().skip(900),
-            )
-        })
-        .collect_vec();
-    assert_eq!(files.len(), open);
+    let texts = texts.iter().filter(|text| text.len() > 2000).collect_vec();
+    // A file is opened with part of its text. Once it has grown by a stretch, another takes its
+    // place, so that the amount of open text stays level and memory can be compared.
+    let reopen = |client: &mut Client, name: &str, random: &mut fastrand::Rng| {
+        let text = random.choice(&texts).unwrap();
+        let start = text.floor_char_boundary(random.usize(900..text.len().min(6000) - 800));
+        client.close(name);
+        client.open_as(name, &text[..start]);
+        text[start..].chars().take(random.usize(200..800)).peekable()
+    };
 
     let log = folder.path().join("log");
     let mut server = Command::new(wavelens_tests::binary());
@@ -62,9 +58,13 @@ fn typing_ends_with_the_diagnostics_of_a_fresh_server() {
     let mut capabilities = full_capabilities();
     capabilities["workspace"]["inlayHint"] = json!({ "refreshSupport": true });
     let mut client = Client::spawn(&mut server, folder.path()).initialised(capabilities, json!({}));
-    files.iter().for_each(|(name, start, _)| client.open_as(name, start));
+    let names = (0..open).map(|index| format!("typed{index}.cl"));
+    let mut files = names.map(|name| (reopen(&mut client, &name, &mut random), name)).collect_vec();
     for edit in 0..edits {
-        let (name, _, rest) = &mut files[edit / 50 % open];
+        let (rest, name) = &mut files[edit / 50 % open];
+        if rest.peek().is_none() {
+            *rest = reopen(&mut client, name, &mut random);
+        }
         let end = client.text(name).len();
         client.edit(name, end..end, &rest.next().unwrap().to_string());
         if random.u8(..4) == 0 {
@@ -93,12 +93,12 @@ fn typing_ends_with_the_diagnostics_of_a_fresh_server() {
     }
 
     let mut fresh = Client::start(folder.path(), json!({}));
-    for (name, ..) in &files {
+    for (_, name) in &files {
         let end = client.text(name).len();
         client.edit(name, end..end, "\n");
         fresh.open_as(name, client.text(name));
     }
-    for (name, ..) in &files {
+    for (_, name) in &files {
         assert_eq!(client.diagnostics(name), fresh.diagnostics(name), "{name}");
     }
     assert_eq!(folder.read("log"), "");
