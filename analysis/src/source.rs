@@ -107,10 +107,6 @@ impl SourceFile {
         })
     }
 
-    pub fn line_count(&self) -> u32 {
-        self.line_starts().len() as u32
-    }
-
     /// Lines count from 0.
     pub fn line_of(&self, offset: u32) -> u32 {
         self.line_starts().partition_point(|start| *start <= offset) as u32 - 1

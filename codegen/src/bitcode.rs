@@ -6,9 +6,11 @@ use itertools::Itertools;
 use wavelens_analysis::diagnostic::{Diagnostic, Severity};
 use wavelens_analysis::gpu::GpuSet;
 use wavelens_analysis::options::Standard;
+use wavelens_analysis::rules::compiler::INLINE_ASSEMBLY;
 
 use crate::back_end::report_failure;
 use crate::clang::{Outcome, Output, Run};
+use crate::inline_assembly::{REFUSAL, refused_at_file_scope};
 use crate::protocol::{Bitcode, Machine};
 use crate::{Compiler, Failure, Libraries, SourceHashes, Wanted, libraries};
 
@@ -23,6 +25,13 @@ impl Compiler {
     ) -> Result<Result<Arc<Bitcode>, Vec<Diagnostic>>, Failure> {
         let (unit, gpus) = (wanted.unit, GpuSet::only(wanted.gpu));
         let (gpu, options) = (&unit.profile.gpus[wanted.gpu], &unit.profile.options);
+        if let Some(range) = refused_at_file_scope(unit) {
+            return Ok(Err(vec![INLINE_ASSEMBLY.at(
+                range,
+                gpus,
+                format!("inline assembly: {REFUSAL}"),
+            )]));
+        }
         // Pipes and enqueue become calls that are not named in the source.
         let can_prune = !sources.is_opaque && options.standard < Standard::Cl20;
         let pruned = can_prune

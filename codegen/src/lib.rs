@@ -8,6 +8,7 @@ mod compiler;
 pub mod cost;
 mod failure;
 mod formatter;
+pub mod inline_assembly;
 pub mod isa;
 mod kernel;
 mod kernel_cache;

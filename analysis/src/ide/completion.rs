@@ -6,7 +6,8 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::completion_context::Expected;
-use super::{FileView, builtin_info, hover};
+use super::match_quality;
+use super::{FileView, builtin_info};
 use crate::builtins;
 use crate::gpu::{macro_definitions, queried_names};
 use crate::preprocess::{Macro, search_folders};
@@ -51,7 +52,7 @@ pub enum CompletionKind {
 
 /// A possible item, which is only spelt out if it makes the list.
 #[derive(Clone, Copy)]
-enum Source<'a> {
+pub(super) enum Source<'a> {
     Decl(&'a Decl, Scope<'a>),
     Macro(&'a Macro),
     Builtin(CompletionKind),
@@ -66,39 +67,6 @@ type Candidate<'a> = (Cow<'static, str>, Source<'a>, u32);
 const FILE_SCOPE: u32 = 1000;
 const INCLUDED: u32 = 1001;
 const BUILT_IN: u32 = 1002;
-
-/// Lower is better: a prefix, a prefix in another case, the starts of words, a substring.
-pub fn match_quality(typed: &str, name: &str) -> Option<u8> {
-    let (typed, bytes) = (typed.as_bytes(), name.as_bytes());
-    if bytes.starts_with(typed) {
-        return Some(0);
-    }
-    // Most names lack one of the letters, which is quick to see.
-    let mut rest = bytes.iter();
-    if !typed.iter().all(|letter| rest.any(|byte| byte.eq_ignore_ascii_case(letter))) {
-        return None;
-    }
-    let contains_at = |at: usize| {
-        bytes.get(at..at + typed.len()).is_some_and(|part| part.eq_ignore_ascii_case(typed))
-    };
-    let starts_word = |at: usize| {
-        at == 0
-            || bytes[at - 1] == b'_'
-            || bytes[at].is_ascii_uppercase() && bytes[at - 1].is_ascii_lowercase()
-    };
-    let (mut matched, mut is_running) = (0, false);
-    for (at, byte) in bytes.iter().enumerate() {
-        is_running = typed.get(matched).is_some_and(|own| own.eq_ignore_ascii_case(byte))
-            && (is_running || starts_word(at) || *byte == b'_');
-        matched += usize::from(is_running);
-    }
-    let is_inside = || typed.len() > 2 && (0..bytes.len()).any(contains_at);
-    [contains_at(0), matched == typed.len()]
-        .iter()
-        .position(|holds| *holds)
-        .map(|index| index as u8 + 1)
-        .or_else(|| is_inside().then_some(3))
-}
 
 impl<'a> FileView<'a> {
     pub fn complete(&self, offset: u32, sources: &dyn Sources) -> Completions {
@@ -284,80 +252,6 @@ impl<'a> FileView<'a> {
             false => (name.into(), Source::Word(CompletionKind::File), 0),
         };
         wanted.map(candidate).collect()
-    }
-
-    fn completion(&self, label: String, source: Source, is_lacking: bool) -> Completion {
-        let owned = |names: Vec<&str>| names.into_iter().map(String::from).collect_vec();
-        let mut item = Completion {
-            label,
-            kind: CompletionKind::Keyword,
-            detail: String::new(),
-            documentation: None,
-            parameters: None,
-            lack: None,
-        };
-        match source {
-            Source::Word(kind) => item.kind = kind,
-            Source::Swizzle(ty) => {
-                (item.kind, item.detail) = (CompletionKind::Field, ty.to_string())
-            }
-            Source::Attribute(own) => {
-                (item.detail, item.documentation) = (own.usage(), Some(own.description));
-                item.parameters =
-                    (!own.arguments.is_empty()).then(|| owned(own.arguments.split(", ").collect()));
-            }
-            Source::Macro(own) => {
-                (item.kind, item.detail) =
-                    (CompletionKind::Macro, format!("#define {}", own.heading()));
-                item.parameters = own
-                    .parameters
-                    .as_ref()
-                    .map(|all| owned(all.iter().map(|own| own.symbol.as_str()).collect()));
-            }
-            Source::Decl(decl, scope) => {
-                item.kind = match decl.kind {
-                    DeclKind::Function => CompletionKind::Function,
-                    DeclKind::Typedef | DeclKind::Tag => CompletionKind::Type,
-                    DeclKind::Field => CompletionKind::Field,
-                    DeclKind::Enumerator => CompletionKind::Constant,
-                    _ => CompletionKind::Variable,
-                };
-                let is_plain =
-                    matches!(item.kind, CompletionKind::Variable | CompletionKind::Field);
-                item.detail = if is_plain {
-                    decl.ty.to_string()
-                } else {
-                    hover::declaration(decl, scope).replace(",\n    ", ", ").replace("\n    ", "")
-                };
-                item.parameters = (decl.kind == DeclKind::Function).then(|| {
-                    owned(decl.members.iter().map(|id| scope.decl(*id).name_text()).collect())
-                });
-            }
-            Source::Builtin(kind) => {
-                let (name, entry) =
-                    (Symbol::new(&item.label), builtins::documentation(&item.label));
-                (item.kind, item.documentation) = (kind, entry.map(|entry| entry.description));
-                item.parameters = match builtins::target_builtin(&item.label) {
-                    Some(builtin) => Some(builtin_info::target_form(builtin).parameters),
-                    None if kind == CompletionKind::Function || item.label.starts_with("as_") => {
-                        // An image is mostly read through a sampler, which is its second form.
-                        entry
-                            .and_then(|entry| {
-                                entry.forms().nth(usize::from(item.label.starts_with("read_image")))
-                            })
-                            .map(owned)
-                    }
-                    None => None,
-                };
-                item.detail = item
-                    .parameters
-                    .iter()
-                    .map(|all| format!("{name}({})", all.join(", ")))
-                    .collect();
-                item.lack = is_lacking.then(|| builtin_info::requirements(self.unit, name));
-            }
-        }
-        item
     }
 }
 

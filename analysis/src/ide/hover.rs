@@ -3,24 +3,14 @@
 use itertools::Itertools;
 
 use super::meaning::{Meaning, Occurrence};
+use super::wording::{comment, declaration};
 use super::{Block, FileView, Markup, builtin_info};
 use crate::builtins;
-use crate::gpu::{GpuSet, macro_availability};
-use crate::preprocess::{Expansion, Macro, expand_again, predefined_value};
+use crate::gpu::macro_availability;
 use crate::semantic::*;
 use crate::source::FileRange;
-use crate::suggest;
 use crate::symbol::sym;
-use crate::token::{Token, TokenKind, TokenRange, matching_close, spell};
-
-const MOST_CHARACTERS: usize = 1200;
-
-fn shortened(text: String) -> String {
-    match text.char_indices().nth(MOST_CHARACTERS) {
-        Some((end, _)) => format!("{} ...", &text[..end]),
-        None => text,
-    }
-}
+use crate::token::{Token, TokenKind, TokenRange};
 
 impl<'a> FileView<'a> {
     pub fn hover(&self, offset: u32) -> Option<(FileRange, Markup)> {
@@ -130,106 +120,12 @@ impl<'a> FileView<'a> {
         }
     }
 
-    fn describe_macro(
-        &self,
-        name: &Token,
-        definition: Option<&Macro>,
-        expansion: Option<&Expansion>,
-        markup: &mut Markup,
-    ) {
-        let (unit, text) = (self.unit, name.symbol.as_str());
-        let home = definition
-            .filter(|own| !own.is_builtin())
-            .map(|own| unit.expanded.source(own.name.file));
-        let is_predefined = home.is_none_or(|source| source.path.as_os_str() == "<built-in>");
-        match definition.filter(|own| !own.is_builtin()) {
-            Some(own) => markup.code(shortened(
-                format!("#define {} {}", own.heading(), own.body_text()).trim_end().into(),
-            )),
-            None => markup.code(text),
-        }
-        if let Some((own, _)) = definition.zip(home).filter(|(_, source)| !source.is_virtual()) {
-            let range = unit.shown_at(&own.name);
-            let start = range.file.line_range(range.line()).start;
-            markup.0.extend(
-                comment(
-                    &range
-                        .file
-                        .range(start..unit.shown_at(own.body.last().unwrap_or(&own.name)).end),
-                )
-                .map(Block::Text),
-            );
-        } else if !is_predefined {
-            markup.text("From the build options.");
-        }
-        if let Some((expansion, definition)) =
-            expansion.filter(|own| own.name.origin == 0).zip(definition)
-        {
-            self.describe_expansion(expansion, definition, markup);
-        }
-        if is_predefined {
-            self.describe_predefined(text, definition.is_some(), markup);
-        }
-    }
-
-    fn describe_expansion(&self, expansion: &Expansion, definition: &Macro, markup: &mut Markup) {
-        let (unit, tokens) = (self.unit, self.written_tokens());
-        let start = tokens.partition_point(|token| token.offset < expansion.name.offset);
-        let has_arguments = definition.parameters.is_some()
-            && tokens.get(start + 1).is_some_and(|open| open.symbol == sym::L_PAREN);
-        let end =
-            has_arguments.then(|| matching_close(tokens, start + 1)).flatten().unwrap_or(start);
-        let written = tokens[start..=end]
-            .iter()
-            .map(|token| Token { file: self.file, ..*token })
-            .collect_vec();
-        let expanded =
-            spell(&expand_again(&unit.expanded, expansion.epoch, &written, &unit.profile));
-        if expanded != definition.body_text() {
-            markup.text("Expands to:");
-            markup.code(shortened(expanded));
-        }
-        let whole = self.expression(
-            |item, expr| unit.span(item, expr.range) == expansion.site,
-            expansion.site.start,
-        );
-        markup.0.extend(whole.as_ref().and_then(typed_value).map(Block::Text));
-    }
-
-    fn describe_predefined(&self, name: &str, is_defined: bool, markup: &mut Markup) {
-        let (gpus, options) = (&self.unit.profile.gpus, &self.unit.profile.options);
-        let values = gpus
-            .iter()
-            .enumerate()
-            .into_group_map_by(|(_, gpu)| predefined_value(name, gpu, options));
-        let is_feature =
-            ["cl_", "__opencl_c", "__HAS_", "FP_FAST", "__OPENCL_VERSION", "__gfx", "__GFX"]
-                .iter()
-                .any(|start| name.starts_with(start));
-        if values.len() > 1 || is_feature {
-            let row = |(value, members): (Option<String>, Vec<(usize, _)>)| {
-                let set =
-                    members.iter().fold(GpuSet::NONE, |set, (index, _)| set | GpuSet::only(*index));
-                (
-                    set.first(),
-                    vec![
-                        suggest::list(&gpus.describe(set), "and"),
-                        value.unwrap_or("not defined".into()),
-                    ],
-                )
-            };
-            let rows = values.into_iter().map(row).sorted().map(|(_, row)| row);
-            markup.0.push(Block::Table(
-                [vec!["GPU".into(), "Value".into()]].into_iter().chain(rows).collect(),
-            ));
-        } else if !is_defined {
-            return markup.text("Not defined.");
-        }
-        builtin_info::add_documentation(markup, name);
-    }
-
     /// The outermost expression of the items at `offset` for which `holds` does.
-    fn expression(&self, holds: impl Fn(u32, &Expr) -> bool, offset: u32) -> Option<Expr> {
+    pub(super) fn expression(
+        &self,
+        holds: impl Fn(u32, &Expr) -> bool,
+        offset: u32,
+    ) -> Option<Expr> {
         self.items_at(offset).find_map(|item| {
             let body = self.unit.lower(item).1;
             self.unit
@@ -268,42 +164,10 @@ impl<'a> FileView<'a> {
     }
 }
 
-fn typed_value(expr: &Expr) -> Option<String> {
+pub(super) fn typed_value(expr: &Expr) -> Option<String> {
     let value =
         expr.value.zip(expr.ty.scalar()).map(|(value, ty)| format!(" = {}", value.describe(ty)));
     (!expr.ty.is_unknown()).then(|| format!("{}{}", expr.ty.value(), value.unwrap_or_default()))
-}
-
-/// The declaration as one would write it, without a body or an initialiser.
-pub(super) fn declaration(decl: &Decl, scope: Scope) -> String {
-    let name = decl.name_text();
-    match (decl.kind, decl.ty.signature()) {
-        (DeclKind::Function, Some(signature)) => {
-            let kernel = if decl.is(DeclFlags::KERNEL) { "kernel " } else { "" };
-            let parameters = parameters(decl, scope);
-            let is_long = parameters.iter().map(String::len).sum::<usize>() > 70;
-            let list = if is_long {
-                format!("\n    {}", parameters.join(",\n    "))
-            } else {
-                parameters.join(", ")
-            };
-            format!("{kernel}{}", signature.result.declare(&format!("{name}({list})")))
-        }
-        (DeclKind::Typedef, _) => format!("typedef {}", decl.ty.declare(name)),
-        (DeclKind::Tag, _) => decl.ty.to_string(),
-        (DeclKind::Label, _) => format!("{name}:"),
-        (DeclKind::Enumerator, _) => name.into(),
-        _ => decl.ty.declare(name),
-    }
-}
-
-pub(super) fn parameters(function: &Decl, scope: Scope) -> Vec<String> {
-    function
-        .members
-        .iter()
-        .map(|id| scope.decl(*id))
-        .map(|own| own.ty.declare(own.name_text()))
-        .collect()
 }
 
 fn describe_layout(ty: Type, layout: Layout, scope: Scope, markup: &mut Markup) {
@@ -337,36 +201,6 @@ fn describe_layout(ty: Type, layout: Layout, scope: Scope, markup: &mut Markup) 
         let heading = ["Field", "Offset", "Size", "Padding"].map(String::from).to_vec();
         markup.0.push(Block::Table([heading].into_iter().chain(rows).collect()));
     }
-}
-
-/// The comment just above `range`, or else the one that ends its last line.
-pub(super) fn comment(range: &FileRange) -> Option<String> {
-    let (file, lexed) = (&range.file, range.file.lexed());
-    let index = lexed.tokens.partition_point(|token| token.offset < range.start);
-    let gap = file.slice(
-        index.checked_sub(1).map_or(0, |before| lexed.end_of(&lexed.tokens[before]))..range.start,
-    );
-    // What shares a line with the token before belongs to that.
-    let lines = gap.split('\n').skip(usize::from(index > 0)).map(str::trim).collect_vec();
-    let above = lines.split_last().map_or(&[][..], |(_, above)| above);
-    let start = match above.last() {
-        Some(last) if last.ends_with("*/") => above.iter().rposition(|line| line.starts_with("/*")),
-        _ => Some(
-            above.iter().rposition(|line| !line.starts_with("//")).map_or(0, |other| other + 1),
-        ),
-    };
-    let after = file
-        .slice(range.end..file.line_range(file.line_of(range.end)).end)
-        .trim_start_matches([';', ',', ' ', '\t']);
-    let trailing = [after];
-    let lines = start.map(|start| &above[start..]).filter(|own| !own.is_empty());
-    let lines =
-        lines.or((after.starts_with("//") || after.starts_with("/*")).then_some(&trailing[..]))?;
-    let text = lines
-        .iter()
-        .map(|line| line.trim_end_matches("*/").trim_start_matches(['/', '*', '!', '<']).trim())
-        .join("\n");
-    Some(shortened(text.trim().into())).filter(|text| text.contains(char::is_alphanumeric))
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! The symbols that a file declares, those that macros make included.
 
-use super::{FileView, hover};
+use super::{FileView, wording};
 use crate::semantic::*;
 use crate::source::FileRange;
 
@@ -122,7 +122,7 @@ impl FileView<'_> {
         let detail = match kind {
             SymbolKind::Kernel => "kernel".into(),
             SymbolKind::Record | SymbolKind::Enum => {
-                hover::declaration(decl, scope).replace(" {...}", "")
+                wording::declaration(decl, scope).replace(" {...}", "")
             }
             _ => decl.ty.to_string(),
         };

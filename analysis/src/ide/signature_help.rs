@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::meaning::Meaning;
-use super::{FileView, builtin_info, hover};
+use super::{FileView, builtin_info, wording};
 use crate::builtins::{self, Form};
 use crate::semantic::overload::{Rank, rank};
 use crate::semantic::*;
@@ -85,12 +85,12 @@ impl FileView<'_> {
                     let signature = decl.ty.signature()?;
                     let unnamed = || signature.parameters.iter().map(Type::to_string).collect();
                     let parameters = if decl.members.len() == signature.parameters.len() {
-                        hover::parameters(decl, scope)
+                        wording::parameters(decl, scope)
                     } else {
                         unnamed()
                     };
                     let comment =
-                        hover::comment(&unit.range(decl.item, decl.range)).unwrap_or_default();
+                        wording::comment(&unit.range(decl.item, decl.range)).unwrap_or_default();
                     Some(SignatureInfo::new(
                         &signature.result.to_string(),
                         name,

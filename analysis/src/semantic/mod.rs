@@ -10,6 +10,7 @@ mod globals;
 mod initialiser;
 mod item;
 mod layout;
+mod names;
 mod operators;
 pub mod overload;
 mod parser;

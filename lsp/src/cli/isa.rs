@@ -10,7 +10,7 @@ use wavelens_codegen::{Detail, Kernel};
 
 use super::inputs::{Choices, Inputs};
 use super::output::{self, Shown};
-use super::{Status, stats};
+use super::{Status, compile};
 use crate::config::{GpuName, Settings};
 use crate::project::{Subject, committed};
 use crate::report::Report;
@@ -88,7 +88,7 @@ impl Isa {
             own.faults.extend(old.faults);
         }
         output::print(&text.lines().map(coloured).collect::<String>())?;
-        stats::conclude(inputs, &own.faults, own.texts.len(), self.kernel.as_deref(), &own.names)
+        compile::conclude(inputs, &own.faults, own.texts.len(), self.kernel.as_deref(), &own.names)
     }
 
     fn list(
@@ -105,7 +105,7 @@ impl Isa {
         )?;
         let detail = Detail { lines: true, ir: self.ir, pressure: false };
         let (builds, faults) = output::with_progress(1, |_| {
-            stats::build_all(inputs, &self.file, &analysed, self.kernel.as_deref(), detail)
+            compile::build_all(inputs, &self.file, &analysed, self.kernel.as_deref(), detail)
         });
         let mut texts = Vec::new();
         for (gpu, build) in &builds {

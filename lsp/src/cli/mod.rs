@@ -1,6 +1,7 @@
 //! The command line.
 
 mod check;
+mod compile;
 mod doctor;
 pub mod gpus;
 mod init;

@@ -4,6 +4,7 @@ mod backend;
 mod baseline;
 mod builds;
 mod capabilities;
+mod changes;
 mod convert;
 mod dispatch;
 mod document;

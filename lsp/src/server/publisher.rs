@@ -129,9 +129,6 @@ impl State {
                 .related_information
                 .then(|| related.collect_vec())
                 .filter(|all| !all.is_empty()),
-            data: Some(
-                json!({ "gpus": gpus.members(diagnostic.gpus).map(|gpu| &gpu.name).collect_vec() }),
-            ),
             message,
             ..lsp::Diagnostic::default()
         }

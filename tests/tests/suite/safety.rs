@@ -17,6 +17,8 @@ fn only_regular_files_are_read() {
     assert!(Command::new("mkfifo").arg(folder.path().join("pipe.h")).status().unwrap().success());
     assert_eq!(folder.check("k.cl"), ["k.cl:1 missing-include gfx1100"]);
     assert_eq!(folder.check("asm.cl"), ["asm.cl:1 inline-assembly gfx1100"]);
+    folder.write("asm.cl", format!("{PLAIN}__asm__(\".inc\" \"\\x6cude \\\"pipe.h\\\"\");"));
+    assert_eq!(folder.check("asm.cl"), ["asm.cl:2 inline-assembly gfx1100"]);
     assert_eq!(folder.run("check pipe.h").status, 2);
 
     // clang must not find it either, by a way that the analysis does not take.

@@ -80,8 +80,11 @@ fn typing_ends_with_the_diagnostics_of_a_fresh_server() {
             }
             let answer = client.answer(id);
             assert_ne!(answer["error"]["code"], -32603, "{answer}");
-            let outline = answer["result"].as_array().filter(|_| request == "documentSymbol");
-            assert!(outline.into_iter().flatten().all(is_sound), "{answer}");
+            let symbols = answer["result"].as_array().into_iter().flatten();
+            assert!(
+                symbols.filter(|own| own["selectionRange"].is_object()).all(is_sound),
+                "{answer}"
+            );
             client.inbox.clear();
         }
         if let Some(child) = random.choice(client.children()).filter(|_| edit % 200 == 100) {

@@ -1,6 +1,7 @@
 //! Checks inline assembly, which LLVM copies to its output unread.
 
 use inkwell::targets::FileType;
+use wavelens_codegen::inline_assembly::{REFUSAL, may_read_files};
 
 use super::raw;
 use super::session::{Loaded, Session};
@@ -24,26 +25,14 @@ pub fn check_inline_assembly(
     if written.is_empty() {
         return Vec::new();
     }
-    // The markers can be forged, so every line counts. A macro could piece a directive together.
+    // The markers can be forged, so every line counts.
     let reads_files = |line: &str| {
-        let line = line.to_ascii_lowercase();
         let is_location =
-            line.trim_start().starts_with(".loc\t") || line.trim_start().starts_with(".file\t");
-        let has = |word: &str| {
-            line.match_indices(word).any(|(at, _)| {
-                !line[at + word.len()..]
-                    .starts_with(|c: char| c.is_alphanumeric() || c == '_' || c == '/')
-            })
-        };
-        [".incbin", ".include", ".macro", ".irp", ".irpc"].into_iter().any(has)
-            && (!is_location || line.contains('\r'))
+            [".loc\t", ".file\t"].iter().any(|own| line.trim_start().starts_with(own));
+        may_read_files(line) && (!is_location || line.contains('\r'))
     };
     if let Some(number) = assembly.lines().position(reads_files) {
-        return vec![(
-            number,
-            "`.incbin`, `.include` and assembler macros are refused, since they can read files"
-                .into(),
-        )];
+        return vec![(number, REFUSAL.into())];
     }
 
     let module = session.context.create_module("assembly");

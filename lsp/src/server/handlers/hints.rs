@@ -99,5 +99,6 @@ fn pressure_hints(reading: &Reading, range: Range) -> Vec<InlayHint> {
             .join(" · ");
         hint(encoding.position(source, source.line_range(line).end), label, None)
     };
-    by_line(&figures.report(reading.state), &figures, &within).into_iter().map(describe).collect()
+    let lines = by_line(&figures.report(reading.state), &figures, &within).into_iter();
+    lines.filter(|(_, own)| own.is_measured() || !own.costs.is_empty()).map(describe).collect()
 }

@@ -45,8 +45,12 @@ fn lenses(reading: &Reading) -> Vec<CodeLens> {
         };
         lenses.extend(placed.map(|(range, title)| {
             let command = Some(commands::show_isa(title, &reading.document.uri, kernel));
-            // Neovim indents a lens to where its range starts.
-            let mut range = reading.range(&range);
+            // A lens keeps to one line, and Neovim indents it to where its range starts.
+            let mut range = reading.range(
+                &range
+                    .file
+                    .range(range.start..range.end.min(range.file.line_range(range.line()).end)),
+            );
             range.start.character = 0;
             CodeLens { range, command, data: None }
         }));
