@@ -15,3 +15,7 @@ pub const TOKEN_BYTES: usize = 1 << 20;
 pub const PROBLEMS: usize = 100;
 /// Operators in one expression, which clang walks by recursion.
 pub const EXPRESSION_DEPTH: u32 = 10_000;
+/// Fields of one struct or union, and parameters of one macro.
+pub const MEMBERS: usize = 10_000;
+/// Declarations of one name at file scope, overloads included.
+pub const DECLARATIONS: usize = 1000;

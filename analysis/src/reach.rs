@@ -2,6 +2,7 @@
 //!
 //! This goes by names alone, so it errs towards more even where the parser was lost.
 
+use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::{FxHashMap, FxHasher};
@@ -45,19 +46,27 @@ impl<'a> Reach<'a> {
         Self { unit, by_name, is_separable, shared_hash: hasher.finish() }
     }
 
-    /// For each item, whether it is a function that `roots` may lead to.
-    pub fn from(&self, roots: impl IntoIterator<Item = u32>) -> Vec<bool> {
-        let mut reached = vec![!self.is_separable; self.unit.globals.items.len() as usize];
-        let mut pending: Vec<u32> = roots.into_iter().collect();
-        while let Some(index) = pending.pop() {
-            if !std::mem::replace(&mut reached[index as usize], true) {
-                let range = self.unit.item(index).tokens;
-                let words = self.unit.expanded.tokens.slice(range.start..range.end).iter();
-                let words = words.filter(|token| token.kind == TokenKind::Identifier);
-                let named = words.filter_map(|token| self.by_name.get(&token.symbol)).flatten();
-                pending.extend(named.filter(|item| !reached[**item as usize]));
-            }
+    /// The functions that `roots` may lead to.
+    fn items(&self, roots: impl IntoIterator<Item = u32>) -> BTreeSet<u32> {
+        if !self.is_separable {
+            return (0..self.unit.globals.items.len()).collect();
         }
+        let mut pending: Vec<u32> = roots.into_iter().collect();
+        let mut reached = BTreeSet::from_iter(pending.iter().copied());
+        while let Some(index) = pending.pop() {
+            let range = self.unit.item(index).tokens;
+            let words = self.unit.expanded.tokens.slice(range.start..range.end).iter();
+            let words = words.filter(|token| token.kind == TokenKind::Identifier);
+            let named = words.filter_map(|token| self.by_name.get(&token.symbol)).flatten();
+            pending.extend(named.filter(|item| reached.insert(**item)));
+        }
+        reached
+    }
+
+    /// The same, as a mark for each item.
+    pub fn from(&self, roots: impl IntoIterator<Item = u32>) -> Vec<bool> {
+        let mut reached = vec![false; self.unit.globals.items.len() as usize];
+        self.items(roots).into_iter().for_each(|item| reached[item as usize] = true);
         reached
     }
 
@@ -69,17 +78,11 @@ impl<'a> Reach<'a> {
         self.is_separable
     }
 
-    pub fn shared_hash(&self) -> u64 {
-        self.shared_hash
-    }
-
-    /// Of all the tokens that the marked functions depend on.
-    pub fn hash(&self, reached: &[bool]) -> u64 {
+    /// Of all the tokens that `roots` depend on.
+    pub fn hash(&self, roots: impl IntoIterator<Item = u32>) -> u64 {
         let mut hasher = FxHasher::with_seed(self.shared_hash as usize);
-        for (item, _) in
-            self.unit.globals.items.iter().zip(reached).filter(|(_, reached)| **reached)
-        {
-            item.hash(&self.unit.expanded).hash(&mut hasher);
+        for item in self.items(roots) {
+            self.unit.item(item).hash(&self.unit.expanded).hash(&mut hasher);
         }
         hasher.finish()
     }

@@ -173,7 +173,7 @@ impl Builder<'_> {
     fn replace(
         &mut self,
         program: &Arc<Bitcode>,
-        outdated: &[String],
+        outdated: &BTreeSet<String>,
         edited: &[String],
         preview: Option<Preview>,
     ) -> Result<(), Failure> {
@@ -306,7 +306,7 @@ impl Builder<'_> {
         let affected = self.cache.entries.iter().filter(is_affected).map(|(name, _)| name.clone());
         let affected = self.cache.with_groups(affected.collect());
         self.cache.take(&affected);
-        self.compile(program, affected, false)?;
+        self.compile(program, affected.into_iter().collect(), false)?;
         for (name, entry) in &mut self.cache.entries {
             entry.surroundings = keys.get(name).copied();
         }

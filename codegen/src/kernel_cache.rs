@@ -1,5 +1,6 @@
 //! The last results for one file on one GPU, and which of them an edit outdates.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -40,19 +41,19 @@ pub struct KernelCache {
 
 impl KernelCache {
     /// `names`, and the kernels that were compiled as one group with any of them.
-    pub(crate) fn with_groups(&self, mut names: Vec<String>) -> Vec<String> {
-        let mut all = Vec::new();
+    pub(crate) fn with_groups(&self, mut names: Vec<String>) -> BTreeSet<String> {
+        let mut all = BTreeSet::new();
         while let Some(name) = names.pop() {
-            if !all.contains(&name) {
-                names.extend(self.entries.get(&name).into_iter().flat_map(|own| own.group.clone()));
-                all.push(name);
+            let group = self.entries.get(&name).map(|own| &own.group);
+            if all.insert(name) {
+                names.extend(group.into_iter().flatten().cloned());
             }
         }
         all
     }
 
     /// The entries that are not of these tokens, and the kernels that have none.
-    pub(crate) fn outdated(&self, sources: &SourceHashes) -> Vec<String> {
+    pub(crate) fn outdated(&self, sources: &SourceHashes) -> BTreeSet<String> {
         let edited =
             self.entries.iter().filter(|(name, own)| sources.of(name) != own.kernel.source);
         let new = sources
@@ -89,7 +90,7 @@ impl KernelCache {
         }
     }
 
-    pub(crate) fn take(&mut self, names: &[String]) -> Vec<(String, Entry)> {
+    pub(crate) fn take(&mut self, names: &BTreeSet<String>) -> Vec<(String, Entry)> {
         names.iter().filter_map(|name| self.entries.remove_entry(name)).collect()
     }
 }

@@ -184,12 +184,7 @@ impl<'a> FileView<'a> {
             .into_iter()
             .find(|(range, _)| (range.start..=range.end).contains(&offset));
         let targets = self.targets(offset, |decl, scope| {
-            let own = scope
-                .facts
-                .definitions
-                .iter()
-                .find(|(first, _)| *first == decl.first)
-                .map(|(_, id)| *id);
+            let own = scope.facts.definitions.get(&decl.first).copied();
             let global = || {
                 (decl.first.0 < scope.facts.base)
                     .then(|| self.unit.globals.definition(decl.first))

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::builtin_macros::BuiltinMacro;
 use super::{Binding, Preprocessor};
+use crate::limits;
 use crate::symbol::{Symbol, sym};
 use crate::token::{Token, TokenKind, matching_close, spell};
 
@@ -58,6 +59,15 @@ type Fault = (Token, &'static str);
 
 impl Preprocessor<'_> {
     pub(super) fn define(&mut self, directive: &Token, line: &[Token]) {
+        let has_list =
+            line.get(1).is_some_and(|open| open.symbol == sym::L_PAREN && !open.follows_space());
+        let list = line.iter().take_while(|token| has_list && token.symbol != sym::R_PAREN);
+        if list.filter(|token| token.symbol == sym::COMMA).count() >= limits::MEMBERS {
+            return self.abandon(
+                &line[0],
+                format!("the macro has more than {} parameters", limits::MEMBERS),
+            );
+        }
         match parse(directive, line) {
             Ok(definition) => self.add_macro(definition),
             Err((token, message)) => self.malformed(&token, message),

@@ -29,6 +29,8 @@ pub struct Expanded {
     pub tests: Chunked<MacroTest>,
     pub inactive: Chunked<Span>,
     pub pragmas: Chunked<Pragma>,
+    /// For each extension, its pragmas: the next token, the index in `pragmas`, and whether it enables.
+    pub(super) switches: FxHashMap<Symbol, Vec<(u32, u32, bool)>>,
     pub line_markers: Chunked<LineMarker>,
     pub problems: Chunked<Problem>,
     /// Each path that was looked for, with the hash of what was found there.
@@ -142,6 +144,7 @@ impl Expanded {
             tests: Chunked::default(),
             inactive: Chunked::default(),
             pragmas: Chunked::default(),
+            switches: FxHashMap::default(),
             line_markers: Chunked::default(),
             problems: Chunked::default(),
             dependencies: Chunked::default(),
@@ -251,10 +254,10 @@ impl Expanded {
 
     /// Whether the pragmas before the token at `position` leave an extension enabled.
     pub fn is_enabled(&self, extension: Symbol, position: u32) -> bool {
-        let earlier = self.pragmas.iter().rev().filter(|pragma| pragma.position <= position);
-        // clang ignores `all : enable`.
-        let applies =
-            |(name, on): &(Symbol, bool)| *name == extension || name.as_str() == "all" && !on;
-        earlier.filter_map(|pragma| pragma.extension).find(applies).is_some_and(|(_, on)| on)
+        let latest = |name: Symbol| {
+            let all = self.switches.get(&name)?;
+            all[..all.partition_point(|(at, ..)| *at <= position)].last()
+        };
+        latest(extension).max(latest(Symbol::new("all"))).is_some_and(|(.., is_on)| *is_on)
     }
 }

@@ -59,7 +59,7 @@ pub(crate) struct State {
     agreeing: Vec<GpuSet>,
     conditionals: Vec<Conditional>,
     included_once: FxHashSet<std::path::PathBuf>,
-    pushed_macros: Vec<(Symbol, Binding)>,
+    pushed_macros: FxHashMap<Symbol, Vec<Binding>>,
     counter: u32,
     steps: usize,
     /// The main file's next token.
@@ -74,7 +74,7 @@ impl State {
             agreeing: Vec::new(),
             conditionals: Vec::new(),
             included_once: FxHashSet::default(),
-            pushed_macros: Vec::new(),
+            pushed_macros: FxHashMap::default(),
             counter: 0,
             steps: 0,
             position: 0,

@@ -20,17 +20,23 @@ impl Preprocessor<'_> {
             }
             ["push_macro", "(", name, ")"] => {
                 let binding = self.state.bindings.get(&quoted(name)).copied().unwrap_or_default();
-                self.state.pushed_macros.push((quoted(name), binding));
+                self.state.pushed_macros.entry(quoted(name)).or_default().push(binding);
             }
             ["pop_macro", "(", name, ")"] => {
-                let pushed = &mut self.state.pushed_macros;
-                if let Some(index) = pushed.iter().rposition(|(own, _)| *own == quoted(name)) {
-                    let (name, binding) = pushed.remove(index);
-                    self.bind(name, binding);
+                if let Some(binding) =
+                    self.state.pushed_macros.get_mut(&quoted(name)).and_then(Vec::pop)
+                {
+                    self.bind(quoted(name), binding);
                 }
             }
             ["OPENCL", "EXTENSION", _, ":", state @ ("enable" | "disable")] => {
                 extension = Some((tokens[2].symbol, state == "enable"));
+                let expanded = &mut self.state.expanded;
+                let switch = (expanded.tokens.len(), expanded.pragmas.len(), state == "enable");
+                // clang ignores `all : enable`.
+                if words[2..] != ["all", ":", "enable"] {
+                    expanded.switches.entry(tokens[2].symbol).or_default().push(switch);
+                }
                 span = self.state.expanded.site(&tokens[2]);
             }
             ["GCC" | "clang", "dependency", ..] => drop(self.look_for(&tokens[2..])),

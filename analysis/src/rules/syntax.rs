@@ -78,6 +78,13 @@ mod tests {
     use crate::fixture::{check, check_fix, check_silent};
 
     #[test]
+    fn nested_mistakes_are_not_read_again_and_again() {
+        let fixture =
+            crate::fixture::Fixture::new("", &format!("int a = {}", "b * c[({(type ".repeat(40)));
+        assert!(fixture.program.active().item(0).head_tree.exprs.len() < 1000);
+    }
+
+    #[test]
     fn each_fault_is_named_once() {
         check(
             "",

@@ -4,6 +4,7 @@ use super::declarator::Declarator;
 use super::parser::Parser;
 use super::specifiers::Specifiers;
 use super::*;
+use crate::limits;
 use crate::symbol::sym;
 
 impl Parser<'_> {
@@ -65,6 +66,12 @@ impl Parser<'_> {
             || kind == DeclKind::Function
             || attributes.flags.contains(DeclFlags::EXTERN);
         let latest = name.filter(|_| has_linkage).and_then(|name| self.lookup(name, false));
+        if std::iter::successors(latest, |id| self.decl(*id).previous)
+            .nth(limits::DECLARATIONS - 1)
+            .is_some()
+        {
+            self.exceed(format!("this name is declared more than {} times", limits::DECLARATIONS));
+        }
         let is_same_entity = |id: &DeclId| {
             let other = self.decl(*id);
             let overloads = other.is(DeclFlags::OVERLOADABLE)

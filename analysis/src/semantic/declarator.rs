@@ -40,8 +40,10 @@ impl Parser<'_> {
         let specifiers = self.specifiers();
         let declarator = self.declarator(&specifiers);
         if declarator.name.is_some() && !declarator.ty.is_unknown() {
-            self.at = declarator.token as usize;
+            // Recovery must not go back, or nested mistakes would be read exponentially often.
+            let reached = std::mem::replace(&mut self.at, declarator.token as usize);
             self.fail("`)`");
+            self.at = reached;
         }
         declarator.ty
     }

@@ -2,6 +2,7 @@
 //! facts stay true when the item moves.
 
 use bitflags::bitflags;
+use rustc_hash::FxHashMap;
 
 use super::{Constant, Layout, Type};
 use crate::symbol::Symbol;
@@ -151,7 +152,7 @@ pub struct Facts {
     pub base: u32,
     pub decls: Vec<Decl>,
     /// A record's first declaration, and its definition.
-    pub definitions: Vec<(DeclId, DeclId)>,
+    pub definitions: FxHashMap<DeclId, DeclId>,
     /// In token order.
     pub references: Vec<Reference>,
     pub blocks: Vec<TokenRange>,

@@ -44,6 +44,8 @@ pub struct Globals {
     pub(super) incomplete: bool,
     /// Whether items are being skipped after a syntax error.
     pub(super) recovering: bool,
+    /// As `Parser::searched`, for all the items.
+    pub(super) searched: usize,
     pub(super) environment: u64,
     /// The first token that no item holds yet.
     pub(super) position: u32,
@@ -137,7 +139,7 @@ impl<'a> Scope<'a> {
     /// The definition of a struct, a union or an enumeration, if one is in sight.
     pub fn record(&self, ty: Type) -> Option<&'a Decl> {
         let TypeKind::Tagged(_, first, _) = ty.kind else { return None };
-        let own = self.facts.definitions.iter().find(|(of, _)| *of == first).map(|(_, id)| *id);
+        let own = self.facts.definitions.get(&first).copied();
         let global =
             || self.globals.definitions.get(&first).copied().filter(|id| id.0 < self.facts.base);
         own.or_else(global).map(|id| self.decl(id))

@@ -3,14 +3,14 @@
 use std::hash::Hasher;
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHasher;
+use rustc_hash::{FxHashMap, FxHasher};
 
 use super::parser::Parser;
 use super::*;
 use crate::preprocess::Expanded;
 use crate::rules;
 use crate::symbol::sym;
-use crate::token::{Token, TokenRange, matching_close};
+use crate::token::{Token, TokenRange};
 
 /// Adds the items in the tokens that `globals` does not hold yet.
 pub(crate) fn read_items(globals: &mut Globals, context: Context<'_>) {
@@ -21,6 +21,7 @@ pub(crate) fn read_items(globals: &mut Globals, context: Context<'_>) {
         // What is missing only matters from where it would have been.
         let misses_include = context.expanded.incomplete_from.is_some_and(|from| from <= start);
         parser.incomplete = misses_include || globals.incomplete;
+        parser.searched = globals.searched;
         let function = parser.head();
         let (head_length, was_lost) = (parser.position(), parser.lost);
         parser.at = match function {
@@ -29,7 +30,8 @@ pub(crate) fn read_items(globals: &mut Globals, context: Context<'_>) {
             None => parser.at,
         };
         let tokens = TokenRange { start, end: start + parser.position() };
-        let Parser { mut facts, tree, incomplete, .. } = parser;
+        let Parser { mut facts, tree, incomplete, searched, .. } = parser;
+        globals.searched = searched;
 
         if globals.recovering && function.is_none() {
             facts.faults.clear();
@@ -141,7 +143,8 @@ impl Parser<'_> {
     }
 
     /// The end of the body that opens at the cursor.
-    fn body_end(&self) -> usize {
+    fn body_end(&mut self) -> usize {
+        let close = self.closing(self.at);
         let closes_function = |token: &Token| {
             let source = self.context.expanded.source(token.file);
             token.symbol == sym::R_BRACE
@@ -155,9 +158,7 @@ impl Parser<'_> {
                 .position(closes_function)
                 .map(|distance| self.at + distance)
         };
-        matching_close(self.tokens, self.at)
-            .or_else(by_layout)
-            .map_or(self.tokens.len(), |close| close + 1)
+        close.or_else(by_layout).map_or(self.tokens.len(), |close| close + 1)
     }
 
     /// Where the next item probably starts, after an error in this one.
@@ -185,14 +186,14 @@ impl Parser<'_> {
     /// A label may follow its `goto`, so these are matched up last.
     fn resolve_labels(&mut self) {
         let Facts { base, decls, references, .. } = &mut self.facts;
+        let labels =
+            decls.iter().enumerate().rev().filter(|(_, decl)| decl.kind == DeclKind::Label);
+        let labels: FxHashMap<_, _> = labels.map(|(index, decl)| (decl.name, index)).collect();
         let jumps = references.iter_mut().filter(|own| own.referent == Referent::Unknown);
         for jump in jumps
             .filter(|own| own.token > 0 && self.tokens[own.token as usize - 1].symbol == sym::GOTO)
         {
-            let name = Some(self.tokens[jump.token as usize].symbol);
-            if let Some(index) =
-                decls.iter().position(|decl| decl.kind == DeclKind::Label && decl.name == name)
-            {
+            if let Some(&index) = labels.get(&Some(self.tokens[jump.token as usize].symbol)) {
                 jump.referent = Referent::Decl(DeclId(*base + index as u32));
             }
         }

@@ -24,9 +24,9 @@ impl Parser<'_> {
     }
 
     pub fn scoped<T>(&mut self, rule: impl FnOnce(&mut Self) -> T) -> T {
-        self.scopes.push(self.hidden.len());
+        self.scopes.push((self.hidden.len(), self.next_id()));
         let result = rule(self);
-        let (start, end) = (self.scopes.pop().unwrap_or(0), self.position());
+        let (start, end) = (self.scopes.pop().map_or(0, |(start, _)| start), self.position());
         for (key, outer) in self.hidden.split_off(start).into_iter().rev() {
             let inner = match outer {
                 Some(outer) => self.names.insert(key, outer),
@@ -46,9 +46,11 @@ impl Parser<'_> {
 
     /// Whether `id` was declared in the innermost scope.
     pub fn is_in_current_scope(&self, id: DeclId) -> bool {
-        let key = (self.decl(id).name, self.decl(id).kind == DeclKind::Tag);
-        let declares = |((name, is_tag), _): &((Symbol, bool), _)| (Some(*name), *is_tag) == key;
-        self.scopes.last().is_none_or(|start| self.hidden[*start..].iter().any(declares))
+        self.scopes.last().is_none_or(|(_, first)| id >= *first)
+    }
+
+    fn next_id(&self) -> DeclId {
+        DeclId(self.facts.base + self.facts.decls.len() as u32)
     }
 
     /// Records a declaration without bringing its name into scope.
@@ -59,7 +61,7 @@ impl Parser<'_> {
         kind: DeclKind,
         ty: Type,
     ) -> DeclId {
-        let id = DeclId(self.facts.base + self.facts.decls.len() as u32);
+        let id = self.next_id();
         self.facts.decls.push(Decl {
             name,
             kind,

@@ -66,12 +66,14 @@ pub(super) struct Parser<'a> {
     pub dead: u32,
     /// What the innermost block literal returns, once a `return` shows it.
     pub block_result: Option<Type>,
+    /// Tokens that have been searched for closing brackets.
+    pub searched: usize,
     had_syntax_error: bool,
     pub names: FxHashMap<(Symbol, bool), DeclId>,
     /// Each name that the open scopes declared, with what it hid.
     pub hidden: Vec<((Symbol, bool), Option<DeclId>)>,
-    /// Where each open scope starts in `hidden`; empty at file scope.
-    pub scopes: Vec<usize>,
+    /// Where each open scope starts in `hidden`, and among the declarations; empty at file scope.
+    pub scopes: Vec<(usize, DeclId)>,
     nesting: u32,
 }
 
@@ -97,6 +99,7 @@ impl<'a> Parser<'a> {
             open_braces: 0,
             dead: 0,
             block_result: None,
+            searched: 0,
             had_syntax_error: false,
             names: FxHashMap::default(),
             hidden: Vec::new(),
@@ -198,7 +201,7 @@ impl<'a> Parser<'a> {
         let name = self.tokens[token as usize].symbol;
         self.refer(token, Referent::Unknown);
         let was_skipped = self.globals.doubtful.get(&name).is_some_and(|item| *item <= self.item);
-        if !was_skipped && !self.facts.doubtful.contains(&name) {
+        if !self.incomplete && !was_skipped && !self.facts.doubtful.contains(&name) {
             self.report(TokenRange::at(token), FaultKind::Undeclared(role));
         }
     }
@@ -206,8 +209,19 @@ impl<'a> Parser<'a> {
     /// Moves on to `end`, past text that may have declared the names in it.
     pub fn skip_to(&mut self, end: usize) {
         let skipped = self.tokens[self.at.min(end)..end].iter().filter(|token| token.is_name());
+        // Among so many, any name may be.
+        self.incomplete |= self.facts.doubtful.len() > 10 * limits::PROBLEMS;
         self.facts.doubtful.extend(skipped.map(|token| token.symbol).take(limits::PROBLEMS));
         (self.at, self.lost) = (end, false);
+    }
+
+    /// The bracket that closes the one at `open`. A sound program is searched a few times over at
+    /// most; one with brackets left open everywhere would be searched once for each.
+    pub fn closing(&mut self, open: usize) -> Option<usize> {
+        let allowed = 32 * self.context.expanded.tokens.len() as usize + 1_000_000;
+        let close = (self.searched < allowed).then(|| matching_close(self.tokens, open))?;
+        self.searched += close.unwrap_or(self.tokens.len()) - open;
+        close
     }
 
     /// Reads `( ... )` with `inner`, and goes on after the `)` even if the inside is broken.
@@ -217,7 +231,7 @@ impl<'a> Parser<'a> {
         let result = inner(self);
         self.expect(sym::R_PAREN);
         if self.lost
-            && let Some(close) = open.and_then(|open| matching_close(self.tokens, open))
+            && let Some(close) = open.and_then(|open| self.closing(open))
             && close >= self.at
             && !self.tokens[self.at..close]
                 .iter()
@@ -230,8 +244,7 @@ impl<'a> Parser<'a> {
 
     /// Passes over `( ... )` unread.
     pub fn skip_parentheses(&mut self) {
-        match (self.peek() == sym::L_PAREN).then(|| matching_close(self.tokens, self.at)).flatten()
-        {
+        match (self.peek() == sym::L_PAREN).then(|| self.closing(self.at)).flatten() {
             Some(close) => self.at = close + 1,
             None => self.fail("a matching pair of parentheses"),
         }

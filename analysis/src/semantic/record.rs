@@ -4,6 +4,7 @@ use super::layout::arrange;
 use super::parser::Parser;
 use super::specifiers::Attributes;
 use super::*;
+use crate::limits;
 use crate::symbol::sym;
 
 impl Parser<'_> {
@@ -60,7 +61,7 @@ impl Parser<'_> {
             decl.flags |= DeclFlags::DEFINITION;
             decl.flags.set(DeclFlags::PARTIAL, partial);
             decl.layout = layout;
-            self.facts.definitions.push((first, id));
+            self.facts.definitions.entry(first).or_insert(id);
         }
         self.decl_mut(id).range = self.range_from(start);
         ty
@@ -130,6 +131,9 @@ impl Parser<'_> {
                     decl.range = range;
                     decl.flags.set(DeclFlags::BIT_FIELD, is_bit_field);
                     members.push((id, attributes));
+                    if members.len() > limits::MEMBERS {
+                        self.exceed(format!("there are more than {} fields", limits::MEMBERS));
+                    }
                 }
                 if !self.eat(sym::COMMA) {
                     break;

@@ -244,7 +244,7 @@ impl Parser<'_> {
     pub(super) fn attributes(&mut self, into: &mut Attributes) {
         loop {
             if self.peek() == sym::L_BRACKET && self.ahead(1).symbol == sym::L_BRACKET {
-                let close = crate::token::matching_close(self.tokens, self.at);
+                let close = self.closing(self.at);
                 self.at = close.map_or(self.tokens.len(), |close| close + 1);
             } else if self.eat(sym::ATTRIBUTE) || self.eat(sym::ATTRIBUTE_) {
                 self.parenthesised(|this| {

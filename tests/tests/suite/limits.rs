@@ -12,6 +12,8 @@ fn past_limits() -> Vec<(String, &'static str)> {
         let define = |n: u32| format!("#define M{n} {}\n", format!("M{} ", n - 1).repeat(by));
         format!("#define M0 {first}\n{}M{times}\n", (1..=times).map(define).collect::<String>())
     };
+    let numbered =
+        |text: &str| (0..=10_000).map(|n| text.replace('$', &n.to_string())).collect::<String>();
     vec![
         (kernel(&format!("*p = {}1{};", "(".repeat(2000), ")".repeat(2000))), "256"),
         (kernel(&format!("{}{}", "{\n".repeat(100_000), "}\n".repeat(100_000))), "256"),
@@ -35,6 +37,9 @@ fn past_limits() -> Vec<(String, &'static str)> {
         ),
         (format!("#if {}1{}\n#endif\n", "(".repeat(5000), ")".repeat(5000)), "256"),
         ("#include \"k.cl\"\n#include \"k.cl\"\n".into(), "200"),
+        (format!("struct s {{ {} }};", numbered("int a$;")), "10000 fields"),
+        (format!("#define F({}z) z\n", numbered("a$, ")), "10000 parameters"),
+        ("int f(int);\n".repeat(1001), "1000 times"),
         ("#include \"empty.h\"\n".repeat(10_001), "10000 includes"),
     ]
 }
