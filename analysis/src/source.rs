@@ -177,7 +177,9 @@ impl FileRange {
     }
 
     pub fn contains(&self, inner: &FileRange) -> bool {
-        self.start <= inner.start && inner.end <= self.end && self.file.path == inner.file.path
+        let is_same_file =
+            || Arc::ptr_eq(&self.file, &inner.file) || self.file.path == inner.file.path;
+        self.start <= inner.start && inner.end <= self.end && is_same_file()
     }
 }
 

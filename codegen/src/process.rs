@@ -3,10 +3,11 @@
 use std::io::{self, BufReader};
 use std::process::{ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, LazyLock, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use regex::Regex;
 use shared_child::SharedChild;
 
 use crate::scratch_file::ScratchFile;
@@ -144,6 +145,10 @@ impl Process {
         let reason = said.lines().find_map(|line| {
             line.strip_prefix("LLVM ERROR: ").or(line.strip_prefix("fatal error: "))
         });
+        // Addresses would make one crash read differently each time.
+        static ADDRESS: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"0x[0-9a-f]{9,}:? ?").unwrap());
+        let reason = reason.map(|reason| ADDRESS.replace_all(reason, ""));
         let detail =
             reason.map(|reason| format!(" ({})", reason.chars().take(160).collect::<String>()));
         Failure::Crashed { program: self.name, detail: detail.unwrap_or_default() }

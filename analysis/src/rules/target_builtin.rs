@@ -61,7 +61,7 @@ fn check_features(site: &Site, call: &Call, builtin: &TargetBuiltin, findings: &
         .map(|gpu| format!("!defined(__{}__)", gpu.processor.name.replace('-', "_")))
         .collect();
     tests.dedup();
-    let message = Message::lacking(format!("`{name}` needs an instruction"))
+    let message = Message::lacking(format!("`{name}` needs hardware support"))
         .advise("clang accepts the call, and LLVM then fails");
     findings
         .add(&TARGET_FEATURE, range, failing, message)
@@ -166,7 +166,7 @@ mod tests {
             "gfx701 gfx900",
             text,
             expect![
-                "2 «__builtin_amdgcn_ds_bpermute» Error target-feature: `__builtin_amdgcn_ds_bpermute` needs an instruction, which gfx701 lacks; clang accepts the call, and LLVM then fails"
+                "2 «__builtin_amdgcn_ds_bpermute» Error target-feature: `__builtin_amdgcn_ds_bpermute` needs hardware support, which gfx701 lacks; clang accepts the call, and LLVM then fails"
             ],
         );
         check_fix(

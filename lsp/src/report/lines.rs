@@ -13,7 +13,7 @@ use wavelens_codegen::isa::Line;
 
 use super::Report;
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct LineFigures {
     pub file: String,
     pub line: u32,

@@ -10,11 +10,12 @@ use tokio::sync::watch;
 use tower_lsp_server::ls_types::{TextDocumentContentChangeEvent, Uri};
 use wavelens_analysis::ide::{SyntaxTree, TextEdit};
 use wavelens_analysis::source::SourceFile;
-use wavelens_codegen::Cancel;
+use wavelens_codegen::{Cancel, Kernel};
 
 use super::convert::Encoding;
 use super::results::Results;
 use crate::project::{Analysed, Project, Subject};
+use crate::report::lines::LineFigures;
 
 pub struct Document {
     pub uri: Uri,
@@ -42,6 +43,8 @@ pub struct Snapshot {
     /// The same for every GPU, to say where a kernel can run.
     pub everywhere: OnceLock<Analysed>,
     pub symbols: OnceLock<Vec<super::index::Indexed>>,
+    /// Those of each kernel that has been shown, which scrolling asks for again and again.
+    pub lines: Mutex<Vec<(Arc<Kernel>, Vec<LineFigures>)>>,
 }
 
 impl Snapshot {
@@ -57,6 +60,7 @@ impl Snapshot {
             analysed: OnceLock::new(),
             everywhere: OnceLock::new(),
             symbols: OnceLock::new(),
+            lines: Mutex::default(),
         })
     }
 

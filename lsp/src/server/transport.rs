@@ -23,7 +23,7 @@ pub fn input() -> mpsc::UnboundedReceiver<Incoming> {
         while let Ok(Some(body)) = read_message(&mut stdin) {
             match parse(&body) {
                 Ok(message) => drop(sender.send(message)),
-                Err((id, error)) => send(&Response::from_error(id, error)),
+                Err(refusal) => send(&refusal),
             }
         }
     });
@@ -86,9 +86,10 @@ fn read_message(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
     }
 }
 
-fn parse(body: &[u8]) -> Result<Incoming, (Id, Error)> {
-    let refuse =
-        |id, code, message: String| (id, Error { code, message: message.into(), data: None });
+fn parse(body: &[u8]) -> Result<Incoming, Box<Response>> {
+    let refuse = |id, code, message: String| {
+        Box::new(Response::from_error(id, Error { code, message: message.into(), data: None }))
+    };
     let mut message: Value = serde_json::from_slice(body).map_err(|error| {
         refuse(Id::Null, ErrorCode::ParseError, format!("the message is not JSON: {error}"))
     })?;

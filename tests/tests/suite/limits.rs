@@ -113,7 +113,10 @@ fn code_that_crashes_the_back_end_gets_a_diagnostic_on_the_kernel() {
         (kernel("__builtin_amdgcn_buffer_wbinvl1();"), "--gpu gfx1100 k.cl"),
         (generic.into(), "--gpu gfx600 k.cl -- -cl-std=CL2.0"),
     ] {
-        let found = Folder::with(&[("k.cl", &text)]).check(arguments);
-        assert!(!found.is_empty() && found.iter().all(|own| own.starts_with("k.cl:")), "{text}");
+        let folder = Folder::with(&[("k.cl", &text)]);
+        let [first, second] =
+            [(); 2].map(|()| folder.run(&format!("check --format json {arguments}")).rows());
+        assert!(!first.is_empty() && first.iter().all(|own| own["file"] == "k.cl"), "{text}");
+        assert_eq!(first, second);
     }
 }

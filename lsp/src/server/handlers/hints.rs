@@ -75,10 +75,16 @@ pub(super) fn by_line(
     let kernels = figures
         .exact()
         .filter(|kernel| kernel.pressure.is_some() && report.may_hold(kernel, within));
-    let lines = kernels
-        .flat_map(|kernel| report.lines(kernel, &|_| String::new()))
-        .filter(|own| within.contains(&own.range));
-    lines.sorted_by_key(|own| own.live_vgprs).map(|own| (own.line - 1, own)).collect()
+    let (mut known, mut lines) = (figures.snapshot.lines.lock(), Vec::new());
+    for kernel in kernels {
+        let index =
+            known.iter().position(|(own, _)| Arc::ptr_eq(own, kernel)).unwrap_or_else(|| {
+                known.push((kernel.clone(), report.lines(kernel, &|_| String::new())));
+                known.len() - 1
+            });
+        lines.extend(known[index].1.iter().filter(|own| within.contains(&own.range)).cloned());
+    }
+    lines.into_iter().sorted_by_key(|own| own.live_vgprs).map(|own| (own.line - 1, own)).collect()
 }
 
 fn pressure_hints(reading: &Reading, range: Range) -> Vec<InlayHint> {
