@@ -1,11 +1,12 @@
 //! Spells out a completion: its kind, its detail and its parameters.
 
+use itertools::Itertools;
+
 use super::completion::{Completion, CompletionKind, Source};
 use super::{FileView, builtin_info, wording};
 use crate::builtins;
 use crate::semantic::*;
 use crate::symbol::Symbol;
-use itertools::Itertools;
 
 impl FileView<'_> {
     pub(super) fn completion(&self, label: String, source: Source, is_lacking: bool) -> Completion {

@@ -1,5 +1,7 @@
 //! The hover over a macro: its definition, its expansion here, and its value on each GPU.
 
+use itertools::Itertools;
+
 use super::hover::typed_value;
 use super::wording::{comment, shortened};
 use super::{Block, FileView, Markup, builtin_info};
@@ -8,7 +10,6 @@ use crate::preprocess::{Expansion, Macro, expand_again, predefined_value};
 use crate::suggest;
 use crate::symbol::sym;
 use crate::token::{Token, matching_close, spell};
-use itertools::Itertools;
 
 impl FileView<'_> {
     pub(super) fn describe_macro(

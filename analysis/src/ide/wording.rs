@@ -1,8 +1,9 @@
 //! Declarations and their comments, as text to show.
 
+use itertools::Itertools;
+
 use crate::semantic::*;
 use crate::source::FileRange;
-use itertools::Itertools;
 
 const MOST_CHARACTERS: usize = 1200;
 

@@ -15,12 +15,11 @@ mod substitute;
 
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
 pub use define::{Macro, MacroId};
 pub use expanded::*;
 pub use include::{COMPILER_HEADERS, search_folders};
 pub use predefined::predefined_value;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::gpu::{GpuSet, Gpus};
 use crate::limits;

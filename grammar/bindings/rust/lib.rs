@@ -15,8 +15,9 @@ pub const FOLDS_QUERY: &str = include_str!("../../queries/folds.scm");
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use tree_sitter::{Parser, Query, QueryCursor, StreamingIterator};
+
+    use super::*;
 
     const SOURCE: &str = "kernel void k(global float4 *p) {\n  int n = get_global_id(0);\n}";
 

@@ -1,15 +1,17 @@
 //! What `stats` and `isa` share: compiling for each GPU, and reporting what went wrong.
 
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use itertools::Itertools;
+use rayon::prelude::*;
+use wavelens_analysis::diagnostic::Severity;
+use wavelens_codegen::{Build, Cancel, Detail, Wanted};
+
 use super::inputs::Inputs;
 use super::output::Shown;
 use super::{Status, check};
 use crate::project::Analysed;
-use anyhow::{Result, bail};
-use itertools::Itertools;
-use rayon::prelude::*;
-use std::path::Path;
-use wavelens_analysis::diagnostic::Severity;
-use wavelens_codegen::{Build, Cancel, Detail, Wanted};
 
 /// Compiles for each chosen GPU, and gives the errors, and what else explains a missing kernel.
 pub(super) fn build_all(

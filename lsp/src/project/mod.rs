@@ -12,20 +12,19 @@ mod view;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use parking_lot::RwLock;
-use wavelens_analysis::gpu::Gpus;
-use wavelens_analysis::source::{SourceFile, Sources};
-use wavelens_analysis::{Cache, Profile, Program};
-use wavelens_codegen::{Compiler, Programs};
-
 pub use analysed::Analysed;
 pub use context_fixes::declaring_files;
 pub use files::{Files, canonical, create_file, read_text, replace_file};
 pub use git::committed;
 use lookups::Lookups;
 pub use machine::machine_gpus;
+use parking_lot::RwLock;
 pub use tree::{Tree, is_opencl, is_source, walk};
 use view::View;
+use wavelens_analysis::gpu::Gpus;
+use wavelens_analysis::source::{SourceFile, Sources};
+use wavelens_analysis::{Cache, Profile, Program};
+use wavelens_codegen::{Compiler, Programs};
 
 use crate::config::{ConfigFile, ConfigFiles, Layer, Resolved};
 

@@ -6,13 +6,12 @@ use std::sync::Arc;
 use wavelens_codegen::Build;
 
 use super::document::{Document, Snapshot};
+use super::figures::LENSES;
 use super::outbox::Refresh;
 use super::results::Baseline;
 use super::state::State;
 use crate::config;
 use crate::project::{Subject, committed};
-
-use super::figures::LENSES;
 
 impl State {
     /// The text that lenses compare with, and a key for it and the settings.
@@ -58,13 +57,8 @@ impl State {
         let analysed = self.project.analyse(subject);
         let gpu = (analysed.program.profile.gpus[0].name.clone(), LENSES);
         // Most kernels are as they are now.
-        let mut cache = document
-            .results
-            .lock()
-            .slots
-            .get(&gpu)
-            .map(|slot| slot.cache.clone())
-            .unwrap_or_default();
+        let cache = document.results.lock().slots.get(&gpu).map(|slot| slot.cache.clone());
+        let mut cache = cache.map(|own| own.lock().clone()).unwrap_or_default();
         let build = || {
             self.project.compiler().rebuild(
                 &analysed.wanted(0, LENSES, &snapshot.cancel),

@@ -6,13 +6,12 @@ use wavelens_analysis::diagnostic::{Diagnostic, Severity};
 use wavelens_codegen::{Build, Detail, Failure, Kernel};
 
 use super::document::{Document, Snapshot};
+use super::figures::LENSES;
 use super::outbox::Refresh;
 use super::pipeline::SPARE_CLANGS;
 use super::state::State;
 use crate::project::Analysed;
 use crate::report::Report;
-
-use super::figures::LENSES;
 
 impl State {
     /// Queues a build, unless this snapshot has asked for it already.
@@ -86,21 +85,12 @@ impl State {
         {
             return store(&Ok(Build::default()), true);
         }
-        let mut cache = document
-            .results
-            .lock()
-            .slots
-            .get_mut(&key)
-            .map(|slot| std::mem::take(&mut slot.cache))
-            .unwrap_or_default();
+        let cache = document.results.lock().slots.entry(key.clone()).or_default().cache.clone();
         let outcome = compiler.rebuild(
             &analysed.wanted(gpu, key.1, &snapshot.cancel),
-            &mut cache,
+            &mut cache.lock(),
             Some(&|early| store(&Ok(early.clone()), false)),
         );
-        if let Some(slot) = document.results.lock().slots.get_mut(&key) {
-            slot.cache = cache;
-        }
         let baseline = outcome
             .as_ref()
             .ok()

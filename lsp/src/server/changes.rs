@@ -1,14 +1,16 @@
 //! Opening, editing and closing documents, and analysing again those that a change affects.
 
+use std::path::Path;
+use std::sync::Arc;
+
+use tower_lsp_server::ls_types::{DidChangeTextDocumentParams, TextDocumentItem, Uri};
+use wavelens_analysis::source::SourceFile;
+
 use super::document::{Document, Snapshot};
 use super::outbox::{Message, Refresh};
 use super::state::{State, is_file};
 use crate::config::FILE_NAME;
 use crate::project::{Subject, canonical};
-use std::path::Path;
-use std::sync::Arc;
-use tower_lsp_server::ls_types::{DidChangeTextDocumentParams, TextDocumentItem, Uri};
-use wavelens_analysis::source::SourceFile;
 
 impl State {
     pub fn open(self: &Arc<Self>, item: TextDocumentItem) {

@@ -27,11 +27,10 @@ mod watcher;
 use std::process::ExitCode;
 use std::sync::atomic::Ordering;
 
-use tower_lsp_server::LspService;
-use tower_lsp_server::jsonrpc::Error;
-
 use backend::Backend;
 pub use private_folder::keep_folder;
+use tower_lsp_server::LspService;
+use tower_lsp_server::jsonrpc::Error;
 
 /// What the user is told of a panic.
 const FAULT: &str = "the server failed, through a fault of its own; its log has the details";

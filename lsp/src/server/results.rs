@@ -3,6 +3,7 @@
 use std::cell::LazyCell;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use wavelens_analysis::Program;
 use wavelens_analysis::diagnostic::{Change, Diagnostic};
@@ -31,7 +32,8 @@ pub struct Results {
 /// The builds of one GPU at one level of detail.
 #[derive(Default)]
 pub struct Slot {
-    pub cache: KernelCache,
+    /// Held for the whole of a build.
+    pub cache: Arc<Mutex<KernelCache>>,
     /// The last good result for each kernel, even where the text has moved on.
     pub kernels: Vec<Arc<Kernel>>,
     pub diagnostics: Vec<Diagnostic>,

@@ -58,8 +58,8 @@ impl State {
     pub fn new(client: Client) -> Self {
         let lanes = Lanes {
             analysis: Lane::new("analysis"),
-            front_end: Lane::new("front end"),
-            back_end: Lane::new("back end"),
+            front_end: Lane::with_passing("front end"),
+            back_end: Lane::with_passing("back end"),
             index: Lane::in_background("index"),
         };
         Self {

@@ -167,6 +167,17 @@ fn a_kernel_that_runs_past_a_limit_is_not_tried_again_until_it_changes() {
 }
 
 #[test]
+fn a_compile_that_hangs_does_not_hold_up_another_file() {
+    let folder = Folder::with(&[("slow.cl", SLOW), ("k.cl", PLAIN)]);
+    let mut client = server(&mut Command::new(binary()), &folder);
+    client.open("slow.cl");
+    busy_worker(&client);
+    client.open("k.cl");
+    assert_eq!(client.request("wavelens/stats", client.document("k.cl"))[0]["kernel"], "k");
+    assert_eq!(client.request("wavelens/status", client.document("slow.cl"))["state"], "compiling");
+}
+
+#[test]
 fn nothing_outlives_a_server_whose_editor_goes_or_that_is_killed() {
     for ending in ["input", "editor", "server"] {
         let (folder, temporary) = (Folder::with(&[("k.cl", PLAIN)]), Folder::with(&[]));
