@@ -257,5 +257,8 @@ fn checkpoint_keys(main: &SourceFile, key: u64) -> Vec<(u32, u64)> {
             keys.push((end, hasher.digest()));
         }
     }
+    // Each checkpoint copies the tables of those before it.
+    const MOST_KEPT: usize = 64;
+    keys.drain(MOST_KEPT.min(keys.len() - 1)..keys.len() - 1);
     keys
 }

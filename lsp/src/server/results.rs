@@ -42,7 +42,7 @@ pub struct Slot {
     /// The kernels that the last build compiled.
     pub compiled: Vec<String>,
     /// The kernels that it vouches for.
-    pub current: Vec<String>,
+    pub current: FxHashSet<String>,
     /// The revisions for which a build was asked for, gave its edited kernels, and ended.
     pub requested: u64,
     pub early: u64,

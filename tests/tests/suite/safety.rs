@@ -55,9 +55,9 @@ fn a_repository_chooses_no_program_and_writes_no_file() {
 fn source_text_stays_text() {
     let text = "/// <img src=x> [link](command:run)\nkernel void k(global int *p) { *p = 1; /* </pre><script> */ }\n";
     let folder = Folder::with(&[("k.cl", text)]);
-    folder.write("error.cl", "#error [link](https://example.com) {0}\n");
+    folder.write("error.cl", "#error [link](command:run) {0}\n");
     let log = folder.run("check --format sarif error.cl").stdout;
-    assert!(log.contains(r"\\[link\\](https://example.com) {{0}}"), "{log}");
+    assert!(log.contains(r"\\[link\\](command:run) {{0}}"), "{log}");
     let page = folder.run("stats --format html k.cl").stdout;
     assert!(page.contains("&lt;script&gt;") && !page.contains("<script"));
     let mut client = Client::start(folder.path(), json!({}));

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::{CodeLens, Uri};
 use wavelens_analysis::source::FileRange;
@@ -55,14 +56,17 @@ fn lenses(reading: &Reading) -> Vec<CodeLens> {
             CodeLens { range, command, data: None }
         }));
     };
+    let baseline: FxHashMap<&str, _> = baseline.iter().map(|own| (&*own.name, &**own)).collect();
     let title = |(kernel, is_exact): &(Arc<wavelens_codegen::Kernel>, bool)| {
-        let before = baseline.iter().find(|own| own.name == kernel.name);
-        report.lens(kernel, before.map(Arc::as_ref)) + if *is_exact { "" } else { " · stale" }
+        report.lens(kernel, baseline.get(&*kernel.name).copied())
+            + if *is_exact { "" } else { " · stale" }
     };
     let unit = reading.view.unit;
+    let compiled: FxHashMap<&str, _> =
+        figures.kernels.iter().map(|own| (&*own.0.name, own)).collect();
     for own in unit.kernels() {
         let (name, range) = (own.decl.name_text(), unit.name_range(own.decl));
-        let known = figures.kernels.iter().find(|(kernel, _)| kernel.name == name).map(title);
+        let known = compiled.get(name).copied().map(title);
         let Some(title) =
             known.or_else(|| is_compiling.then(|| format!("{} · compiling", report.gpu.name)))
         else {
@@ -73,10 +77,9 @@ fn lenses(reading: &Reading) -> Vec<CodeLens> {
             && unit.kernels().filter(|other| unit.name_range(other.decl) == range).count() > 1;
         add(range, if shares_line { format!("{title} · {name}") } else { title }, name);
     }
-    for entry @ (kernel, _) in figures
-        .kernels
-        .iter()
-        .filter(|(kernel, _)| !unit.kernels().any(|own| own.decl.name_text() == kernel.name))
+    let written: FxHashSet<&str> = unit.kernels().map(|own| own.decl.name_text()).collect();
+    for entry @ (kernel, _) in
+        figures.kernels.iter().filter(|(own, _)| !written.contains(&*own.name))
     {
         for enqueue in &kernel.enqueues {
             report.call_range(enqueue).into_iter().for_each(|call| {
