@@ -93,6 +93,8 @@ pub enum Response {
         stand_ins: Option<StandIns>,
     },
     Pruned(Vec<serde_bytes::ByteBuf>),
+    /// This library cannot be used, for the reason given.
+    Unusable(PathBuf, String),
     Failed(String),
 }
 

@@ -42,8 +42,15 @@ impl Compiler {
             return Ok(known.clone());
         }
         let request = Request::Prune { libraries: libraries.clone(), names: names.clone() };
-        let (Response::Pruned(copies), _) = self.workers.ask(&request, wanted)? else {
-            return Err(out_of_turn());
+        let copies = match self.workers.ask(&request, wanted)?.0 {
+            Response::Pruned(copies) => copies,
+            Response::Unusable(library, reason) => {
+                let library = library.display();
+                return Err(Failure::Unavailable(format!(
+                    "there are no figures, because {library} cannot be used: {reason}"
+                )));
+            }
+            _ => return Err(out_of_turn()),
         };
         let files = copies.iter().map(|bytes| ScratchFile::holding(bytes)).try_collect();
         let files = files.map_err(|error| Failure::io("write a temporary file", &error))?;

@@ -3,8 +3,8 @@
 use std::process::Command;
 
 use serde_json::json;
-use wavelens_tests::Folder;
 use wavelens_tests::client::Client;
+use wavelens_tests::{Folder, llvm_tool};
 
 use crate::{PLAIN, kernel};
 
@@ -65,4 +65,35 @@ fn source_text_stays_text() {
     let hover = client.request("textDocument/hover", client.at("k.cl", "void |k"));
     let hover = hover["contents"]["value"].as_str().unwrap();
     assert!(hover.contains("\\<img") && hover.contains("\\[link"), "{hover}");
+}
+
+#[test]
+fn a_repositorys_own_device_libraries_cannot_include_files() {
+    let text = "__asm__(\".include \\\"more.s\\\"\");";
+    let folder = Folder::with(&[
+        ("k.cl", PLAIN),
+        ("library.c", text),
+        ("more.s", ""),
+        ("wavelens.toml", "device_libs = '.'"),
+    ]);
+    let mut clang = Command::new(llvm_tool("clang"));
+    clang.current_dir(folder.path()).args(
+        "-target amdgcn-amd-amdhsa -nogpulib -c -emit-llvm library.c -o opencl.bc".split(' '),
+    );
+    assert!(clang.status().unwrap().success());
+    for name in ["ocml.bc", "ockl.bc"] {
+        folder.write(name, "not bitcode");
+    }
+    for standard in ["CL1.2", "CL2.0"] {
+        let output = folder.run(&format!("stats k.cl -- -cl-std={standard}"));
+        assert!(
+            output.status == 2 && output.stderr.contains("file-scope assembly"),
+            "{}",
+            output.stderr
+        );
+    }
+    folder.write("opencl.bc", "not bitcode");
+    assert!(
+        folder.run("stats k.cl").stderr.contains("opencl.bc cannot be used: it is not bitcode")
+    );
 }

@@ -10,14 +10,15 @@ use wavelens_codegen::protocol::{Response, source_name};
 use super::raw::{self, Value};
 use super::session::{Session, is_defined};
 
-pub fn prune(
-    session: &Session,
-    libraries: &[PathBuf],
-    mut names: BTreeSet<String>,
-) -> Result<Response, String> {
-    let copies =
-        libraries.iter().map(|library| prune_one(session, library, &mut names).map(Into::into));
-    copies.collect::<Result<_, _>>().map(Response::Pruned)
+pub fn prune(session: &Session, libraries: &[PathBuf], mut names: BTreeSet<String>) -> Response {
+    let mut copies = Vec::new();
+    for library in libraries {
+        match prune_one(session, library, &mut names) {
+            Ok(copy) => copies.push(copy.into()),
+            Err(reason) => return Response::Unusable(library.clone(), reason),
+        }
+    }
+    Response::Pruned(copies)
 }
 
 /// Keeps every overload of `names`, and what those use. Adds the names that they leave undefined.
@@ -28,7 +29,11 @@ fn prune_one(
 ) -> Result<Vec<u8>, String> {
     let buffer = MemoryBuffer::create_from_file(library).map_err(|error| error.to_string())?;
     let full = raw::parse_lazily(&session.context, buffer)
-        .ok_or_else(|| format!("cannot read {}", library.display()))?;
+        .ok_or("it is not bitcode that LLVM 22 can read")?;
+    // Writing the bitcode would assemble it, and so read any file that it includes.
+    if raw::has_file_scope_assembly(&full) {
+        return Err("it has file-scope assembly".into());
+    }
     let pruned = session.context.create_module("pruned");
     pruned.set_triple(&full.get_triple());
     pruned.set_data_layout(&full.get_data_layout());

@@ -42,7 +42,7 @@ pub fn serve() -> io::Result<()> {
         let response = match request {
             Request::Compile(job) => compile::compile(&session, &job),
             Request::Survey { program, edited } => survey::survey(&session, &program, edited),
-            Request::Prune { libraries, names } => library::prune(&session, &libraries, names),
+            Request::Prune { libraries, names } => Ok(library::prune(&session, &libraries, names)),
         };
         protocol::send(&mut output, &response.unwrap_or_else(Response::Failed))?;
     }

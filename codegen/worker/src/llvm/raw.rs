@@ -203,6 +203,13 @@ pub fn copy<'ctx>(module: &Module<'ctx>) -> Module<'ctx> {
     unsafe { Module::new(LLVMCloneModule(module.as_mut_ptr())) }
 }
 
+pub fn has_file_scope_assembly(module: &Module) -> bool {
+    let mut length = 0;
+    // SAFETY: the module is live.
+    unsafe { LLVMGetModuleInlineAsm(module.as_mut_ptr(), &mut length) };
+    length > 0
+}
+
 pub fn strip_debug_info(module: &Module) {
     // SAFETY: the module is live.
     unsafe { debuginfo::LLVMStripModuleDebugInfo(module.as_mut_ptr()) };
