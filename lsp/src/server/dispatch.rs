@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, SinkExt, StreamExt};
+use serde_json::json;
 use tower_lsp_server::jsonrpc::{Error, Request, Response};
 use tower_lsp_server::{ClientSocket, LanguageServer, LspService};
 use tower_service::Service;
@@ -19,7 +20,10 @@ pub async fn serve<S: LanguageServer>(mut service: LspService<S>, mut socket: Cl
         // Biased, so that a notification has taken effect before the next message is read.
         let message = tokio::select! {
             biased;
-            Some(response) = running.next() => { reply(response); continue }
+            Some(response) = running.next() => {
+                reply(release(&mut service, response).await);
+                continue;
+            }
             Some(request) = socket.next() => { transport::send(&request); continue }
             message = input.recv() => message,
         };
@@ -56,11 +60,22 @@ fn answer<S: LanguageServer>(
     })
 }
 
+/// The framework keeps the id of a request that panicked, and would refuse a later one with it.
+async fn release<S: LanguageServer>(
+    service: &mut LspService<S>,
+    response: Option<Response>,
+) -> Option<Response> {
+    if let Some(failed) = response.as_ref().filter(|own| own.error() == Some(&super::fault())) {
+        let cancel = Request::build("$/cancelRequest").params(json!({ "id": failed.id() }));
+        answer(service, cancel.finish()).await;
+    }
+    response
+}
+
 #[cfg(test)]
 mod tests {
     use std::sync::Arc;
 
-    use serde_json::json;
     use tower_lsp_server::jsonrpc::{ErrorCode, Result};
     use tower_lsp_server::ls_types::Uri;
     use wavelens_analysis::source::SourceFile;
@@ -89,7 +104,8 @@ mod tests {
             .finish();
         let mut ask = async |method: &'static str, params| {
             let request = Request::build(method).id(1).params(params).finish();
-            answer(&mut service, request).await.unwrap().into_parts().1
+            let response = answer(&mut service, request).await;
+            release(&mut service, response).await.unwrap().into_parts().1
         };
         ask("initialize", json!({ "capabilities": {} })).await.unwrap();
         for method in ["here", "there"] {

@@ -208,3 +208,30 @@ fn a_fix_needs_a_client_that_can_take_it() {
         assert_eq!(client.answer(id).to_string().matches("wavelens.applyEdit").count(), count);
     }
 }
+
+#[test]
+fn the_format_that_a_client_lists_first_is_used() {
+    let folder = Folder::with(&[("k.cl", TEXT)]);
+    for formats in [["plaintext", "markdown"], ["markdown", "plaintext"]] {
+        let capabilities = json!({ "textDocument": { "hover": { "contentFormat": formats } } });
+        let mut client = spawn(&folder).initialised(capabilities, Value::Null);
+        client.open("k.cl");
+        let hover = client.request("textDocument/hover", client.at("k.cl", "val|ue"));
+        assert_eq!(hover["contents"]["kind"], formats[0]);
+    }
+}
+
+#[test]
+fn a_lens_keeps_to_one_line_and_no_hint_is_empty() {
+    let text = "kernel void k(global int *p) {\n  enqueue_kernel(get_default_queue(), 0, ndrange_1D(1),\n    ^{\n      *p = 1;\n    });\n}\n";
+    let folder = Folder::with(&[("k.cl", text)]);
+    let mut client = Client::start(folder.path(), json!({ "options": ["-cl-std=CL2.0"] }));
+    client.open("k.cl");
+    let lenses = client.request("textDocument/codeLens", client.document("k.cl"));
+    let lines =
+        |lens: &Value| ["start", "end"].map(|end| lens["range"][end]["line"].as_u64().unwrap());
+    assert_eq!(lenses.as_array().unwrap().iter().map(lines).collect::<Vec<_>>(), [[0, 0], [1, 1]]);
+    let hints = client.request("textDocument/inlayHint", client.around("k.cl", 0));
+    assert!(hints.to_string().contains("VGPR"));
+    assert!(hints.as_array().unwrap().iter().all(|hint| hint["label"] != ""), "{hints}");
+}
