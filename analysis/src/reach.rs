@@ -47,7 +47,7 @@ impl<'a> Reach<'a> {
     }
 
     /// The functions that `roots` may lead to.
-    fn items(&self, roots: impl IntoIterator<Item = u32>) -> BTreeSet<u32> {
+    pub fn items(&self, roots: impl IntoIterator<Item = u32>) -> BTreeSet<u32> {
         if !self.is_separable {
             return (0..self.unit.globals.items.len()).collect();
         }
@@ -78,10 +78,10 @@ impl<'a> Reach<'a> {
         self.is_separable
     }
 
-    /// Of all the tokens that `roots` depend on.
-    pub fn hash(&self, roots: impl IntoIterator<Item = u32>) -> u64 {
+    /// Of all the tokens that these reached items, in order, depend on.
+    pub fn hash(&self, items: impl IntoIterator<Item = u32>) -> u64 {
         let mut hasher = FxHasher::with_seed(self.shared_hash as usize);
-        for item in self.items(roots) {
+        for item in items {
             self.unit.item(item).hash(&self.unit.expanded).hash(&mut hasher);
         }
         hasher.finish()

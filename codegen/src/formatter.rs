@@ -16,7 +16,6 @@ impl Programs {
         source: &SourceFile,
         lines: Option<RangeInclusive<u32>>,
         limits: Limits,
-        cancel: &Cancel,
     ) -> Result<Option<String>, Failure> {
         let program = self.find("clang-format", "WAVELENS_CLANG_FORMAT").ok_or_else(|| {
             Failure::Unavailable("formatting needs clang-format; install clang-format-22".into())
@@ -29,7 +28,7 @@ impl Programs {
             .args(lines.map(|lines| format!("--lines={}:{}", lines.start(), lines.end())));
         let mut process = Process::spawn("clang-format", command)
             .map_err(|error| Failure::io("run clang-format", &error))?;
-        let (code, text) = process.supervise(limits, cancel, |process| {
+        let (code, text) = process.supervise(limits, &Cancel::default(), |process| {
             // It reads all of its input before it writes.
             process.stdin.take().map(|mut input| input.write_all(source.text.as_bytes()));
             let mut text = String::new();

@@ -52,10 +52,17 @@ impl KernelCache {
         all
     }
 
-    /// The entries that are not of these tokens, and the kernels that have none.
+    /// The entries that are not of these tokens.
+    fn changed<'a>(
+        &'a self,
+        sources: &'a SourceHashes,
+    ) -> impl Iterator<Item = (&'a String, &'a Entry)> {
+        self.entries.iter().filter(|(name, own)| sources.of(name) != own.kernel.source)
+    }
+
+    /// The changed entries with their groups, and the kernels that have no entry.
     pub(crate) fn outdated(&self, sources: &SourceHashes) -> BTreeSet<String> {
-        let edited =
-            self.entries.iter().filter(|(name, own)| sources.of(name) != own.kernel.source);
+        let edited = self.changed(sources);
         let new = sources
             .kernels
             .iter()
@@ -68,8 +75,7 @@ impl KernelCache {
 
     /// The edited kernels among those that call functions which are not inlined.
     pub(crate) fn changed_in_groups(&self, sources: &SourceHashes) -> Vec<String> {
-        let grouped = self.entries.iter().filter(|(_, own)| !own.group.is_empty());
-        let changed = grouped.filter(|(name, own)| sources.of(name) != own.kernel.source);
+        let changed = self.changed(sources).filter(|(_, own)| !own.group.is_empty());
         changed.map(|(name, _)| name.clone()).collect()
     }
 

@@ -27,7 +27,7 @@ impl<'a> SourceHashes<'a> {
     pub fn new(unit: &'a Unit) -> Self {
         let reach = Reach::new(unit);
         let reached = reach.from_kernels();
-        let whole = reach.hash(unit.kernels().map(|kernel| kernel.item));
+        let whole = reach.hash(reached.iter().positions(|own| *own).map(|item| item as u32));
         // A block's kernel is known only by its line, and is numbered across the program.
         let has_blocks = || {
             unit.functions().any(|own| {
@@ -35,7 +35,7 @@ impl<'a> SourceHashes<'a> {
             })
         };
         let is_opaque = !reach.is_separable() || has_blocks();
-        let source = |item: u32| if is_opaque { whole } else { reach.hash([item]) };
+        let source = |item: u32| if is_opaque { whole } else { reach.hash(reach.items([item])) };
         let kernels: Vec<_> =
             unit.kernels().map(|kernel| (kernel.decl.name_text(), source(kernel.item))).collect();
         let positions = kernels.iter().map(|(name, _)| *name).zip(0..).collect();

@@ -9,6 +9,10 @@ use std::process::Command;
 
 use serde_json::Value;
 
+/// A kernel that keeps LLVM busy until a limit stops it.
+pub const SLOW: &str = "kernel void slow(global int *p) {\n#pragma unroll 1000000\n\
+    for (int i = 1; i < 1000000; i++) p[i] += p[i + 1] / i;\n}\n";
+
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }

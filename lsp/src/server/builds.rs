@@ -51,8 +51,7 @@ impl State {
             let diagnostics = self.back_end_diagnostics(analysed, gpu, &build);
             self.update(document, snapshot, |results| {
                 let slot = results.slots.entry(key.clone()).or_default();
-                let is_replaced =
-                    |old: &Arc<Kernel>| build.kernels.iter().any(|new| new.name == old.name);
+                slot.current = build.kernels.iter().map(|kernel| kernel.name.clone()).collect();
                 let still_exists = |old: &Arc<Kernel>| {
                     analysed
                         .program
@@ -61,9 +60,9 @@ impl State {
                         .any(|own| own.decl.name_text() == old.name)
                 };
                 slot.kernels.retain(|old| {
-                    !is_replaced(old) && (build.kernels.is_empty() || still_exists(old))
+                    !slot.current.contains(&old.name)
+                        && (build.kernels.is_empty() || still_exists(old))
                 });
-                slot.current = build.kernels.iter().map(|kernel| kernel.name.clone()).collect();
                 slot.kernels.splice(0..0, build.kernels);
                 (slot.diagnostics, slot.compiled, slot.failure) =
                     (diagnostics, build.compiled, outcome.clone().err());

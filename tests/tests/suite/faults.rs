@@ -7,12 +7,9 @@ use std::process::{Command, Stdio};
 use serde_json::{Value, json};
 use wavelens_codegen::protocol::{self, Hello};
 use wavelens_tests::client::Client;
-use wavelens_tests::{Folder, Output, binary, eventually, is_there};
+use wavelens_tests::{Folder, Output, SLOW, binary, eventually, is_there};
 
 use crate::PLAIN;
-
-const SLOW: &str = "kernel void slow(global int *p) {\n#pragma unroll 1000000\n\
-    for (int i = 1; i < 1000000; i++) p[i] += p[i + 1] / i;\n}\n";
 
 fn server(command: &mut Command, folder: &Folder) -> Client {
     Client::spawn(command.arg("lsp"), folder.path()).initialised(json!({}), json!({}))

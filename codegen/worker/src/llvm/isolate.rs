@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 
 use inkwell::attributes::{Attribute, AttributeLoc};
+use inkwell::module::Module;
 use inkwell::values::FunctionValue;
 
 use super::raw::{self, Value};
@@ -62,8 +63,7 @@ pub fn optimise_only(loaded: &Loaded, inside: &BTreeSet<&str>) -> Result<Vec<Str
 /// Deletes the other kernels of an optimised module, unless that could move its local memory.
 pub fn keep_only(loaded: &Loaded, wanted: &[String]) -> Result<(), String> {
     const LOCAL: u16 = 3;
-    let (kernels, functions): (Vec<_>, Vec<_>) =
-        loaded.definitions().partition(|own| is_kernel(*own));
+    let functions: Vec<_> = loaded.definitions().filter(|own| !is_kernel(*own)).collect();
     let globals = loaded.module.get_globals();
     let local =
         globals.filter(|own| own.as_pointer_value().get_type().get_address_space() == LOCAL.into());
@@ -72,8 +72,16 @@ pub fn keep_only(loaded: &Loaded, wanted: &[String]) -> Result<(), String> {
     if users.any(|user| functions.iter().any(|own| Value::of(own) == user)) {
         return Ok(());
     }
-    raw::delete_all(
-        kernels.into_iter().filter(|own| !wanted.contains(&Value::of(own).name())).collect(),
-    );
-    loaded.run("globaldce")
+    delete_kernels(loaded, &loaded.module, |name| !wanted.contains(name))
+}
+
+/// Deletes the kernels of `module` that are `unwanted`, and what only they use.
+pub fn delete_kernels(
+    loaded: &Loaded,
+    module: &Module,
+    unwanted: impl Fn(&String) -> bool,
+) -> Result<(), String> {
+    let kernels = module.get_functions().filter(|function| is_kernel(*function));
+    raw::delete_all(kernels.filter(|own| unwanted(&Value::of(own).name())).collect());
+    loaded.run_on(module, "globaldce")
 }

@@ -7,8 +7,9 @@ use itertools::Itertools;
 use wavelens_codegen::protocol::StandIns;
 
 use super::call_graph::CallGraph;
+use super::isolate::delete_kernels;
 use super::raw::{self, Value};
-use super::session::{Loaded, is_defined, is_kernel};
+use super::session::{Loaded, is_defined};
 use super::survey::{ACROSS_FUNCTIONS, hash_without_numbering, substitutes};
 
 /// More than these would save little, and take long to find.
@@ -68,9 +69,7 @@ fn only<'ctx>(
     kernels: &[&String],
 ) -> Result<Module<'ctx>, String> {
     let copy = raw::copy(module);
-    let all = copy.get_functions().filter(|function| is_kernel(*function));
-    raw::delete_all(all.filter(|own| !kernels.contains(&&Value::of(own).name())).collect());
-    loaded.run_on(&copy, "globaldce").map(|()| copy)
+    delete_kernels(loaded, &copy, |name| !kernels.contains(&name)).map(|()| copy)
 }
 
 fn effect(loaded: &Loaded, module: Module, within: &BTreeSet<String>) -> Result<Effect, String> {

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::{Range, TextEdit, Uri};
-use wavelens_codegen::Cancel;
 
 use super::{Extent, Reading, read, refusal};
 use crate::server::state::State;
@@ -21,7 +20,7 @@ pub async fn format(
     let edits =
         read(state, uri, Extent::Unbounded, |Reading { state, snapshot, analysed, .. }| {
             let (source, programs) = (snapshot.source(), &state.project.compiler().programs);
-            let text = programs.format(source, lines, analysed.settings.limits, &Cancel::default());
+            let text = programs.format(source, lines, analysed.settings.limits);
             Some(text.transpose()?.map(|text| state.abilities().encoding.edits(source, &text)))
         });
     edits.await?.transpose().map_err(refusal)

@@ -4,13 +4,11 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use itertools::Itertools;
+use wavelens_tests::SLOW;
 use wavelens_tests::client::Client;
 
 use crate::session::{Case, Server, Session};
 use crate::table::{heading, spread};
-
-const ENDLESS: &str = "kernel void endless(global int *p) {\n#pragma unroll 1000000\n\
-    for (int i = 1; i < 1000000; i++) p[i] += p[i + 1] / i;\n}\n";
 
 /// Edits that each start a compile, with a hover after each.
 fn typing(session: &mut Session, pause: impl Fn(&mut Session)) -> String {
@@ -55,7 +53,7 @@ pub fn run(cases: &[Case]) {
         let before = cpu_time(&session.client);
         sleep(Duration::from_secs(5));
         let idle = format!("{:.2}", cpu_time(&session.client) - before);
-        session.client.open_as("endless.cl", ENDLESS);
+        session.client.open_as("endless.cl", SLOW);
         sleep(Duration::from_millis(500));
         let other = typing(&mut session, between_keys);
         println!("| {} |", [case.file.into(), at_rest, own, other, idle].iter().join(" | "));
