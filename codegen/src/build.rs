@@ -5,7 +5,6 @@ use std::path::Path;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 use wavelens_analysis::Unit;
 use wavelens_analysis::diagnostic::Diagnostic;
 use wavelens_analysis::gpu::GpuSet;
@@ -13,7 +12,7 @@ use wavelens_analysis::gpu::GpuSet;
 use crate::back_end::{Reader, report_failure};
 use crate::kernel_cache::{Entry, Failed};
 use crate::preview::Preview;
-use crate::protocol::{Bitcode, Job, Request, Response};
+use crate::protocol::{Bitcode, Job, Request, Response, Survey};
 use crate::worker::out_of_turn;
 use crate::{Cancel, Compiler, Failure, Kernel, KernelCache, Libraries, Limits, SourceHashes};
 
@@ -95,7 +94,7 @@ impl Compiler {
     }
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
     fn gpus(&self) -> GpuSet {
         GpuSet::only(self.wanted.gpu)
     }
@@ -132,41 +131,35 @@ impl Builder<'_> {
             others,
             show,
         });
-        let shown = self.preview_beside_stand_ins(preview.as_ref(), &edited)?;
+        let shown = preview
+            .as_ref()
+            .map(|own| own.beside_stand_ins(&self.cache.footprints, self.libraries));
+        let shown = shown.transpose()?.unwrap_or_default();
         let program = match compiler.bitcode(wanted, self.libraries, sources, &sources.reached)? {
             Ok(program) => program,
             Err(diagnostics) => return Ok(Build { diagnostics, ..self.build }),
         };
         let has_others = self.cache.entries.keys().any(|name| !outdated.contains(name));
-        self.replace(&program, &outdated, &edited, preview.filter(|_| shown.is_empty()))?;
+        let needs_survey = on_edited.is_some() && !sources.is_opaque;
+        let survey = self.survey(&program);
+        let early_survey = std::thread::scope(|scope| {
+            // A whole file's results are not shown before their survey, or the next edit would lose them.
+            let early = (needs_survey && !has_others).then(|| scope.spawn(&survey));
+            self.replace(&program, &outdated, &edited, preview.filter(|_| shown.is_empty()))?;
+            early.and_then(|thread| thread.join().ok()).transpose()
+        })?;
         self.cache.confirm(&shown);
 
         if let Some(on_edited) = on_edited {
-            if !sources.is_opaque {
-                // Shown before their survey, a whole file's results would be lost to the next edit.
+            if needs_survey && !self.cache.entries.is_empty() {
                 if has_others {
                     on_edited(&self.snapshot());
                 }
-                self.follow_surroundings(&program, edited)?;
+                self.follow_surroundings(&program, early_survey.map_or_else(survey, Ok)?)?;
             }
             self.cache.verified = self.build.diagnostics.is_empty().then_some(sources.whole);
         }
         Ok(self.snapshot())
-    }
-
-    fn preview_beside_stand_ins(
-        &mut self,
-        preview: Option<&Preview>,
-        edited: &[String],
-    ) -> Result<Vec<Arc<Kernel>>, Failure> {
-        self.cache.stand_ins.take_if(|(known, _)| *known != self.sources.of_others(edited));
-        let (Some(preview), Some((_, Some(stand_ins)))) = (preview, self.cache.stand_ins.clone())
-        else {
-            return Ok(Vec::new());
-        };
-        let shown = preview.beside_stand_ins(stand_ins, self.libraries)?;
-        self.cache.stand_ins.take_if(|_| shown.is_empty());
-        Ok(shown)
     }
 
     /// Compiles `edited` in place of the `outdated` entries, and meanwhile previews part of a group.
@@ -213,7 +206,10 @@ impl Builder<'_> {
                 wants_ir: self.wanted.detail.ir,
             };
             match self.compiler.workers.ask(&Request::Compile(job), self.wanted) {
-                Ok((Response::Entangled(more), _)) => kernels.extend(more),
+                Ok((Response::Entangled(more), _)) => {
+                    tracing::debug!("{kernels:?} must be compiled with {more:?}");
+                    kernels.extend(more)
+                }
                 Ok((Response::Compiled(compiled), machine_code)) => {
                     let mut reader = Reader::new(self.wanted, self.sources);
                     for (kernel, group) in reader.read(&compiled, &machine_code) {
@@ -273,31 +269,28 @@ impl Builder<'_> {
         Ok(())
     }
 
+    /// The question to LLVM, to be asked on any thread. If LLVM fails, nothing is known of any kernel.
+    fn survey(&self, program: &Arc<Bitcode>) -> impl Fn() -> Result<Survey, Failure> + use<'a> {
+        let (compiler, wanted, sources) = (self.compiler, self.wanted, self.sources);
+        let known =
+            self.cache.footprints.current(sources).into_iter().map(|own| own.kernel.clone());
+        let known = sources.has_small_part().then(|| known.collect());
+        let request = Request::Survey { program: program.clone(), known };
+        move || match compiler.workers.ask(&request, wanted) {
+            Ok((Response::Surveyed(survey), _)) => Ok(survey),
+            Err(failure @ (Failure::Cancelled | Failure::Unavailable(_))) => Err(failure),
+            _ => Ok(Survey::default()),
+        }
+    }
+
     /// Recompiles the kernels whose code the edit changed from outside, through a shared function.
     fn follow_surroundings(
         &mut self,
         program: &Arc<Bitcode>,
-        edited: Vec<String>,
+        Survey { keys, influence }: Survey,
     ) -> Result<(), Failure> {
-        if self.cache.entries.is_empty() {
-            return Ok(());
-        }
-        // The kernels that were edited are likely to be edited again.
-        let wants_stand_ins = self.cache.stand_ins.is_none()
-            && self.build.compiled.len() == edited.len()
-            && self.sources.small_part(&edited).is_some();
-        let others = wants_stand_ins.then(|| self.sources.of_others(&edited));
-        let request = Request::Survey { program: program.clone(), edited: others.map(|_| edited) };
-        let (keys, stand_ins) = match self.compiler.workers.ask(&request, self.wanted) {
-            Ok((Response::Surveyed { keys, stand_ins }, _)) => {
-                (FxHashMap::from_iter(keys), stand_ins)
-            }
-            Err(failure @ (Failure::Cancelled | Failure::Unavailable(_))) => return Err(failure),
-            _ => Default::default(),
-        };
-        if let Some(others) = others {
-            tracing::debug!("stand-ins: {:?}", stand_ins.as_ref().map(|own| &own.kernels));
-            self.cache.stand_ins = Some((others, stand_ins));
+        if let Some(influence) = influence {
+            self.cache.footprints.update(self.sources, influence);
         }
         let is_affected = |(name, entry): &(&String, &Entry)| {
             !self.build.compiled.contains(name)

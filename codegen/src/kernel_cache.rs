@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::protocol::StandIns;
+use crate::stand_ins::Footprints;
 use crate::{Detail, Failure, Kernel, Libraries, Limits, SourceHashes};
 
 #[derive(Clone)]
@@ -32,8 +32,7 @@ pub struct KernelCache {
     pub(crate) setup: Option<(String, Detail, Libraries, Limits)>,
     /// The hash of the program for which every entry is known to hold.
     pub(crate) verified: Option<u64>,
-    /// Those found for the kernels that were edited last, with the hash of all the others.
-    pub(crate) stand_ins: Option<(u64, Option<StandIns>)>,
+    pub(crate) footprints: Footprints,
     /// Whether a preview has differed from the whole program's result, after which there are none.
     pub(crate) was_misled: bool,
     pub(crate) failed: Vec<Failed>,

@@ -23,6 +23,8 @@ pub mod protocol;
 mod pruned_libraries;
 mod scratch_file;
 mod source_hashes;
+mod stand_ins;
+pub mod substitutes;
 mod worker;
 
 pub use build::{Build, Detail, Wanted};

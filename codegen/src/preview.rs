@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use crate::back_end::Reader;
-use crate::protocol::{Bitcode, Job, Request, Response, Shortcut, StandIns};
+use crate::protocol::{Bitcode, Job, Request, Response, Shortcut};
+use crate::stand_ins::Footprints;
 use crate::{Build, Compiler, Failure, Kernel, Libraries, SourceHashes, Wanted};
 
 pub(crate) struct Preview<'a> {
@@ -22,12 +23,20 @@ type Shown = Result<Vec<Arc<Kernel>>, Failure>;
 
 impl Preview<'_> {
     /// Gives clang only the edited kernels, and a few that stand in for all the others.
-    pub fn beside_stand_ins(&self, stand_ins: StandIns, libraries: &Libraries) -> Shown {
-        let kept = self.sources.small_part(&[self.edited, &stand_ins.kernels].concat());
-        let program =
-            kept.map(|kept| self.compiler.bitcode(self.wanted, libraries, self.sources, &kept));
-        let Some(Ok(program)) = program.transpose()? else { return Ok(Vec::new()) };
-        self.compile(program, Shortcut::Within(stand_ins.within))
+    pub fn beside_stand_ins(&self, footprints: &Footprints, libraries: &Libraries) -> Shown {
+        let stand_ins = footprints.stand_ins(self.sources, self.edited);
+        let Some(stand_ins) = stand_ins.filter(|_| !self.edited.is_empty()) else {
+            return Ok(Vec::new());
+        };
+        tracing::debug!("stand-ins: {:?}", stand_ins.kernels);
+        let Some(kept) = self.sources.small_part(&stand_ins.kernels) else { return Ok(Vec::new()) };
+        match self.compiler.bitcode(self.wanted, libraries, self.sources, &kept)? {
+            Ok(program) => self.compile(program, Shortcut::Within(stand_ins.within)),
+            Err(diagnostics) => {
+                (self.show)(&Build { diagnostics, ..Build::default() });
+                Ok(Vec::new())
+            }
+        }
     }
 
     /// Optimises a group that shares calls, but makes code for `changed` alone, and without lines.

@@ -1,6 +1,6 @@
 //! What Wavelens and its worker process say to each other.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::BuildHasher;
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
@@ -29,10 +29,10 @@ pub struct Hello {
 #[derive(Serialize, Deserialize)]
 pub enum Request {
     Compile(Job),
-    /// With the kernels, if any, to find stand-ins for the others of.
+    /// With the kernels whose footprints are known, if those of the others are wanted.
     Survey {
         program: Arc<Bitcode>,
-        edited: Option<Vec<String>>,
+        known: Option<BTreeSet<String>>,
     },
     Prune {
         libraries: Vec<PathBuf>,
@@ -59,11 +59,31 @@ pub struct Machine {
     pub level: String,
 }
 
-/// Kernels that have the effect of all the unedited ones on the functions and variables `within`.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct StandIns {
-    pub kernels: Vec<String>,
-    pub within: BTreeSet<String>,
+/// What kernels do to the functions and variables that they share.
+#[derive(Serialize, Deserialize)]
+pub struct Influence {
+    /// That of all the kernels together.
+    pub whole: Effect,
+    pub footprints: Vec<Footprint>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Footprint {
+    pub kernel: String,
+    pub instructions: usize,
+    /// The functions and variables that it leads to.
+    pub reach: BTreeSet<String>,
+    /// Its effect with no other kernel in the program.
+    pub alone: Effect,
+}
+
+/// What LLVM's passes across functions leave of each function and variable, by name.
+pub type Effect = BTreeMap<String, Outcome>;
+
+#[derive(Serialize, Deserialize)]
+pub struct Outcome {
+    pub hash: u64,
+    pub users: BTreeSet<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -88,14 +108,18 @@ pub enum Response {
     Compiled(Compiled),
     /// The result would not be exact unless these kernels were compiled too.
     Entangled(Vec<String>),
-    Surveyed {
-        keys: Vec<(String, u64)>,
-        stand_ins: Option<StandIns>,
-    },
+    Surveyed(Survey),
     Pruned(Vec<serde_bytes::ByteBuf>),
     /// This library cannot be used, for the reason given.
     Unusable(PathBuf, String),
     Failed(String),
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Survey {
+    /// For each kernel, a key that changes when the other kernels change its code.
+    pub keys: BTreeMap<String, u64>,
+    pub influence: Option<Influence>,
 }
 
 #[derive(Serialize, Deserialize)]

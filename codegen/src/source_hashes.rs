@@ -51,18 +51,10 @@ impl<'a> SourceHashes<'a> {
         FxBuildHasher.hash_one((each, self.is_opaque.then_some(self.whole)))
     }
 
-    /// Of every kernel but the `edited` ones, and of where those stand.
-    pub(crate) fn of_others(&self, edited: &[String]) -> u64 {
-        let source = |(name, hash): &(&'static str, u64)| {
-            (*name, (!edited.iter().any(|own| own == name)).then_some(*hash))
-        };
-        FxBuildHasher.hash_one(self.kernels.iter().map(source).collect_vec())
-    }
-
     /// The functions that `kernels` lead to, if enough others are then left out.
     pub(crate) fn small_part(&self, kernels: &[String]) -> Option<Vec<bool>> {
         /// Leaving out fewer tokens saves less than a second compile costs.
-        const WORTH_LEAVING_OUT: u32 = 3000;
+        const WORTH_LEAVING_OUT: u32 = 500;
         let unit = self.unit;
         let roots =
             unit.kernels().filter(|own| kernels.iter().any(|name| name == own.decl.name_text()));
@@ -70,7 +62,12 @@ impl<'a> SourceHashes<'a> {
         let is_left_out = |item: &u32| self.reached[*item as usize] && !kept[*item as usize];
         let left_out = unit.functions().map(|own| own.item).filter(is_left_out);
         let tokens = left_out.map(|item| unit.item(item).tokens).map(|own| own.end - own.start);
-        (!kernels.is_empty() && tokens.sum::<u32>() >= WORTH_LEAVING_OUT).then_some(kept)
+        (tokens.sum::<u32>() >= WORTH_LEAVING_OUT).then_some(kept)
+    }
+
+    /// Whether any kernel is so small a part.
+    pub(crate) fn has_small_part(&self) -> bool {
+        self.kernels.iter().any(|(name, _)| self.small_part(&[name.to_string()]).is_some())
     }
 
     /// In source order, blocks last.

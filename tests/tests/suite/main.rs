@@ -11,6 +11,7 @@ mod oracle_availability;
 mod oracle_edits;
 mod oracle_figures;
 mod oracle_preprocessor;
+mod oracle_substitutes;
 mod oracle_types;
 mod projects;
 mod protocol;

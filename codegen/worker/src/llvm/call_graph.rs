@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use inkwell::module::Module;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::raw::Value;
 use super::session::is_kernel;
@@ -11,6 +11,7 @@ use super::session::is_kernel;
 pub struct CallGraph {
     /// In the module's order, each with the names that it reaches, its own included.
     pub kernels: Vec<(String, BTreeSet<String>)>,
+    used: FxHashMap<Value, Vec<Value>>,
 }
 
 impl CallGraph {
@@ -25,18 +26,21 @@ impl CallGraph {
                 used.entry(user).or_default().push(global);
             }
         }
-        let reach = |kernel: Value| {
-            let (mut reached, mut pending) =
-                (rustc_hash::FxHashSet::from_iter([kernel]), vec![kernel]);
-            while let Some(user) = pending.pop() {
-                pending.extend(
-                    used.get(&user).into_iter().flatten().filter(|global| reached.insert(**global)),
-                );
-            }
-            (kernel.name(), reached.into_iter().map(Value::name).collect())
-        };
+        let mut graph = Self { kernels: Vec::new(), used };
         let kernels = module.get_functions().filter(|function| is_kernel(*function));
-        Self { kernels: kernels.map(|kernel| reach(Value::of(&kernel))).collect() }
+        graph.kernels =
+            kernels.map(|own| Value::of(&own)).map(|own| (own.name(), graph.reach(own))).collect();
+        graph
+    }
+
+    /// The module must not have changed.
+    pub fn reach(&self, function: Value) -> BTreeSet<String> {
+        let (mut reached, mut pending) = (FxHashSet::from_iter([function]), vec![function]);
+        while let Some(user) = pending.pop() {
+            let used = self.used.get(&user).into_iter().flatten();
+            pending.extend(used.filter(|global| reached.insert(**global)));
+        }
+        reached.into_iter().map(Value::name).collect()
     }
 
     pub fn kernels_reaching<'a>(

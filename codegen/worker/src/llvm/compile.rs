@@ -8,6 +8,7 @@ use wavelens_codegen::protocol::*;
 
 use super::call_graph::CallGraph;
 use super::raw::{self, Value};
+use super::refusals::Refusal;
 use super::session::{Loaded, Session, is_defined};
 use super::{assemble, enqueue, isolate};
 
@@ -44,7 +45,8 @@ pub fn compile(session: &Session, job: &Job) -> Result<Response, String> {
     }
 
     let mut messages = raw::take_messages();
-    let refused: BTreeSet<String> = messages.iter().filter_map(refused_callee).collect();
+    let refusals = messages.iter().filter_map(Refusal::parse).filter(|own| own.is_too_costly);
+    let refused: BTreeSet<String> = refusals.map(|own| own.callee).collect();
     messages.retain(|message| !message.text.contains("inlined into"));
     if let Some(Shortcut::EmitOnly(kernels)) = &job.shortcut {
         isolate::keep_only(&loaded, kernels)?;
@@ -74,12 +76,6 @@ pub fn compile(session: &Session, job: &Job) -> Result<Response, String> {
     messages.extend(raw::take_messages());
     let assembler_errors = assemble::check_inline_assembly(session, &loaded, &assembly);
     Ok(Response::Compiled(Compiled { assembly, kernels, enqueues, messages, assembler_errors, ir }))
-}
-
-/// The function that a remark says was too costly to inline. Its last caller may still inline it.
-fn refused_callee(remark: &Message) -> Option<String> {
-    let (callee, reason) = remark.text.strip_prefix('\'')?.split_once("' not inlined into")?;
-    reason.contains("too costly").then(|| callee.into())
 }
 
 fn describe(

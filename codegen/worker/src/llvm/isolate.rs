@@ -8,8 +8,10 @@ use std::collections::BTreeSet;
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::module::Module;
 use inkwell::values::FunctionValue;
+use itertools::Itertools;
 
 use super::raw::{self, Value};
+use super::refusals::Refusal;
 use super::session::{Loaded, is_kernel};
 
 /// What `default<O3>` does to each function before it looks across functions.
@@ -55,7 +57,12 @@ pub fn optimise_only(loaded: &Loaded, inside: &BTreeSet<&str>) -> Result<Vec<Str
             .filter_map(Value::function)
             .any(|user| !is_frozen(user))
     };
-    let borrowed = others.iter().map(Value::of).filter(is_borrowed).map(Value::name).collect();
+    let mut borrowed: Vec<_> =
+        others.iter().map(Value::of).filter(is_borrowed).map(Value::name).collect();
+    // A call that would have been inlined may since have been folded away.
+    let refusals = raw::read_messages(|all| all.iter().filter_map(Refusal::parse).collect_vec());
+    let into_wanted = refusals.into_iter().filter(|own| !frozen.contains(&own.caller));
+    borrowed.extend(into_wanted.map(|own| own.callee).filter(|name| frozen.contains(name)));
     raw::delete_all(others);
     loaded.run("globaldce").map(|()| borrowed)
 }

@@ -3,12 +3,14 @@
 mod assemble;
 mod call_graph;
 mod compile;
+mod definitions;
 mod enqueue;
+mod footprints;
 mod isolate;
 mod library;
 mod raw;
+mod refusals;
 mod session;
-mod stand_ins;
 mod survey;
 
 use std::io::{self, BufReader, BufWriter};
@@ -41,7 +43,7 @@ pub fn serve() -> io::Result<()> {
         let session = session::Session::new();
         let response = match request {
             Request::Compile(job) => compile::compile(&session, &job),
-            Request::Survey { program, edited } => survey::survey(&session, &program, edited),
+            Request::Survey { program, known } => survey::survey(&session, &program, known),
             Request::Prune { libraries, names } => Ok(library::prune(&session, &libraries, names)),
         };
         protocol::send(&mut output, &response.unwrap_or_else(Response::Failed))?;

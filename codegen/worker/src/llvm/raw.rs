@@ -54,6 +54,10 @@ pub fn collect_messages(context: &Context) {
     }
 }
 
+pub fn read_messages<T>(read: impl FnOnce(&[Message]) -> T) -> T {
+    MESSAGES.with_borrow(|messages| read(messages))
+}
+
 pub fn take_messages() -> Vec<Message> {
     MESSAGES.take()
 }
