@@ -46,6 +46,13 @@ impl<'a> Reach<'a> {
         Self { unit, by_name, is_separable, shared_hash: hasher.finish() }
     }
 
+    /// The identifiers in an item.
+    pub fn words(&self, item: u32) -> impl Iterator<Item = Symbol> {
+        let range = self.unit.item(item).tokens;
+        let tokens = self.unit.expanded.tokens.slice(range.start..range.end).iter();
+        tokens.filter(|token| token.kind == TokenKind::Identifier).map(|token| token.symbol)
+    }
+
     /// The functions that `roots` may lead to.
     pub fn items(&self, roots: impl IntoIterator<Item = u32>) -> BTreeSet<u32> {
         if !self.is_separable {
@@ -54,10 +61,7 @@ impl<'a> Reach<'a> {
         let mut pending: Vec<u32> = roots.into_iter().collect();
         let mut reached = BTreeSet::from_iter(pending.iter().copied());
         while let Some(index) = pending.pop() {
-            let range = self.unit.item(index).tokens;
-            let words = self.unit.expanded.tokens.slice(range.start..range.end).iter();
-            let words = words.filter(|token| token.kind == TokenKind::Identifier);
-            let named = words.filter_map(|token| self.by_name.get(&token.symbol)).flatten();
+            let named = self.words(index).filter_map(|word| self.by_name.get(&word)).flatten();
             pending.extend(named.filter(|item| reached.insert(**item)));
         }
         reached

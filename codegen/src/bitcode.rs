@@ -36,9 +36,8 @@ impl Compiler {
         let can_prune = !sources.is_opaque && options.standard < Standard::Cl20;
         // Pruning also vets the libraries, which a project can choose.
         let needs_worker = can_prune || wanted.device_libraries.is_some();
-        let pruned = needs_worker
-            .then(|| self.prune(libraries.files(), wanted, &sources.reached))
-            .transpose()?;
+        let pruned =
+            needs_worker.then(|| self.prune(libraries.files(), wanted, sources)).transpose()?;
         let files = match pruned.as_ref().filter(|_| can_prune) {
             Some(pruned) => pruned.files.iter().map(|file| file.path.clone()).collect(),
             None => libraries.files(),

@@ -293,8 +293,10 @@ impl<'a> Builder<'a> {
             self.cache.footprints.update(self.sources, influence);
         }
         let is_affected = |(name, entry): &(&String, &Entry)| {
-            !self.build.compiled.contains(name)
-                && (entry.surroundings.is_none() || entry.surroundings != keys.get(*name).copied())
+            // A call to unknown code is given the most registers that any function uses.
+            let is_local = entry.surroundings.is_some() && entry.kernel.outside_calls.is_empty();
+            let holds = is_local && entry.surroundings == keys.get(*name).copied();
+            !holds && !self.build.compiled.contains(name)
         };
         let affected = self.cache.entries.iter().filter(is_affected).map(|(name, _)| name.clone());
         let affected = self.cache.with_groups(affected.collect());

@@ -9,13 +9,12 @@ use std::sync::Arc;
 use itertools::Itertools;
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
-use wavelens_analysis::token::TokenKind;
 use wavelens_analysis::{Unit, builtins};
 
 use crate::protocol::{Request, Response};
 use crate::scratch_file::ScratchFile;
 use crate::worker::out_of_turn;
-use crate::{Compiler, Failure, Wanted};
+use crate::{Compiler, Failure, SourceHashes, Wanted};
 
 const MOST_KEPT: usize = 8;
 
@@ -29,14 +28,14 @@ pub(crate) struct Pruned {
 pub(crate) type PrunedLibraries = Mutex<Vec<Arc<Pruned>>>;
 
 impl Compiler {
-    /// `libraries`, cut down to what the `reached` functions need.
+    /// `libraries`, cut down to what the kernels need.
     pub(crate) fn prune(
         &self,
         libraries: Vec<PathBuf>,
         wanted: &Wanted,
-        reached: &[bool],
+        sources: &SourceHashes,
     ) -> Result<Arc<Pruned>, Failure> {
-        let names = library_names(wanted.unit, reached);
+        let names = library_names(wanted.unit, sources);
         let serves = |own: &&Arc<Pruned>| own.libraries == libraries && names.is_subset(&own.names);
         if let Some(known) = self.pruned.lock().iter().find(serves) {
             return Ok(known.clone());
@@ -61,13 +60,11 @@ impl Compiler {
     }
 }
 
-fn library_names(unit: &Unit, reached: &[bool]) -> BTreeSet<String> {
-    let items = unit.globals.items.iter().zip(reached);
-    let items = items.filter(|(item, reached)| **reached || item.function.is_none());
-    let tokens =
-        items.flat_map(|(item, _)| unit.expanded.tokens.slice(item.tokens.start..item.tokens.end));
-    let words = tokens.filter(|token| token.kind == TokenKind::Identifier);
-    let words: FxHashSet<_> = words.map(|token| token.symbol).collect();
+fn library_names(unit: &Unit, sources: &SourceHashes) -> BTreeSet<String> {
+    let is_given =
+        |item: &u32| sources.reached[*item as usize] || unit.item(*item).function.is_none();
+    let items = (0..unit.globals.items.len()).filter(is_given);
+    let words: FxHashSet<_> = items.flat_map(|item| sources.reach.words(item)).collect();
     let names = words
         .into_iter()
         .filter(|word| builtins::function(*word).is_some() || word.as_str().starts_with("__"));

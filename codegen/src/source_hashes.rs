@@ -7,13 +7,14 @@ use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use wavelens_analysis::Unit;
 use wavelens_analysis::reach::Reach;
+use wavelens_analysis::symbol::Symbol;
 
 use crate::Kernel;
 
 pub struct SourceHashes<'a> {
     unit: &'a Unit,
     pub(crate) reach: Reach<'a>,
-    /// For each item, whether some kernel leads to it.
+    /// For each item, whether it can affect some kernel.
     pub(crate) reached: Vec<bool>,
     /// In source order.
     pub(crate) kernels: Vec<(&'static str, u64)>,
@@ -26,7 +27,16 @@ pub struct SourceHashes<'a> {
 impl<'a> SourceHashes<'a> {
     pub fn new(unit: &'a Unit) -> Self {
         let reach = Reach::new(unit);
-        let reached = reach.from_kernels();
+        let mut reached = reach.from_kernels();
+        // Formats are numbered across the program, also in functions that nothing calls.
+        let printf = Symbol::new("printf");
+        if reached
+            .iter()
+            .positions(|own| *own)
+            .any(|item| reach.words(item as u32).contains(&printf))
+        {
+            reached.fill(true);
+        }
         let whole = reach.hash(reached.iter().positions(|own| *own).map(|item| item as u32));
         // A block's kernel is known only by its line, and is numbered across the program.
         let has_blocks = || {

@@ -3,6 +3,7 @@
 pub mod client;
 pub mod corpus;
 pub mod reference;
+pub mod shared_helpers;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
