@@ -120,7 +120,7 @@ impl Program {
         let (pattern, last) = (self.functions[index].body[at].0, self.functions.len() - 1);
         match self.random.u8(..12) {
             0 if index >= HELPERS => self.functions.swap(index, last),
-            1 if index >= HELPERS => drop(self.functions.remove(index)),
+            1 if index >= HELPERS && last > HELPERS => drop(self.functions.remove(index)),
             2..5 => self.functions[index].body[at] = self.statement(index, None),
             _ => self.functions[index].body[at] = self.statement(index, Some(pattern)),
         }

@@ -10,6 +10,7 @@ mod manual;
 mod oracle_availability;
 mod oracle_edits;
 mod oracle_figures;
+mod oracle_neighbours;
 mod oracle_preprocessor;
 mod oracle_substitutes;
 mod oracle_types;

@@ -36,6 +36,16 @@ fn measure(case: &Case, server: Server) -> Vec<(&'static str, f64)> {
     if case.is_header() {
         return vec![("edit to an undeclared name, in inc_common.cl", undeclared)];
     }
+    // clangd does not know what a GPU lacks, so it is timed to its diagnostics for that text.
+    let unavailable = time(&|session, n| {
+        let line = format!("ulong probe{n} = __builtin_amdgcn_s_memtime();");
+        match server {
+            Server::Wavelens => session.edit(&line, true, says("s_memtime".into())),
+            Server::Clangd => session.edit(&line, true, |client, file, _| {
+                drop(client.diagnostics_where(file, |_| true))
+            }),
+        }
+    });
     let mut only_clang = |skips_debounce| {
         time(&|session, n| {
             session.edit(
@@ -48,6 +58,7 @@ fn measure(case: &Case, server: Server) -> Vec<(&'static str, f64)> {
     let mut all = vec![
         ("open to first diagnostics", opening),
         ("edit to an undeclared name", undeclared),
+        ("edit to a builtin that the GPU lacks", unavailable),
         ("edit to an error that only clang gives", only_clang(false)),
         ("the same, with clangd's debounce off", only_clang(true)),
         (

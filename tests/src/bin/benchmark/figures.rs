@@ -9,8 +9,9 @@ use crate::table::{Table, median};
 const ROUNDS: usize = 5;
 
 pub fn run(cases: &[Case]) {
+    let more = Case::with_many_kernels();
     let mut table = Table::default();
-    for case in cases.iter().filter(|case| !case.is_header()) {
+    for case in cases.iter().chain(&more).filter(|case| !case.is_header()) {
         let mut session = Session::open(case, Server::Wavelens);
         let rows = session.client.request("wavelens/stats", session.client.document(case.file));
         let rows = rows.as_array().unwrap();

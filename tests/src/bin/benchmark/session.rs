@@ -23,6 +23,18 @@ const FILES: [(&str, &str, bool); 9] = [
     ("hashcat", "m00100_a0-pure.cl", true),
 ];
 
+/// darktable's other files of ten kernels or more.
+const MANY_KERNELS: [(&str, &str, bool); 8] = [
+    ("darktable", "basecurve.cl", false),
+    ("darktable", "blendop.cl", false),
+    ("darktable", "demosaic_rcd.cl", false),
+    ("darktable", "retouch.cl", false),
+    ("darktable", "demosaic_markesteijn.cl", true),
+    ("darktable", "demosaic_ppg.cl", true),
+    ("darktable", "denoiseprofile.cl", true),
+    ("darktable", "filmic.cl", true),
+];
+
 pub struct Case {
     pub corpus: Corpus,
     pub folder: Folder,
@@ -31,12 +43,17 @@ pub struct Case {
 }
 
 impl Case {
+    fn new((name, file, is_held_out): (&str, &'static str, bool)) -> Self {
+        let corpus = corpus::named(name).expect("`make bench` fetches the corpus");
+        Self { folder: corpus.copy(), corpus, file, is_held_out }
+    }
+
     pub fn all() -> Vec<Self> {
-        let case = |(name, file, is_held_out)| {
-            let corpus = corpus::named(name).expect("`make bench` fetches the corpus");
-            Self { folder: corpus.copy(), corpus, file, is_held_out }
-        };
-        FILES.map(case).into()
+        FILES.map(Self::new).into()
+    }
+
+    pub fn with_many_kernels() -> Vec<Self> {
+        MANY_KERNELS.map(Self::new).into()
     }
 
     pub fn is_header(&self) -> bool {
