@@ -142,9 +142,11 @@ impl<'a> Builder<'a> {
         let has_others = self.cache.entries.keys().any(|name| !outdated.contains(name));
         let needs_survey = on_edited.is_some() && !sources.is_opaque;
         let survey = self.survey(&program);
+        let has_spare_core = self.cache.changed_in_groups(sources).is_empty();
         let early_survey = std::thread::scope(|scope| {
             // A whole file's results are not shown before their survey, or the next edit would lose them.
-            let early = (needs_survey && !has_others).then(|| scope.spawn(&survey));
+            let early =
+                (needs_survey && !has_others && has_spare_core).then(|| scope.spawn(&survey));
             self.replace(&program, &outdated, &edited, preview.filter(|_| shown.is_empty()))?;
             early.and_then(|thread| thread.join().ok()).transpose()
         })?;

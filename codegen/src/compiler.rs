@@ -42,6 +42,16 @@ impl Programs {
     }
 }
 
+/// What clang's front end is to check.
+#[derive(Clone, Copy)]
+pub enum Pass<'a> {
+    Whole,
+    /// The functions that are true here.
+    Only(&'a [bool]),
+    /// The whole, after what was edited has been checked. It gives way to the figures.
+    Second,
+}
+
 pub struct Compiler {
     pub programs: Programs,
     clang: Option<Clang>,
@@ -127,17 +137,18 @@ impl Compiler {
         groups.into_values().sorted_by_key(|group| group.first()).collect()
     }
 
-    /// clang's diagnostics for one such group. Functions that are false in `kept` are skipped.
+    /// clang's diagnostics for one such group.
     pub fn front_end(
         &self,
         unit: &Unit,
         gpus: GpuSet,
-        kept: Option<&[bool]>,
+        pass: Pass,
         limits: Limits,
         cancel: &Cancel,
     ) -> Result<Vec<Diagnostic>, Failure> {
-        match self.clang()?.run(&Run { unit, gpus, kept, output: Output::Nothing }, limits, cancel)
-        {
+        let kept = if let Pass::Only(kept) = pass { Some(kept) } else { None };
+        let output = Output::Diagnostics { can_wait: matches!(pass, Pass::Second) };
+        match self.clang()?.run(&Run { unit, gpus, kept, output }, limits, cancel) {
             Ok(outcome) => Ok(outcome.diagnostics),
             Err(failure) => Ok(vec![crate::back_end::report_failure(
                 failure,

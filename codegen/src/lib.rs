@@ -28,7 +28,7 @@ pub mod substitutes;
 mod worker;
 
 pub use build::{Build, Detail, Wanted};
-pub use compiler::{Compiler, Programs};
+pub use compiler::{Compiler, Pass, Programs};
 pub use failure::Failure;
 pub use kernel::*;
 pub use kernel_cache::KernelCache;

@@ -75,6 +75,15 @@ impl Process {
         matches!(self.child.try_wait(), Ok(None))
     }
 
+    /// From now on it runs mostly when the other compilers leave a core free.
+    pub fn give_way(&self) {
+        #[cfg(target_os = "linux")]
+        let _ = rustix::process::setpriority_process(
+            rustix::process::Pid::from_raw(self.child.id() as i32),
+            15,
+        );
+    }
+
     pub fn exit_code(&self) -> Option<i32> {
         self.child.wait().ok()?.code()
     }

@@ -40,7 +40,7 @@ pub(super) fn response_file(run: &Run, overlay: &Path) -> String {
         fixed(&format!("-mcode-object-version={}", code_object_version(gpu)));
     }
     match run.output {
-        Output::Nothing => fixed("-fsyntax-only"),
+        Output::Diagnostics { .. } => fixed("-fsyntax-only"),
         Output::Bitcode { with_lines: false, .. } => fixed(BITCODE),
         Output::Bitcode { .. } => fixed(&format!("{BITCODE} -gline-tables-only")),
     }

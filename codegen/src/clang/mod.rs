@@ -31,7 +31,7 @@ pub(crate) struct Run<'a> {
 }
 
 pub(crate) enum Output<'a> {
-    Nothing,
+    Diagnostics { can_wait: bool },
     Bitcode { libraries: &'a [PathBuf], with_lines: bool },
 }
 
@@ -89,6 +89,9 @@ impl Clang {
                 self.spawn(as_file.as_ref().map_or(Path::new("/dev/stdin"), |file| &file.path))?
             }
         };
+        if let Output::Diagnostics { can_wait: true } = run.output {
+            process.give_way();
+        }
         let (code, output) = process.supervise(limits, cancel, |process| {
             if let Some(mut input) = process.stdin.take().filter(|_| TAKES_ARGUMENTS_LATE) {
                 // If it has ended already, its status says why.

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use wavelens_analysis::diagnostic::{Diagnostic, Severity};
 use wavelens_analysis::gpu::GpuSet;
-use wavelens_codegen::{Cancel, Compiler, Detail};
+use wavelens_codegen::{Cancel, Compiler, Detail, Pass};
 
 use super::inputs::{Choices, Inputs};
 use super::output::{self, Shown};
@@ -141,7 +141,7 @@ fn diagnose(inputs: &Inputs, analysed: &Analysed, depth: Depth) -> Vec<Diagnosti
                 .available(project.compiler().front_end(
                     unit,
                     group,
-                    None,
+                    Pass::Whole,
                     analysed.settings.limits,
                     &cancel,
                 ))

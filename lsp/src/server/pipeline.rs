@@ -8,7 +8,7 @@ use std::time::Duration;
 use itertools::Itertools;
 use wavelens_analysis::diagnostic::Diagnostic;
 use wavelens_analysis::gpu::GpuSet;
-use wavelens_codegen::{Compiler, Failure};
+use wavelens_codegen::{Compiler, Failure, Pass};
 
 use super::document::{Document, Snapshot};
 use super::figures::LENSES;
@@ -96,11 +96,11 @@ impl State {
         let (analysed, compiler) = (snapshot.analyse(&self.project), self.project.compiler());
         let (program, unit) = (&analysed.program, analysed.program.active());
         let groups = Compiler::front_end_groups(program, analysed.compilable(&self.project));
-        let run = |group: GpuSet, kept: Option<&[bool]>| {
+        let run = |group: GpuSet, pass: Pass| {
             let outcome = compiler.front_end(
                 program.unit_of(group.first()),
                 group,
-                kept,
+                pass,
                 analysed.settings.limits,
                 &snapshot.cancel,
             );
@@ -122,6 +122,7 @@ impl State {
         let is_worthwhile = skipped.map(|tokens| tokens.end - tokens.start).sum::<u32>()
             > WORTH_SKIPPING
             && kept.contains(&true);
+        let mut pass = Pass::Whole;
         if let Some(&group) = groups.first().filter(|group| {
             is_worthwhile && group.contains(0) && program.profile.options.cpp_standard.is_none()
         }) {
@@ -131,14 +132,15 @@ impl State {
                 .map(|(item, _)| unit.expanded.resolve(unit.item_span(item)))
                 .collect_vec();
             let is_inside = |own: &Diagnostic| edited.iter().any(|item| item.contains(&own.range));
-            let found = run(group, Some(&kept)).into_iter().filter(is_inside).collect_vec();
+            let found = run(group, Pass::Only(&kept)).into_iter().filter(is_inside).collect_vec();
             self.update(document, snapshot, |results| {
                 results.front_end.retain(|old| old.gpus != group || !is_inside(old));
                 results.front_end.extend(found);
             });
+            pass = Pass::Second;
         }
 
-        let found = groups.into_iter().flat_map(|group| run(group, None)).collect();
+        let found = groups.into_iter().flat_map(|group| run(group, pass)).collect();
         self.update(document, snapshot, |results| {
             (results.front_end, results.front_end_revision) = (found, snapshot.revision);
             results.checked_items = hashes.into_iter().collect();
