@@ -140,20 +140,19 @@ impl<'a> Builder<'a> {
             Err(diagnostics) => return Ok(Build { diagnostics, ..self.build }),
         };
         let has_others = self.cache.entries.keys().any(|name| !outdated.contains(name));
-        let needs_survey = on_edited.is_some() && !sources.is_opaque;
-        let survey = self.survey(&program);
+        let survey = (on_edited.is_some() && !sources.is_opaque).then(|| self.survey(&program));
         let has_spare_core = self.cache.changed_in_groups(sources).is_empty();
         let early_survey = std::thread::scope(|scope| {
             // A whole file's results are not shown before their survey, or the next edit would lose them.
-            let early =
-                (needs_survey && !has_others && has_spare_core).then(|| scope.spawn(&survey));
+            let early = survey.as_ref().filter(|_| !has_others && has_spare_core);
+            let early = early.map(|survey| scope.spawn(survey));
             self.replace(&program, &outdated, &edited, preview.filter(|_| shown.is_empty()))?;
             early.and_then(|thread| thread.join().ok()).transpose()
         })?;
         self.cache.confirm(&shown);
 
         if let Some(on_edited) = on_edited {
-            if needs_survey && !self.cache.entries.is_empty() {
+            if let Some(survey) = survey.filter(|_| !self.cache.entries.is_empty()) {
                 if has_others {
                     on_edited(&self.snapshot());
                 }

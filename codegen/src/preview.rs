@@ -24,8 +24,7 @@ type Shown = Result<Vec<Arc<Kernel>>, Failure>;
 impl Preview<'_> {
     /// Gives clang only the edited kernels, and a few that stand in for all the others.
     pub fn beside_stand_ins(&self, footprints: &Footprints, libraries: &Libraries) -> Shown {
-        let stand_ins = footprints.stand_ins(self.sources, self.edited);
-        let Some(stand_ins) = stand_ins.filter(|_| !self.edited.is_empty()) else {
+        let Some(stand_ins) = footprints.stand_ins(self.sources, self.edited) else {
             return Ok(Vec::new());
         };
         tracing::debug!("stand-ins: {:?}", stand_ins.kernels);

@@ -40,8 +40,11 @@ impl Footprints {
         }
     }
 
-    /// `None` if one of the `edited` kernels has never been surveyed.
+    /// `None` if no kernel was `edited`, or one that has never been surveyed.
     pub fn stand_ins(&self, sources: &SourceHashes, edited: &[String]) -> Option<StandIns> {
+        if edited.is_empty() {
+            return None;
+        }
         let mut within = BTreeSet::new();
         for name in edited {
             within.extend(self.by_kernel.get(name)?.1.reach.iter().cloned());
