@@ -13,7 +13,7 @@ use wavelens_codegen::Failure;
 
 use super::output;
 use crate::config::{GpuName, Layer, Settings};
-use crate::project::{Analysed, Files, Project, Subject, canonical, is_opencl, walk};
+use crate::project::{Analysed, Coverage, Files, Project, Subject, canonical, is_opencl, walk};
 
 #[derive(Args, Default)]
 pub struct Choices {
@@ -44,7 +44,11 @@ impl Inputs {
         for path in paths {
             if path.metadata().with_context(|| format!("cannot read {}", path.display()))?.is_dir()
             {
-                let found = walk(path).filter(|file| is_opencl(file)).collect_vec();
+                let found = walk(path, Coverage::Visible)
+                    .files
+                    .into_iter()
+                    .filter(|file| is_opencl(file))
+                    .collect_vec();
                 ensure!(!found.is_empty(), "there are no OpenCL files in {}", path.display());
                 project.folders.write().push(canonical(path));
                 files.extend(found);

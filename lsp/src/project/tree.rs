@@ -10,10 +10,7 @@ use rayon::prelude::*;
 use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::read_text;
-
-/// A file that is opened in a home folder must not cost a walk of the whole disk.
-const MOST_ENTRIES: usize = 100_000;
+use super::{Coverage, read_text, walk};
 
 fn has_extension(path: &Path, extensions: &str) -> bool {
     path.extension().is_some_and(|own| {
@@ -36,25 +33,6 @@ fn is_host(path: &Path) -> bool {
         || path.ends_with("Makefile")
 }
 
-/// The regular files under `root`, without hidden ones and those that git ignores, in order.
-pub fn walk(root: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let mut walker = ignore::WalkBuilder::new(root);
-    let entries = walker
-        .parents(false)
-        .same_file_system(true)
-        .sort_by_file_name(Ord::cmp)
-        .build()
-        .take(MOST_ENTRIES);
-    entries
-        .flatten()
-        .filter(|entry| {
-            entry
-                .file_type()
-                .is_some_and(|kind| kind.is_file() || kind.is_symlink() && entry.path().is_file())
-        })
-        .map(ignore::DirEntry::into_path)
-}
-
 pub struct Tree {
     root: PathBuf,
     files: OnceLock<Vec<PathBuf>>,
@@ -75,7 +53,8 @@ impl Tree {
 
     fn files(&self) -> &[PathBuf] {
         self.files.get_or_init(|| {
-            walk(&self.root).filter(|path| is_source(path) || is_host(path)).collect()
+            let files = walk(&self.root, Coverage::Visible).files.into_iter();
+            files.filter(|path| is_source(path) || is_host(path)).collect()
         })
     }
 

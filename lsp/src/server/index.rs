@@ -18,7 +18,7 @@ use wavelens_analysis::token::TokenKind;
 use super::outbox::Message;
 use super::state::State;
 use crate::project::{
-    Analysed, Files, Project, Subject, canonical, is_opencl, is_source, read_text, walk,
+    Analysed, Coverage, Files, Project, Subject, canonical, is_opencl, is_source, read_text, walk,
 };
 
 #[derive(Default)]
@@ -95,7 +95,9 @@ impl State {
                 state.index.files.retain(|known, _| !known.starts_with(path) || known.exists());
                 if !path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) {
                     state.watch(path.is_dir().then_some(path.as_path()));
-                    walk(path)
+                    walk(path, Coverage::Visible)
+                        .files
+                        .into_iter()
                         .filter(|file| is_source(file))
                         .for_each(|file| state.index_file(&state.project, &file));
                 }
