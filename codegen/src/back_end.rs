@@ -9,13 +9,15 @@ use wavelens_analysis::Unit;
 use wavelens_analysis::anchor::{Anchor, Anchoring, Places};
 use wavelens_analysis::diagnostic::{Diagnostic, Message as Text, Severity};
 use wavelens_analysis::gpu::{Gpu, GpuSet};
-use wavelens_analysis::rules::{Rule, compiler as rules};
+use wavelens_analysis::rules::{MISSING_IMAGES, Rule, compiler as rules, needs_images};
 use wavelens_analysis::source::FileRange;
 use wavelens_analysis::symbol::Symbol;
 
 use crate::isa::Assembly;
 use crate::protocol::{Compiled, KernelFacts, Level, Location, Message};
-use crate::{Enqueue, Failure, Kernel, SourceHashes, Unrolling, Wanted, metadata, pressure};
+use crate::{
+    Argument, Enqueue, Failure, Kernel, SourceHashes, Unrolling, Wanted, metadata, pressure,
+};
 
 /// Linked by the runtime after the compiler is done.
 const RUNTIME_FUNCTIONS: [&str; 1] = ["__printf_alloc"];
@@ -73,10 +75,16 @@ impl<'a> Reader<'a> {
             let has_failed = failed
                 .iter()
                 .any(|name| name.as_ref().is_none_or(|name| functions.contains(&name.as_str())));
+            let described = metadata.remove(&facts.name);
+            let mut arguments = described.iter().flat_map(|(_, arguments)| arguments);
+            // LLVM drops the library's sampling functions there, and the code that leads to them.
+            if !self.gpu().has_images() && arguments.any(Argument::needs_images) {
+                let range = self.function_range(&facts.name);
+                self.report(&MISSING_IMAGES, range, needs_images(&facts.name));
+                continue;
+            }
             let is_linked = self.report_undefined(facts);
-            let Some((figures, arguments)) =
-                metadata.remove(&facts.name).filter(|_| is_linked && !has_failed)
-            else {
+            let Some((figures, arguments)) = described.filter(|_| is_linked && !has_failed) else {
                 continue;
             };
             if figures.lds_bytes > self.gpu().local_memory {

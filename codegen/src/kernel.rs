@@ -58,6 +58,10 @@ impl Argument {
         self.kind.starts_with("hidden_")
     }
 
+    pub fn needs_images(&self) -> bool {
+        matches!(self.kind.as_str(), "image" | "sampler")
+    }
+
     pub fn is_local(&self) -> bool {
         self.kind == "dynamic_shared_pointer"
     }

@@ -23,11 +23,17 @@ pub fn clang(folder: &Path, gpu: &str) -> Command {
 pub fn flags(name: &str) -> Vec<String> {
     let gpu = &Gpus::choose(&[name]).unwrap()[0];
     let text = format!(
-        "-x cl -target {} -mcpu={name} -O3 -D__OPENCL_VERSION__={} -D__IMAGE_SUPPORT__=1",
+        "-x cl -target {} -mcpu={name} -O3 -D__OPENCL_VERSION__={}",
         gpu.triple(),
         gpu.runtime_version()
     );
     let mut flags: Vec<String> = text.split(' ').map(String::from).collect();
+    if gpu.has_images() {
+        flags.push("-D__IMAGE_SUPPORT__=1".into());
+    }
+    if gpu.is_amdgcn() {
+        flags.extend(["-Xclang", "-cl-ext=+cl_khr_depth_images"].map(String::from));
+    }
     match Libraries::find(gpu, None) {
         Ok(Libraries::Rocm(folder)) => {
             flags.push(format!("-mcode-object-version={}", if gpu.is_generic() { 6 } else { 5 }));
@@ -36,6 +42,17 @@ pub fn flags(name: &str) -> Vec<String> {
         _ => flags.push("-nogpulib".into()),
     }
     flags
+}
+
+/// `options` as the runtime hands them to clang.
+fn as_passed_on<'a>(options: &[&'a str]) -> Vec<&'a str> {
+    let level = |option: &&'a str| if *option == "-cl-opt-disable" { "-O0" } else { *option };
+    let mut passed: Vec<&str> = options.iter().map(level).collect();
+    let standard = options.iter().rev().find_map(|option| option.strip_prefix("-cl-std="));
+    if standard.is_some_and(|name| !name.starts_with("CL1")) {
+        passed.push("-DCL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE=1073741824");
+    }
+    passed
 }
 
 pub const BUILD: [&str; 3] = ["-w", "-mllvm", "-amdgpu-internalize-symbols"];
@@ -82,8 +99,13 @@ pub fn build(
     gpu: &str,
     options: &[&str],
 ) -> Option<BTreeMap<String, Kernel>> {
-    let output =
-        Output::of(clang(folder, gpu).args(BUILD).args(["-S", "-o", "-"]).args(options).arg(file));
+    let output = Output::of(
+        clang(folder, gpu)
+            .args(BUILD)
+            .args(["-S", "-o", "-"])
+            .args(as_passed_on(options))
+            .arg(file),
+    );
     let (code, metadata) =
         output.stdout.split_once("amdhsa.kernels:").filter(|_| output.status == 0)?;
     let kernel = |entry: &str| {

@@ -59,6 +59,10 @@ impl Clang {
         let mut arguments = vec!["-x", "cl", "-target", triple, &cpu, &standard];
         arguments.extend(["-O3", "-nogpulib", "-w", "-ferror-limit=0", "-fno-crash-diagnostics"]);
         arguments.extend(["-fno-caret-diagnostics", "-fno-spell-checking"]);
+        if gpu.starts_with("gfx") {
+            // ROCm's runtime reports this extension, which clang leaves off.
+            arguments.extend(["-Xclang", "-cl-ext=+cl_khr_depth_images"]);
+        }
         arguments.extend(more);
         arguments.push("-");
         self.run(&arguments, source)

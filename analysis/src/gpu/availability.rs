@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::{Processor, processors};
+use super::{Processor, processors, runtime_macro_availability};
 use crate::options::Standard;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -130,10 +130,10 @@ pub(crate) fn macro_definitions() -> &'static [(Availability, Vec<(&'static str,
     &DEFINITIONS
 }
 
-/// Where clang predefines `name`.
+/// Where clang or the runtime predefines `name`.
 pub fn macro_availability(name: &str) -> Availability {
     static BY_NAME: LazyLock<FxHashMap<&str, Availability>> = LazyLock::new(|| {
-        let mut by_name = FxHashMap::<_, Availability>::default();
+        let mut by_name = FxHashMap::from_iter(runtime_macro_availability());
         for (availability, definitions) in macro_definitions() {
             for (name, _) in definitions {
                 let known = by_name.entry(*name).or_default();

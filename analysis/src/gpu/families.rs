@@ -43,13 +43,12 @@ pub static FAMILIES: [Family; 18] = [
 ];
 
 /// Further names that `--gpu` takes for several processors.
-pub(super) static GROUPS: [Family; 14] = [
+pub(super) static GROUPS: [Family; 13] = [
     family("terascale", "the R600 family", "r600..turks"),
     family("amdgcn", "GCN, CDNA and RDNA", "gfx600..gfx9-4-generic"),
     family("gcn", "GCN", "gfx600..gfx906 gfx909 gfx90c gfx9-generic"),
     family("cdna", "CDNA", "gfx908 gfx90a gfx942 gfx950 gfx9-4-generic"),
     family("rdna", "RDNA", "gfx1010..gfx1201 gfx10-1-generic..gfx12-generic"),
-    family("gcn4", "GCN 4", "gfx803"),
     family("vega", "Vega", "gfx900..gfx906 gfx909 gfx90c"),
     family("gfx6", "GFX6", "gfx600..gfx602"),
     family("gfx7", "GFX7", "gfx700..gfx705"),
@@ -60,6 +59,15 @@ pub(super) static GROUPS: [Family; 14] = [
     family("gfx12", "GFX12", "gfx1200..gfx1251"),
 ];
 
+/// Further names that `--gpu` takes for a kind of chip.
+pub(super) static CHIP_NAMES: [(&str, &str); 4] = [
+    ("gcn4", "polaris10"),
+    ("polaris", "polaris10"),
+    ("polaris12", "polaris11"),
+    ("vegam", "polaris11"),
+];
+
+/// By processor, or by LLVM's name for the chip where that says more.
 pub(super) static PRODUCTS: &[(&str, &str)] = &[
     ("r600", "HD 2900 XT"),
     ("rv670", "HD 3870, HD 3850"),
@@ -80,7 +88,9 @@ pub(super) static PRODUCTS: &[(&str, &str)] = &[
     ("gfx702", "R9 290X, R9 290, R9 390X, R9 390"),
     ("gfx704", "HD 7790, R7 260X, R7 260"),
     ("gfx802", "R9 285, R9 380"),
-    ("gfx803", "RX 580, RX 590, RX 570, RX 560, RX 480, RX 470, RX 460, R9 Fury X, R9 Nano, MI8"),
+    ("polaris10", "RX 580, RX 590, RX 570, RX 480, RX 470"),
+    ("polaris11", "RX 560, RX 550, RX 460, RX Vega M GH, RX Vega M GL"),
+    ("gfx803", "R9 Fury X, R9 Nano, MI8"),
     ("gfx805", "FirePro S7150, FirePro W7100"),
     ("gfx900", "RX Vega 64, RX Vega 56, MI25"),
     ("gfx902", "Ryzen 5 2400G, Ryzen 3 2200G"),
@@ -109,6 +119,9 @@ pub(super) static PRODUCTS: &[(&str, &str)] = &[
     ("gfx1200", "RX 9060 XT, RX 9060"),
     ("gfx1201", "RX 9070 XT, RX 9070, AI Pro R9700"),
 ];
+
+/// The processors that have no image instructions. clang accepts images on them all the same.
+pub(super) const WITHOUT_IMAGES: &str = "gfx942 gfx950 gfx1250 gfx1251 gfx9-4-generic";
 
 /// What bounds the number of waves on a SIMD.
 #[derive(Clone, Copy, Debug)]
@@ -145,6 +158,12 @@ const CDNA2: Shader = Shader { vgprs: 512, vgpr_granule: 8, most_waves: 8, ..GFX
 const RDNA1: Shader =
     Shader { vgprs: 512, sgprs: 0, most_waves: 20, lds: 128 << 10, has_wgp: true, ..GFX9 };
 const RDNA2: Shader = Shader { vgpr_granule: 8, most_waves: 16, lds_granule: 1024, ..RDNA1 };
+
+/// These chips run Fiji's code, gfx803, but hold fewer waves. LLVM's names stand for Vega M too.
+pub(super) const POLARIS: [&str; 2] = ["polaris10", "polaris11"];
+pub(super) static POLARIS_SHADER: Shader = Shader { most_waves: 8, ..GFX9 };
+/// The PCI device ids of the gfx803 cards that are not Polaris or Vega M.
+pub(super) const FIJI_DEVICES: [u32; 2] = [0x7300, 0x730f];
 
 pub(super) static SHADERS: [(&str, Shader); 9] = [
     ("gfx600..gfx602", Shader { lds_granule: 256, ..GFX7 }),

@@ -2,7 +2,11 @@
 
 use std::sync::LazyLock;
 
-use super::families::{FAMILIES, Family, PRODUCTS, SHADERS, Shader};
+use itertools::Itertools;
+
+use super::families::{
+    FAMILIES, FIJI_DEVICES, Family, POLARIS, PRODUCTS, SHADERS, Shader, WITHOUT_IMAGES,
+};
 use super::{ProcessorSet, macro_availability};
 use crate::options::{BuildOptions, Standard};
 
@@ -55,12 +59,12 @@ impl Processor {
     }
 
     pub fn products(&self) -> impl Iterator<Item = &'static str> {
-        let own = PRODUCTS.iter().filter(|(name, _)| *name == self.name);
-        own.flat_map(|(_, products)| products.split(", "))
+        let chips = PRODUCTS.iter().filter(|(chip, _)| self.names().contains(chip));
+        chips.flat_map(|(_, products)| products.split(", "))
     }
 
-    /// The compute unit's resources. The R600 family has no model.
-    pub fn shader(&self) -> Option<&'static Shader> {
+    /// The compute unit's resources, unless the chip has others. The R600 family has no model.
+    pub(super) fn usual_shader(&self) -> Option<&'static Shader> {
         let found = SHADERS.iter().find(|(members, _)| ProcessorSet::parse(members).contains(self));
         found.map(|(_, shader)| shader)
     }
@@ -105,12 +109,20 @@ impl Processor {
         major.parse().unwrap_or(0) * 1000 + (rest >> 4) * 100 + (rest & 15)
     }
 
-    /// The `__OPENCL_VERSION__` that the runtime defines.
-    pub fn runtime_version(&self) -> u32 {
-        if self.has_feature("gfx9-insts") { 200 } else { 120 }
+    /// Whether the hardware has image instructions.
+    pub fn has_images(&self) -> bool {
+        static LACKING: LazyLock<ProcessorSet> =
+            LazyLock::new(|| ProcessorSet::parse(WITHOUT_IMAGES));
+        !LACKING.contains(self)
     }
 
-    /// Whether clang predefines a macro, such as that of an extension.
+    /// The name to choose the card with this PCI device id by, which tells Polaris from Fiji.
+    pub fn name_of_device(&self, device_id: u32) -> &'static str {
+        let is_polaris = self.aliases.contains(&POLARIS[0]) && !FIJI_DEVICES.contains(&device_id);
+        if is_polaris { POLARIS[0] } else { self.name }
+    }
+
+    /// Whether clang or the runtime predefines a macro, such as that of an extension.
     pub fn defines(&self, name: &str, standard: Standard) -> bool {
         macro_availability(name).under(standard).contains(self)
     }

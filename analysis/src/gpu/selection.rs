@@ -6,8 +6,8 @@ use std::ops::{BitAnd, BitOr, BitOrAssign, Deref, Sub};
 use itertools::Itertools;
 use thiserror::Error;
 
-use super::families::{FAMILIES, GROUPS};
-use super::{Processor, ProcessorSet, processors};
+use super::families::{CHIP_NAMES, FAMILIES, GROUPS, POLARIS, POLARIS_SHADER, PRODUCTS};
+use super::{Processor, ProcessorSet, Shader, processors};
 use crate::suggest;
 
 #[derive(Clone, Debug)]
@@ -25,6 +25,11 @@ impl Gpu {
 
     pub fn target_id(&self) -> String {
         [self.processor.name].into_iter().chain(self.modes()).join(":")
+    }
+
+    /// The compute unit's resources. The R600 family has no model.
+    pub fn shader(&self) -> Option<&'static Shader> {
+        if POLARIS.contains(&&*self.name) { Some(&POLARIS_SHADER) } else { self.usual_shader() }
     }
 }
 
@@ -140,14 +145,17 @@ fn resolve(name: &str) -> Result<Vec<Gpu>, SelectionError> {
         return Ok(vec![gpu]);
     }
     let wanted = simplified(name);
+    let products =
+        PRODUCTS.iter().flat_map(|(chip, all)| all.split(", ").map(|name| (name, *chip)));
+    if let Some((_, chip)) = products.chain(CHIP_NAMES).find(|(name, _)| simplified(name) == wanted)
+    {
+        return resolve(chip);
+    }
     let members = match FAMILIES.iter().chain(&GROUPS).find(|f| simplified(f.name) == wanted) {
         Some(family) => family.members() - ProcessorSet::such_that(Processor::is_generic),
         None if wanted == "all" => ProcessorSet::all(),
-        None => ProcessorSet::such_that(|p| p.products().any(|own| simplified(own) == wanted)),
+        None => return Err(SelectionError::Unknown { name: name.into(), nearest: nearest(base) }),
     };
-    if members.is_empty() {
-        return Err(SelectionError::Unknown { name: name.into(), nearest: nearest(base) });
-    }
     Ok(members.iter().map(|processor| Gpu { name: processor.name.into(), processor }).collect())
 }
 
@@ -259,6 +267,7 @@ mod tests {
         assert_eq!(names(&["GFX90A:xnack+", "Cayman"]), "gfx90a:xnack+ cayman");
         assert_eq!(names(&["AMD Radeon RX 7900 XTX", "mi300x", "gfx1100"]), "gfx1100 gfx942");
         assert_eq!(names(&["CDNA"]), "gfx908 gfx90a gfx942 gfx950");
+        assert_eq!(names(&["RX 580", "gcn4", "Vega M", "MI8"]), "polaris10 polaris11 gfx803");
         assert_eq!(Gpus::choose(&["all"]).unwrap().len(), processors().len());
     }
 
@@ -282,7 +291,12 @@ mod tests {
         for processor in processors() {
             let families = FAMILIES.iter().filter(|family| family.members().contains(processor));
             assert_eq!(families.count(), 1, "{}", processor.name);
-            assert_eq!(processor.shader().is_some(), processor.is_amdgcn(), "{}", processor.name);
+            assert_eq!(
+                processor.usual_shader().is_some(),
+                processor.is_amdgcn(),
+                "{}",
+                processor.name
+            );
         }
     }
 }

@@ -178,7 +178,7 @@ impl<'a> FileView<'a> {
             .iter()
             .take_while(|own| own.is_builtin())
             .map(|own| own.name.symbol.as_str());
-        let always = computed.chain(["__OPENCL_VERSION__", "__IMAGE_SUPPORT__"]);
+        let always = computed.chain(crate::gpu::runtime_macro_availability().map(|(name, _)| name));
         candidates.extend(
             always.map(|name| (name.into(), Source::Word(CompletionKind::Macro), BUILT_IN)),
         );

@@ -87,7 +87,7 @@ enum Adjustment {
 }
 
 /// What the runtime, the target id and the options change in the generated table.
-fn adjustments(gpu: &Gpu, options: &BuildOptions) -> [(&'static str, Adjustment); 12] {
+fn adjustments(gpu: &Gpu, options: &BuildOptions) -> Vec<(&'static str, Adjustment)> {
     use Adjustment::*;
     let one_if = |holds: bool| if holds { Define("1".into()) } else { Keep };
     let mode = |name: &str| match gpu.modes().find_map(|mode| mode.strip_prefix(name)) {
@@ -96,20 +96,23 @@ fn adjustments(gpu: &Gpu, options: &BuildOptions) -> [(&'static str, Adjustment)
     };
     let target_id = gpu.modes().next().map_or(Keep, |_| Define(format!("\"{}\"", gpu.target_id())));
     let level = options.optimisation();
-    [
-        ("__OPENCL_VERSION__", Define(gpu.runtime_version().to_string())),
-        ("__IMAGE_SUPPORT__", one_if(true)),
-        ("__amdgcn_target_id__", target_id),
-        ("__amdgcn_feature_xnack__", mode("xnack")),
-        ("__amdgcn_feature_sramecc__", mode("sramecc")),
-        ("__AMDGCN_CUMODE__", one_if(options.cu_mode())),
-        ("__FAST_MATH__", one_if(options.has("-cl-fast-relaxed-math"))),
-        ("__FAST_RELAXED_MATH__", one_if(options.has("-cl-fast-relaxed-math"))),
-        ("__FINITE_MATH_ONLY__", one_if(options.finite_math())),
-        ("__OPTIMIZE_SIZE__", one_if(matches!(level, "s" | "z"))),
-        ("__NO_INLINE__", one_if(level == "0")),
-        ("__OPTIMIZE__", if level == "0" { Undefine } else { Keep }),
-    ]
+    let runtime = gpu.runtime_macros(options).into_iter();
+    let runtime =
+        runtime.map(|(name, value)| (name, value.map_or(Keep, |value| Define(value.to_string()))));
+    runtime
+        .chain([
+            ("__amdgcn_target_id__", target_id),
+            ("__amdgcn_feature_xnack__", mode("xnack")),
+            ("__amdgcn_feature_sramecc__", mode("sramecc")),
+            ("__AMDGCN_CUMODE__", one_if(options.cu_mode())),
+            ("__FAST_MATH__", one_if(options.has("-cl-fast-relaxed-math"))),
+            ("__FAST_RELAXED_MATH__", one_if(options.has("-cl-fast-relaxed-math"))),
+            ("__FINITE_MATH_ONLY__", one_if(options.finite_math())),
+            ("__OPTIMIZE_SIZE__", one_if(matches!(level, "s" | "z"))),
+            ("__NO_INLINE__", one_if(level == "0")),
+            ("__OPTIMIZE__", if level == "0" { Undefine } else { Keep }),
+        ])
+        .collect()
 }
 
 /// The body that the compiler or the runtime gives `name` on `gpu`.

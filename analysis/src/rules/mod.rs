@@ -10,6 +10,7 @@ mod enqueue;
 mod extension_pragma;
 mod fma;
 mod half;
+mod images;
 mod language_availability;
 mod manual;
 mod misspelt_macro;
@@ -27,6 +28,7 @@ mod work_group_size;
 
 pub use availability::extension_behind;
 pub use enqueue::block_position;
+pub use images::{MISSING_IMAGES, needs_images};
 pub use manual::manual;
 pub(crate) use report::diagnose;
 pub(crate) use settings::diagnose_settings;
@@ -66,6 +68,8 @@ pub static RULES: &[&Rule] = &[
     &directives::LIMIT,
     &availability::MISSING_EXTENSION,
     &availability::NEEDS_STANDARD,
+    &images::MISSING_IMAGES,
+    &images::RUNTIME_EXTENSION,
     &half::NEEDS_PRAGMA,
     &extension_pragma::EXTENSION_PRAGMA,
     &fma::MISSING_FMA,

@@ -22,9 +22,10 @@ pub(super) struct Site<'a> {
 
 pub(super) struct Findings(Vec<Finding>);
 
-const CHECKS: [fn(&Site, &mut Findings); 9] = [
+const CHECKS: [fn(&Site, &mut Findings); 10] = [
     language_availability::check,
     builtin_availability::check,
+    images::check,
     half::check,
     fma::check,
     target_builtin::check,

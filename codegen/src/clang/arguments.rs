@@ -8,7 +8,7 @@ use wavelens_analysis::options::MacroOption;
 use super::{Output, Run};
 use crate::libraries::code_object_version;
 
-const FIXED: &str = "-x cl -O3 -nogpulib -D__IMAGE_SUPPORT__=1 --no-default-config -fno-crash-diagnostics \
+const FIXED: &str = "-x cl -O3 -nogpulib --no-default-config -fno-crash-diagnostics \
     -Xclang -disable-pragma-debug-crash -ferror-limit=100 -fno-color-diagnostics -fno-caret-diagnostics \
     -fdiagnostics-print-source-range-info -fdiagnostics-parseable-fixits -fmessage-length=0 \
     -Xclang -fno-diagnostics-use-presumed-location -Wno-unknown-warning-option";
@@ -26,12 +26,15 @@ pub(super) fn response_file(run: &Run, overlay: &Path) -> String {
     let mut words: Vec<String> = Vec::new();
     let mut fixed = |text: &str| words.extend(text.split(' ').map(String::from));
     fixed(FIXED);
-    fixed(&format!(
-        "-target {} -mcpu={} -D__OPENCL_VERSION__={}",
-        gpu.triple(),
-        gpu.target_id(),
-        gpu.runtime_version()
-    ));
+    fixed(&format!("-target {} -mcpu={}", gpu.triple(), gpu.target_id()));
+    for (name, value) in gpu.runtime_macros(options) {
+        if let Some(value) = value {
+            fixed(&format!("-D{name}={value}"));
+        }
+    }
+    for extension in gpu.runtime_extensions() {
+        fixed(&format!("-Xclang -cl-ext=+{extension}"));
+    }
     fixed(&format!(
         "-cl-std={}",
         options.cpp_standard.as_deref().unwrap_or(options.standard.name())

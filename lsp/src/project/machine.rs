@@ -17,13 +17,13 @@ pub fn machine_gpus() -> &'static [String] {
 fn first_gpu(nodes: &Path) -> Option<String> {
     std::fs::read_dir(nodes).ok()?.flatten().map(|node| node.path()).sorted().find_map(|node| {
         let properties = std::fs::read_to_string(node.join("properties")).ok()?;
-        let version: u32 = properties
-            .lines()
-            .find_map(|line| line.strip_prefix("gfx_target_version "))?
-            .parse()
-            .ok()?;
+        let number = |key: &str| -> Option<u32> {
+            properties.lines().find_map(|line| line.strip_prefix(key))?.parse().ok()
+        };
+        let version = number("gfx_target_version ")?;
         let name = format!("gfx{}{:x}{:x}", version / 10_000, version / 100 % 100, version % 100);
-        processors().iter().any(|processor| processor.name == name).then_some(name)
+        let processor = processors().iter().find(|processor| processor.name == name)?;
+        Some(number("device_id ").map_or(name, |id| processor.name_of_device(id).into()))
     })
 }
 
@@ -41,5 +41,16 @@ mod tests {
             .unwrap();
         }
         assert_eq!(super::first_gpu(nodes.path()).as_deref(), Some("gfx90a"));
+    }
+
+    #[test]
+    fn polaris_is_told_from_fiji() {
+        let nodes = tempfile::tempdir().unwrap();
+        std::fs::create_dir(nodes.path().join("1")).unwrap();
+        for (device, name) in [(0x67df, "polaris10"), (0x7300, "gfx803")] {
+            let properties = format!("gfx_target_version 80003\ndevice_id {device}\n");
+            std::fs::write(nodes.path().join("1/properties"), properties).unwrap();
+            assert_eq!(super::first_gpu(nodes.path()).as_deref(), Some(name));
+        }
     }
 }

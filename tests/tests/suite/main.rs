@@ -16,6 +16,7 @@ mod oracle_substitutes;
 mod oracle_types;
 mod projects;
 mod protocol;
+mod runtime;
 mod safety;
 mod soak;
 mod tuning;

@@ -42,7 +42,7 @@ fn a_repository_chooses_no_program_and_writes_no_file() {
     let folder = Folder::with(&[("k.cl", PLAIN), ("wavelens.toml", options)]);
     let rows = folder.run("check --format json k.cl").rows();
     assert!(
-        rows.len() == 6
+        rows.len() == 5
             && rows.iter().all(|row| row["code"] == "build-option" && row["severity"] == "warning"),
         "{rows:?}"
     );

@@ -1,5 +1,7 @@
 //! Build options, as `clBuildProgram` takes them. Only those on an allow-list reach a compiler.
 
+mod inert;
+
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -61,6 +63,8 @@ pub struct BuildOptions {
     pub preludes: Vec<(String, PathBuf)>,
     /// Names of includes that the host strips; `*` is all of them.
     pub ignored_includes: Vec<String>,
+    /// Whether `-mno-image-support` keeps the runtime from defining `__IMAGE_SUPPORT__`.
+    pub hides_image_support: bool,
     /// Options that go to clang as they are.
     pub flags: Vec<String>,
     /// Options that were left out, each with the reason.
@@ -68,18 +72,27 @@ pub struct BuildOptions {
 }
 
 const FLAGS: &str = "-cl-single-precision-constant -cl-denorms-are-zero \
-    -cl-fp32-correctly-rounded-divide-sqrt -cl-opt-disable -cl-strict-aliasing -cl-mad-enable \
+    -cl-fp32-correctly-rounded-divide-sqrt -cl-strict-aliasing -cl-mad-enable \
     -cl-no-signed-zeros -cl-unsafe-math-optimizations -cl-finite-math-only -cl-fast-relaxed-math \
-    -cl-uniform-work-group-size -cl-kernel-arg-info -w -pedantic -O0 -O1 -O2 -O3 -Os -Oz -g \
+    -cl-uniform-work-group-size -cl-kernel-arg-info -w -pedantic -O0 -O1 -O2 -O3 -Os -Oz -Og -g \
     -mwavefrontsize64 -mno-wavefrontsize64 -mcumode -mno-cumode -munsafe-fp-atomics";
 
 const NOT_ALLOWED: &str = "it is not one of the build options that Wavelens passes to a compiler";
 
+/// How the options start that ROCm's runtime follows, and that Wavelens cannot.
+const UNFOLLOWED: [&str; 7] =
+    ["-fuse-native", "-Wf,", "-Wb,", "-code-object-version=", "-fsanitize=", "-wgs=", "-legacy"];
+
+const NOT_FOLLOWED: &str = "ROCm takes it, so the driver's code may differ from what is shown";
+
 impl BuildOptions {
     /// Adds `words`, whose relative paths start at `folder`. Later options win.
     pub fn extend(&mut self, words: &[impl AsRef<str>], folder: &Path) {
-        let mut words = words.iter().map(AsRef::as_ref);
+        let mut words = words.iter().map(AsRef::as_ref).peekable();
         while let Some(word) = words.next() {
+            if word == "-x" && words.next_if_eq(&"clc").is_some() {
+                continue;
+            }
             let with_value = ["-D", "-U", "-I", "-include", "-isystem", "-iquote"]
                 .into_iter()
                 .find_map(|flag| Some((flag, word.strip_prefix(flag)?)))
@@ -131,12 +144,20 @@ impl BuildOptions {
                 (_, "CLC++2021") => (Standard::Cl30, Some(upper)),
                 _ => return Err("the standards are CL1.0, CL1.1, CL1.2, CL2.0, CL3.0 and CLC++"),
             };
+        } else if word == "-cl-opt-disable" {
+            self.flags.push("-O0".into());
+        } else if matches!(word, "-O" | "-O4" | "-O5") {
+            // The runtime reads a bare `-O` as 3, and clang has no level above that.
+            self.flags.push("-O3".into());
+        } else if matches!(word, "-mimage-support" | "-mno-image-support") {
+            self.hides_image_support = word == "-mno-image-support";
         } else if FLAGS.split(' ').any(|flag| flag == word)
             || word.strip_prefix("-W").is_some_and(is_plain)
         {
             self.flags.push(word.into());
-        } else {
-            return Err(NOT_ALLOWED);
+        } else if !inert::is_inert(word) {
+            let is_rocms = UNFOLLOWED.iter().any(|start| word.starts_with(start));
+            return Err(if is_rocms { NOT_FOLLOWED } else { NOT_ALLOWED });
         }
         Ok(())
     }
@@ -160,7 +181,10 @@ impl BuildOptions {
 
     /// `0` to `3`, `s` or `z`.
     pub fn optimisation(&self) -> &str {
-        self.flags.iter().rev().find_map(|flag| flag.strip_prefix("-O")).unwrap_or("3")
+        match self.flags.iter().rev().find_map(|flag| flag.strip_prefix("-O")) {
+            Some("g") => "1",
+            level => level.unwrap_or("3"),
+        }
     }
 
     pub fn finite_math(&self) -> bool {
@@ -199,6 +223,13 @@ mod tests {
     }
 
     #[test]
+    fn inert_options_leave_no_trace() {
+        let inert = "-fno-bin-llvmir -fbin-exe -save-temps -save-temps=a/b --sr-threshold=9 -srt=9 \
+            -mno-fast-fma -Wh,-x -x clc -code-object-version=5";
+        assert_eq!(parse(inert), BuildOptions::default());
+    }
+
+    #[test]
     fn options_that_load_code_or_write_files_are_refused() {
         for option in [
             "-fplugin=x.so",
@@ -207,7 +238,7 @@ mod tests {
             "-Wp,-MF,x",
             "-Wl,x",
             "-o x",
-            "-save-temps",
+            "-save-temps-dir",
             "@file",
             "-I@file",
             "--config=x",
