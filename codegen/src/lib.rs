@@ -25,6 +25,7 @@ mod scratch_file;
 mod source_hashes;
 mod stand_ins;
 pub mod substitutes;
+mod tool;
 mod worker;
 
 pub use build::{Build, Detail, Wanted};
@@ -36,3 +37,4 @@ pub use launcher::{launch_if_asked, own_program};
 pub use libraries::Libraries;
 pub use process::{Cancel, Limits};
 pub use source_hashes::SourceHashes;
+pub use tool::Tool;

@@ -1,6 +1,6 @@
 //! Compiler processes: bounded in time and memory, killed when superseded, and never orphaned.
 
-use std::io::{self, BufReader};
+use std::io::{self, BufReader, Read};
 use std::process::{ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, LazyLock, Weak};
@@ -15,6 +15,11 @@ use crate::{Failure, launcher};
 
 #[cfg(unix)]
 const SIGKILL: i32 = 9;
+#[cfg(unix)]
+const SIGXFSZ: i32 = 25;
+
+/// What a compiler may write on either stream. Both end up in our memory.
+pub(crate) const MOST_OUTPUT_BYTES: u64 = 256 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Limits {
@@ -55,6 +60,7 @@ pub(crate) struct Process {
     pub stdin: Option<ChildStdin>,
     pub stdout: BufReader<ChildStdout>,
     pub stderr: ScratchFile,
+    pub most_message_bytes: u64,
 }
 
 impl Process {
@@ -68,7 +74,8 @@ impl Process {
         command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
         let child = launcher::spawn(command)?;
         let stdout = BufReader::new(child.take_stdout().ok_or(io::ErrorKind::BrokenPipe)?);
-        Ok(Self { name, stdin: child.take_stdin(), stdout, stderr, child: Arc::new(child) })
+        let (stdin, child) = (child.take_stdin(), Arc::new(child));
+        Ok(Self { name, stdin, stdout, stderr, child, most_message_bytes: MOST_OUTPUT_BYTES })
     }
 
     pub fn is_alive(&self) -> bool {
@@ -82,6 +89,17 @@ impl Process {
             rustix::process::Pid::from_raw(self.child.id() as i32),
             15,
         );
+    }
+
+    /// All that it writes on standard output.
+    pub fn read_output(&mut self, most_bytes: u64) -> io::Result<Vec<u8>> {
+        let mut output = Vec::new();
+        self.stdout.by_ref().take(most_bytes + 1).read_to_end(&mut output)?;
+        if output.len() as u64 > most_bytes {
+            let limit = format!("{} MiB of output", most_bytes >> 20);
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, limit));
+        }
+        Ok(output)
     }
 
     pub fn exit_code(&self) -> Option<i32> {
@@ -103,7 +121,7 @@ impl Process {
             }
             running.push(Arc::downgrade(&child));
         }
-        limit_memory(&child, limits.memory_bytes);
+        limit_memory(&child, limits.memory_bytes, self.most_message_bytes);
         let (finished, waiting) = mpsc::channel::<()>();
         let (outcome, timed_out) = std::thread::scope(|scope| {
             let watched = &child;
@@ -125,9 +143,17 @@ impl Process {
                 limit: format!("{} s", limits.time.as_secs()),
             }),
             Ok(result) => Ok(result),
+            Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
+                Err(Failure::OverLimit { program: self.name, limit: error.to_string() })
+            }
             Err(_) => Err(self.post_mortem(limits)),
         };
         outcome.inspect_err(|failure| tracing::debug!("{} failed: {failure}", self.name))
+    }
+
+    pub fn too_many_messages(&self) -> Failure {
+        let limit = format!("{} MiB of messages", self.most_message_bytes >> 20);
+        Failure::OverLimit { program: self.name, limit }
     }
 
     fn post_mortem(&mut self, limits: Limits) -> Failure {
@@ -146,10 +172,12 @@ impl Process {
             };
         }
         #[cfg(unix)]
-        if status
-            .is_ok_and(|own| std::os::unix::process::ExitStatusExt::signal(&own) == Some(SIGKILL))
+        match status.ok().and_then(|status| std::os::unix::process::ExitStatusExt::signal(&status))
         {
-            return Failure::Killed { program: self.name };
+            Some(SIGKILL) => return Failure::Killed { program: self.name },
+            Some(SIGXFSZ) => return self.too_many_messages(),
+            _ if said.len() as u64 >= self.most_message_bytes => return self.too_many_messages(),
+            _ => {}
         }
         let reason = said.lines().find_map(|line| {
             line.strip_prefix("LLVM ERROR: ").or(line.strip_prefix("fatal error: "))
@@ -172,13 +200,16 @@ impl Drop for Process {
 }
 
 #[cfg(target_os = "linux")]
-fn limit_memory(child: &SharedChild, bytes: u64) {
+fn limit_memory(child: &SharedChild, bytes: u64, message_bytes: u64) {
     use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
     let pid = Pid::from_raw(child.id() as i32);
     let _ =
         prlimit(pid, Resource::Data, Rlimit { current: Some(bytes), ..getrlimit(Resource::Data) });
+    // Its standard error is a file in memory.
+    let most_size = Rlimit { current: Some(message_bytes), ..getrlimit(Resource::Fsize) };
+    let _ = prlimit(pid, Resource::Fsize, most_size);
     let _ = prlimit(pid, Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
 }
 
 #[cfg(not(target_os = "linux"))]
-fn limit_memory(_: &SharedChild, _: u64) {}
+fn limit_memory(_: &SharedChild, _: u64, _: u64) {}

@@ -68,5 +68,6 @@ pub static BUDGET: Rule = Rule {
 pub static CONFIGURATION: Rule = Rule {
     code: "configuration",
     severity: Severity::Error,
-    page: "A mistake in wavelens.toml. The server keeps the last good settings until it is mended.",
+    page: "A mistake in wavelens.toml. The server keeps the last good settings until it is mended. \
+           `wavelens check` also reports a `[kernels.NAME]` that names no kernel, as an error if it has a budget.",
 };

@@ -35,6 +35,7 @@ pub(crate) use settings::diagnose_settings;
 pub use settings::is_lisp;
 pub(crate) use site::{check_body, check_head};
 pub use unknown_name::looks_like_macro;
+pub use work_group_size::WORK_GROUP_SIZE;
 
 use crate::diagnostic::{Diagnostic, Message, Severity};
 use crate::gpu::GpuSet;

@@ -9,7 +9,8 @@ pub static WORK_GROUP_SIZE: Rule = Rule {
     code: "work-group-size",
     severity: Severity::Error,
     page: "A kernel asks for work-groups of more than 1024 work-items, which no AMD GPU can launch. \
-           clang accepts it.",
+           clang accepts it. It is also a `work_group_size` setting that a kernel cannot be launched \
+           with: over 256 where the kernel requires no size, or other than the size that it requires.",
 };
 
 const MOST_WORK_ITEMS: i64 = 1024;

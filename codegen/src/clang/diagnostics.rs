@@ -20,11 +20,27 @@ static RANGE: LazyLock<Regex> =
 static FIX_IT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"^fix-it:(".*"):(\{[0-9:-]+\}):(".*")$"#).unwrap());
 
+/// clang bounds its errors, but not its warnings, its notes or their length.
+const MOST_WARNINGS: usize = 1000;
+const MOST_NOTES: usize = 20;
+const MOST_LINE_BYTES: usize = 4000;
+
 pub(super) fn parse(output: &str, unit: &Unit, gpus: GpuSet) -> Vec<Diagnostic> {
     let mut diagnostics: Vec<Diagnostic> = Vec::new();
     // The fix-its after one message are one fix; those after a note are an alternative.
     let mut fix_title: Option<String> = None;
+    let (mut warnings, mut is_skipping) = (0, false);
     for line in output.lines().filter(|line| !line.contains("too many errors emitted")) {
+        let line = &line[..line.floor_char_boundary(MOST_LINE_BYTES)];
+        if line.contains("error: ") {
+            is_skipping = false;
+        } else if line.contains("warning: ") {
+            warnings += 1;
+            is_skipping = warnings > MOST_WARNINGS;
+        }
+        if is_skipping {
+            continue;
+        }
         if let Some(hit) = FIX_IT.captures(line) {
             let Some((diagnostic, edit)) = diagnostics.last_mut().zip(edit(unit, &hit)) else {
                 continue;
@@ -46,7 +62,8 @@ pub(super) fn parse(output: &str, unit: &Unit, gpus: GpuSet) -> Vec<Diagnostic> 
                 let is_noise = |range: &FileRange| {
                     text.starts_with("candidate function") && diagnostic.range.contains(range)
                 };
-                let range = range.filter(|range| !is_noise(range));
+                let range =
+                    range.filter(|range| !is_noise(range) && diagnostic.notes.len() < MOST_NOTES);
                 diagnostic.notes.extend(range.map(|range| Note { message: text, range }));
                 continue;
             }
@@ -57,6 +74,14 @@ pub(super) fn parse(output: &str, unit: &Unit, gpus: GpuSet) -> Vec<Diagnostic> 
             let range = range.unwrap_or_else(|| unit.expanded.main.range(0..0));
             diagnostics.push(Diagnostic::new(code, severity, text, range, gpus));
         }
+    }
+    if warnings > MOST_WARNINGS {
+        let message = format!(
+            "clang gave {} more warnings, past the limit of {MOST_WARNINGS}",
+            warnings - MOST_WARNINGS
+        );
+        let range = unit.expanded.main.range(0..0);
+        diagnostics.push(Diagnostic::new(CLANG.code, Severity::Warning, message, range, gpus));
     }
     diagnostics
 }

@@ -3,7 +3,7 @@
 mod arguments;
 mod diagnostics;
 
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
@@ -11,7 +11,7 @@ use wavelens_analysis::diagnostic::Diagnostic;
 use wavelens_analysis::gpu::GpuSet;
 use wavelens_analysis::{Unit, compiler_input};
 
-use crate::process::Process;
+use crate::process::{MOST_OUTPUT_BYTES, Process};
 use crate::scratch_file::ScratchFile;
 use crate::{Cancel, Failure, Limits, launcher};
 
@@ -43,6 +43,8 @@ pub(crate) struct Outcome {
 
 /// Most of a short run is clang's own start, which can happen before it knows what to do.
 const TAKES_ARGUMENTS_LATE: bool = cfg!(unix);
+
+const MOST_MESSAGE_BYTES: u64 = 32 << 20;
 
 impl Clang {
     pub fn new(program: PathBuf) -> Self {
@@ -92,18 +94,21 @@ impl Clang {
         if let Output::Diagnostics { can_wait: true } = run.output {
             process.give_way();
         }
+        process.most_message_bytes = MOST_MESSAGE_BYTES;
         let (code, output) = process.supervise(limits, cancel, |process| {
             if let Some(mut input) = process.stdin.take().filter(|_| TAKES_ARGUMENTS_LATE) {
                 // If it has ended already, its status says why.
                 let _ = input.write_all(arguments.as_bytes());
             }
-            let mut output = Vec::new();
-            process.stdout.read_to_end(&mut output)?;
+            let output = process.read_output(MOST_OUTPUT_BYTES)?;
             let code =
                 process.exit_code().filter(|code| [0, 1, launcher::NOT_STARTED].contains(code));
             Ok((code.ok_or(io::ErrorKind::Other)?, output))
         })?;
         let said = process.stderr.take_text().map_err(writing)?;
+        if said.len() as u64 >= MOST_MESSAGE_BYTES {
+            return Err(process.too_many_messages());
+        }
         if code == launcher::NOT_STARTED {
             return Err(self.unusable(said.trim()));
         }

@@ -12,6 +12,7 @@ use super::inputs::Inputs;
 use super::output::Shown;
 use super::{Status, check};
 use crate::project::Analysed;
+use crate::report::Report;
 
 /// Compiles for each chosen GPU, and gives the errors, and what else explains a missing kernel.
 pub(super) fn build_all(
@@ -59,11 +60,17 @@ pub(super) fn build_all(
     };
     let gpus = analysed.compilable(project).indices().filter(has_kernel).collect_vec();
     let builds: Vec<(usize, Build)> = gpus.into_par_iter().filter_map(build).collect();
-    let mut diagnostics = analysed
-        .diagnostics(project, builds.iter().flat_map(|(_, build)| build.diagnostics.clone()));
+    let found = builds.iter().flat_map(|(gpu, build)| {
+        let report = Report::new(project, analysed, *gpu, build.libraries.as_ref());
+        let broken = build.kernels.iter().flat_map(|kernel| report.broken_budgets(kernel));
+        let launches = broken.filter(|fault| fault.code == "work-group-size");
+        build.diagnostics.iter().cloned().chain(launches).collect_vec()
+    });
+    let mut diagnostics = analysed.diagnostics(project, found);
     diagnostics.retain(|own| {
         own.severity == Severity::Error
-            || ["compiler-crash", "incomplete-libraries", "build-option"].contains(&&*own.code)
+            || ["compiler-crash", "incomplete-libraries", "build-option", "configuration"]
+                .contains(&&*own.code)
     });
     (builds, check::show(inputs, given, analysed, diagnostics, true))
 }
@@ -81,8 +88,8 @@ pub(super) fn conclude(
         .unique_by(|own| (&own.at.file, own.at.line, &own.message))
         .for_each(|own| anstream::eprintln!("{}\n", own.render()));
     let has_errors = faults.iter().any(|own| own.severity == Severity::Error);
-    let is_short =
-        inputs.report_unavailable("error") || faults.iter().any(|own| own.code == "compiler-crash");
+    let is_short = inputs.report_gaps() | inputs.report_unavailable("error")
+        || faults.iter().any(|own| own.code == "compiler-crash");
     match kernel {
         Some(wanted) if count == 0 && !has_errors && !is_short && !names.contains(&wanted) => {
             let nearest = wavelens_analysis::suggest::nearest(wanted, names.iter().copied());

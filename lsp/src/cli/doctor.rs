@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
+use wavelens_analysis::options::Standard;
 use wavelens_analysis::source::SourceFile;
 use wavelens_codegen::{Cancel, Detail, Libraries};
 
@@ -11,7 +12,8 @@ use crate::config::Settings;
 use crate::project::{Files, Project, Subject, canonical, machine_gpus};
 use crate::report::Report;
 
-const PROBE: &str = "kernel void probe(global float *p) { p[get_global_id(0)] = sqrt(p[0]); }";
+/// Under CL2.0 `fract` takes a generic pointer, which clang and the libraries may name differently.
+const PROBE: &str = "kernel void probe(global float *p) { float whole; p[get_global_id(0)] = fract(p[0], &whole); }";
 
 pub(super) fn run() -> Result<Status> {
     let project = Project::new(Files::settled(), 1 << 20);
@@ -39,6 +41,7 @@ pub(super) fn run() -> Result<Status> {
         .map(|version| format!("{version} ({})", compiler.programs.worker.display()));
     let libraries = Libraries::find(gpu, settings.device_libs.as_deref());
     let is_complete = clang.is_ok() && llvm.is_ok() && libraries.is_ok() && gpu.has_back_end();
+    let has_stand_in = matches!(libraries, Ok(Libraries::Libclc(_))) && gpu.is_amdgcn();
     let config = match project.config(&path) {
         None => Ok("none here or above; `wavelens init` drafts one".into()),
         Some(config) => {
@@ -79,11 +82,21 @@ pub(super) fn run() -> Result<Status> {
         report("wavelens.toml", true, config),
         report("active GPU", true, Ok(format!("{} ({origin})", gpu.name))),
     ];
+    if has_stand_in {
+        let row = &mut rows[4];
+        row[1] = "INEXACT".into();
+        row[2] += "; ROCm's own libraries often give other figures, so install rocm-device-libs";
+    }
     if is_complete {
         // The probe stands apart from the project, whose preludes it has no use for.
         let own = Settings {
             gpus: vec![gpu.name.clone().try_into()?],
             device_libs: settings.device_libs.clone(),
+            options: gpu
+                .defines("__opencl_c_generic_address_space", Standard::Cl20)
+                .then(|| "-cl-std=CL2.0".into())
+                .into_iter()
+                .collect(),
             ..Settings::default()
         };
         let path = path.ancestors().last().unwrap_or(&path).join("wavelens-doctor.cl");
@@ -105,6 +118,6 @@ pub(super) fn run() -> Result<Status> {
         });
         rows.push(report("trial kernel", true, outcome));
     }
-    output::print(&output::table(&rows, 2))?;
-    Ok(if is_well { Status::Clean } else { Status::Faults })
+    output::print_table(&rows, 2)?;
+    Ok(if is_well && !has_stand_in { Status::Clean } else { Status::Faults })
 }

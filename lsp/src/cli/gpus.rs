@@ -139,10 +139,7 @@ impl Gpus {
             .chain(["Also known as"])
             .map(String::from)
             .collect();
-        output::print(&output::table(
-            &[heading].into_iter().chain(gpus.map(row)).collect_vec(),
-            2,
-        ))?;
+        output::print_table(&[heading].into_iter().chain(gpus.map(row)).collect_vec(), 2)?;
         Ok(Status::Clean)
     }
 }

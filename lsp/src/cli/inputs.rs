@@ -12,8 +12,10 @@ use wavelens_analysis::diagnostic::Diagnostic;
 use wavelens_codegen::Failure;
 
 use super::output;
-use crate::config::{GpuName, Layer, Settings};
-use crate::project::{Analysed, Coverage, Files, Project, Subject, canonical, is_opencl, walk};
+use crate::config::{ConfigFile, FILE_NAME, GpuName, Layer, Settings};
+use crate::project::{
+    Analysed, Coverage, Files, Project, Subject, canonical, is_opencl, read_text, walk,
+};
 
 #[derive(Args, Default)]
 pub struct Choices {
@@ -29,7 +31,9 @@ pub struct Inputs {
     pub project: Project,
     /// Each as it was given, or found under a folder that was given.
     pub files: Vec<PathBuf>,
-    layer: Layer,
+    /// What could not be read, so that files or settings may be missing.
+    pub gaps: Vec<String>,
+    pub layer: Layer,
     /// What is missing from the machine, which is said once at the end.
     unavailable: Mutex<BTreeSet<String>>,
     noted: Mutex<BTreeSet<String>>,
@@ -40,16 +44,18 @@ impl Inputs {
     pub fn new(paths: &[PathBuf], choices: Choices) -> Result<&'static Self> {
         let folder = canonical(Path::new("."));
         let project = Project::new(Files::settled(), 512 << 20);
-        let mut files = Vec::new();
+        let (mut files, mut gaps) = (Vec::new(), Vec::new());
         for path in paths {
             if path.metadata().with_context(|| format!("cannot read {}", path.display()))?.is_dir()
             {
-                let found = walk(path, Coverage::Visible)
-                    .files
-                    .into_iter()
-                    .filter(|file| is_opencl(file))
-                    .collect_vec();
-                ensure!(!found.is_empty(), "there are no OpenCL files in {}", path.display());
+                let walked = walk(path, Coverage::Visible);
+                let found = walked.files.into_iter().filter(|file| is_opencl(file)).collect_vec();
+                ensure!(
+                    !found.is_empty() || !walked.gaps.is_empty(),
+                    "there are no OpenCL files in {}",
+                    path.display()
+                );
+                gaps.extend(walked.gaps.iter().map(ToString::to_string));
                 project.folders.write().push(canonical(path));
                 files.extend(found);
             } else {
@@ -65,10 +71,13 @@ impl Inputs {
             options: choices.options,
             ..Settings::default()
         });
-        let files = files.into_iter().unique().collect();
+        let files = files.into_iter().unique().collect_vec();
+        let folders = files.iter().unique_by(|file| file.parent());
+        gaps.extend(folders.filter_map(|file| unreadable_settings(&canonical(file))).unique());
         Ok(Box::leak(Box::new(Self {
             project,
             files,
+            gaps,
             layer: Layer { settings, folder },
             unavailable: Mutex::default(),
             noted: Mutex::default(),
@@ -98,14 +107,22 @@ impl Inputs {
         }
     }
 
-    /// The mistakes in the wavelens.toml files that govern the inputs.
-    pub fn configuration_mistakes(&self) -> Vec<Diagnostic> {
+    /// The wavelens.toml files that govern the inputs.
+    pub fn configs(&self) -> Vec<Arc<ConfigFile>> {
         let neighbours = self.files.iter().unique_by(|file| file.parent());
         let configs = neighbours.filter_map(|file| self.project.config(&canonical(file)));
-        configs
-            .unique_by(|config| config.source.path.clone())
-            .filter_map(|config| config.mistake.clone())
-            .collect()
+        configs.unique_by(|config| config.source.path.clone()).collect()
+    }
+
+    /// Says what could not be read, and returns whether there is anything.
+    pub fn report_gaps(&self) -> bool {
+        self.gaps.iter().for_each(|gap| output::complain("error", gap));
+        !self.gaps.is_empty()
+    }
+
+    /// The mistakes in the wavelens.toml files that govern the inputs.
+    pub fn configuration_mistakes(&self) -> Vec<Diagnostic> {
+        self.configs().iter().filter_map(|config| config.mistake.clone()).collect()
     }
 
     /// Fails, after showing them, if there are any.
@@ -153,4 +170,11 @@ impl Inputs {
         unavailable.iter().for_each(|message| output::complain(level, message));
         !unavailable.is_empty()
     }
+}
+
+/// The nearest wavelens.toml would be passed over if it could not be read, and its budgets with it.
+fn unreadable_settings(file: &Path) -> Option<String> {
+    let mut paths = file.ancestors().skip(1).map(|folder| folder.join(FILE_NAME));
+    let nearest = paths.find(|path| path.symlink_metadata().is_ok())?;
+    read_text(&nearest).err().map(|error| format!("cannot read {}: {error}", nearest.display()))
 }

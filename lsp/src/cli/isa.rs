@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anstyle::{AnsiColor, Style};
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
 use itertools::Itertools;
 use wavelens_codegen::{Detail, Kernel};
@@ -62,8 +62,7 @@ impl Isa {
                 Some(subject.with(Settings { gpus: vec![gpu.clone()], ..Settings::default() }))
             }
             None if self.diff_head => {
-                let focus = committed(&subject.focus.path)
-                    .with_context(|| format!("{} is not in git's HEAD", self.file.display()))?;
+                let focus = committed(&subject.focus.path)?;
                 Some(Subject { focus, ..subject.clone() })
             }
             None => self.diff_variant.is_some().then(|| subject.clone()),
@@ -87,7 +86,7 @@ impl Isa {
                 unified_diff((label, &old.texts.join("\n")), (&self.file.to_string_lossy(), &text));
             own.faults.extend(old.faults);
         }
-        output::print(&text.lines().map(coloured).collect::<String>())?;
+        output::print_styled(&text.lines().map(coloured).collect::<String>())?;
         compile::conclude(inputs, &own.faults, own.texts.len(), self.kernel.as_deref(), &own.names)
     }
 
@@ -150,5 +149,5 @@ fn coloured(line: &str) -> String {
         Some(b' ') | None => Style::new(),
         _ => Style::new().bold(),
     };
-    format!("{style}{line}{style:#}\n")
+    format!("{style}{}{style:#}\n", output::printable(line))
 }

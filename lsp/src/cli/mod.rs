@@ -2,6 +2,7 @@
 
 mod check;
 mod compile;
+mod coverage;
 mod doctor;
 pub mod gpus;
 mod init;
@@ -20,7 +21,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 #[command(
     name = "wavelens",
     version,
-    after_help = "Exit status: 0 clean, 1 errors or a broken budget, 2 could not run."
+    after_help = "Exit status: 0 clean, 1 errors or a broken budget, 2 could not do all that was asked."
 )]
 struct Arguments {
     #[command(subcommand)]

@@ -16,8 +16,35 @@ use wavelens_analysis::diagnostic::{Diagnostic, Severity};
 use wavelens_analysis::gpu::Gpus;
 use wavelens_analysis::source::FileRange;
 
-/// Colour is dropped unless the output is a terminal. A reader that has left is no error.
+/// Whether a terminal would act on the character, or reorder the text around it.
+fn is_active(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn escape(text: &str, is_escaped: impl Fn(char) -> bool) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for character in text.chars() {
+        match is_escaped(character) {
+            true => escaped += &format!("\\u{:04x}", u32::from(character)),
+            false => escaped.push(character),
+        }
+    }
+    escaped
+}
+
+/// A name or a message from the user's files, as one harmless line.
+pub fn printable(text: &str) -> String {
+    escape(text, is_active)
+}
+
+/// Lines of text. Any other control character is spelt out, in a way that JSON reads back.
 pub fn print(text: &str) -> Result<()> {
+    print_styled(&escape(text, |character| is_active(character) && !"\n\t".contains(character)))
+}
+
+/// For text whose parts are `printable`. Colour is dropped unless the output is a terminal, and a
+/// reader that has left is no error.
+pub fn print_styled(text: &str) -> Result<()> {
     match anstream::stdout().lock().write_all(text.as_bytes()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(anyhow::Error::new(error).context("cannot write the output"))
@@ -33,13 +60,15 @@ pub fn print_json(value: &impl Serialize) -> Result<()> {
 pub fn complain(level: &str, message: &str) {
     let style =
         if level == "error" { AnsiColor::Red } else { AnsiColor::Yellow }.on_default().bold();
-    anstream::eprintln!("{style}{level}{style:#}: {message}");
+    anstream::eprintln!("{style}{level}{style:#}: {}", printable(message));
 }
 
 /// The heading first. Columns after the first `word_columns`, but for the last, are numbers.
 pub fn table(cells: &[Vec<String>], word_columns: usize) -> String {
     let mut table = Table::new();
-    table.load_preset(presets::NOTHING).add_rows(cells.iter().cloned());
+    table
+        .load_preset(presets::NOTHING)
+        .add_rows(cells.iter().map(|row| row.iter().map(|cell| printable(cell))));
     let count = table.column_count();
     for (index, column) in table.column_iter_mut().enumerate() {
         column.set_padding((0, 2));
@@ -49,12 +78,13 @@ pub fn table(cells: &[Vec<String>], word_columns: usize) -> String {
             CellAlignment::Left
         });
     }
-    let style = |index| if index == 0 { Style::new().bold() } else { Style::new() };
-    table
-        .lines()
-        .enumerate()
-        .map(|(index, line)| format!("{0}{1}{0:#}\n", style(index), line.trim_end()))
-        .collect()
+    table.lines().map(|line| format!("{}\n", line.trim_end())).collect()
+}
+
+pub fn print_table(cells: &[Vec<String>], word_columns: usize) -> Result<()> {
+    let (table, bold) = (table(cells, word_columns), Style::new().bold());
+    let (heading, body) = table.split_once('\n').unwrap_or_default();
+    print_styled(&format!("{bold}{heading}{bold:#}\n{body}"))
 }
 
 /// Runs `work` under a bar, which shows on a terminal once the work has taken a while.
@@ -133,14 +163,20 @@ impl Excerpt {
             column: column(range.start),
             end_line,
             end_column: column(range.end),
-            text: text.into(),
+            // The span's offsets must still hold.
+            text: text
+                .chars()
+                .map(
+                    |c| if is_active(c) && c != '\t' { "?".repeat(c.len_utf8()) } else { c.into() },
+                )
+                .collect(),
             span,
         }
     }
 
     fn snippet(&self, kind: AnnotationKind) -> Snippet<'_, annotate_snippets::Annotation<'_>> {
         Snippet::source(&self.text)
-            .path(&self.file)
+            .path(printable(&self.file))
             .line_start(self.line as usize)
             .annotation(kind.span(self.span.clone()))
     }
@@ -174,14 +210,14 @@ impl Shown {
             Severity::Hint => Level::HELP.with_name("hint"),
         };
         let mut main = level
-            .primary_title(&self.message)
-            .id(&self.code)
+            .primary_title(printable(&self.message))
+            .id(printable(&self.code))
             .element(self.at.snippet(AnnotationKind::Primary));
         let settings = self.fixes.iter().filter(|title| title.contains("wavelens.toml")).take(3);
-        main = main.elements(settings.map(|title| Level::HELP.message(title)));
+        main = main.elements(settings.map(|title| Level::HELP.message(printable(title))));
         let notes = self.notes.iter().map(|note| {
             Level::NOTE
-                .primary_title(&note.message)
+                .primary_title(printable(&note.message))
                 .element(note.at.snippet(AnnotationKind::Context))
         });
         let groups: Vec<Group> = [main].into_iter().chain(notes).collect();

@@ -29,7 +29,8 @@ fn location(at: &Excerpt) -> Value {
     json!({ "artifactLocation": { "uri": uri }, "region": region })
 }
 
-pub fn log(shown: &[Shown]) -> Value {
+/// `gaps` say what was not checked.
+pub fn log(shown: &[Shown], gaps: &[String]) -> Value {
     let rule = |code: &String| match rules::rule(code) {
         Some(rule) => json!({ "id": code, "fullDescription": message(rule.page) }),
         None => json!({ "id": code, "fullDescription": message("A warning from clang.") }),
@@ -51,9 +52,11 @@ pub fn log(shown: &[Shown]) -> Value {
         })
     };
     let driver = json!({ "name": "Wavelens", "version": env!("CARGO_PKG_VERSION"), "rules": shown.iter().map(|own| &own.code).unique().map(rule).collect_vec() });
+    let notifications = gaps.iter().map(|gap| json!({ "level": "error", "message": message(gap) }));
+    let invocation = json!({ "executionSuccessful": gaps.is_empty(), "toolExecutionNotifications": notifications.collect_vec() });
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
-        "runs": [{ "tool": { "driver": driver }, "columnKind": "unicodeCodePoints", "results": shown.iter().map(result).collect_vec() }],
+        "runs": [{ "tool": { "driver": driver }, "invocations": [invocation], "columnKind": "unicodeCodePoints", "results": shown.iter().map(result).collect_vec() }],
     })
 }

@@ -100,7 +100,7 @@ impl Stats {
         let mut measured: Vec<(usize, Measured)> = output::with_progress(jobs.len(), |bar| {
             let measure =
                 |(order, (path, variant, defines)): (usize, (&PathBuf, _, &Vec<String>))| {
-                    bar.set_message(path.display().to_string());
+                    bar.set_message(output::printable(&path.to_string_lossy()));
                     self.measure(inputs, path, variant, defines)
                         .map(|measured| (order, measured))
                         .inspect(|_| bar.inc(1))
@@ -142,12 +142,10 @@ impl Stats {
                 output::print("There are no kernels.\n")?
             }
             Format::Text if rows.is_empty() => {}
-            Format::Text => output::print(&format!(
-                "{}{}\n{}\n",
-                output::table(&table.cells, table.word_columns),
-                extras.concat(),
-                table::provenance(&rows)
-            ))?,
+            Format::Text => {
+                output::print_table(&table.cells, table.word_columns)?;
+                output::print(&format!("{}\n{}\n", extras.concat(), table::provenance(&rows)))?
+            }
         }
         let status = conclude(inputs, &all.faults, rows.len(), self.kernel.as_deref(), &all.names)?;
         match &self.save_baseline {

@@ -49,7 +49,7 @@ impl Databases {
             .map(|known| known.1.clone());
         let commands = known.unwrap_or_else(|| {
             let commands = serde_json::from_str(&source.text)
-                .inspect_err(|error| tracing::warn!("{}: {error}", database.display()));
+                .inspect_err(|error| tracing::warn!("{database:?} is not used: {error}"));
             let commands = Arc::new(commands.unwrap_or_default());
             self.0.insert(database.into(), (source.hash, Arc::clone(&commands)));
             commands

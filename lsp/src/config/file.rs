@@ -67,8 +67,13 @@ fn parse(source: &Arc<SourceFile>) -> Result<Settings, Box<Diagnostic>> {
             message.trim(),
         ))
     };
+    const MOST_BYTES: usize = 1 << 20;
+    if source.text.len() > MOST_BYTES {
+        return Err(at(0..0, "the file is larger than the limit of 1 MiB"));
+    }
     let settings: Settings = toml::from_str(&source.text)
         .map_err(|error| at(error.span().unwrap_or(0..0), error.message()))?;
+    settings.check_pattern_count().map_err(|message| at(0..0, &message))?;
     let find = |text: &str| source.text.find(text).map_or(0..0, |start| start..start + text.len());
     if let Some(name) =
         settings.variant.as_ref().filter(|name| !settings.variants.contains_key(*name))

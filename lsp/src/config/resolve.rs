@@ -1,5 +1,6 @@
 //! Folds the layers of settings into what holds for one file.
 
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,7 +9,7 @@ use itertools::Itertools;
 use wavelens_analysis::Profile;
 use wavelens_analysis::diagnostic::{Diagnostic, Severity};
 use wavelens_analysis::gpu::Gpus;
-use wavelens_analysis::options::BuildOptions;
+use wavelens_analysis::options::{BuildOptions, MacroOption};
 use wavelens_analysis::rules::suppression::is_suppressed;
 use wavelens_codegen::Limits;
 use wavelens_codegen::occupancy::Launch;
@@ -32,6 +33,8 @@ pub struct Resolved {
     pub program: Vec<PathBuf>,
     pub device_libs: Option<PathBuf>,
     pub limits: Limits,
+    /// What was asked for and is not followed.
+    pub refusals: Vec<String>,
     /// The sections that apply, the strongest last.
     sections: Vec<Settings>,
 }
@@ -125,18 +128,33 @@ pub fn resolve(layers: &[Layer], file: &Path) -> Resolved {
         program: program.unwrap_or_default(),
         device_libs,
         limits: Limits::default(),
+        refusals: Vec::new(),
         sections,
     };
-    if let Some(seconds) = resolved.get(|own| own.compile_seconds) {
-        resolved.limits.time = Duration::from_secs(seconds.get().into());
+    if let Some(seconds) = resolved.get(|section| section.compile_seconds) {
+        let seconds = resolved.capped("compile_seconds", seconds, 600);
+        resolved.limits.time = Duration::from_secs(seconds);
     }
-    if let Some(megabytes) = resolved.get(|own| own.compile_megabytes) {
-        resolved.limits.memory_bytes = u64::from(megabytes.get()) << 20;
+    if let Some(megabytes) = resolved.get(|section| section.compile_megabytes) {
+        resolved.limits.memory_bytes = resolved.capped("compile_megabytes", megabytes, 8192) << 20;
     }
     resolved
 }
 
 impl Resolved {
+    /// An editor's settings can come from a cloned repository too, so only the environment lifts a ceiling.
+    fn capped(&mut self, key: &str, asked: NonZeroU32, usual_ceiling: u32) -> u64 {
+        let variable = format!("WAVELENS_MAX_{}", key.to_uppercase());
+        let lifted = std::env::var(&variable).ok().and_then(|value| value.parse().ok());
+        let ceiling = lifted.map_or(usual_ceiling, NonZeroU32::get);
+        if asked.get() > ceiling {
+            self.refusals.push(format!(
+                "`{key} = {asked}` is over its ceiling, so {ceiling} is used; {variable} lifts the ceiling"
+            ));
+        }
+        asked.get().min(ceiling).into()
+    }
+
     pub fn get<T>(&self, key: impl Fn(&Settings) -> Option<T>) -> Option<T> {
         self.sections.iter().rev().find_map(key)
     }
@@ -179,8 +197,26 @@ impl Resolved {
             .any(|own| own.budget != Budget::default())
     }
 
-    pub fn guessed(&self) -> impl Iterator<Item = &String> {
-        self.sections.iter().flat_map(|section| &section.guessed)
+    /// The defines whose values are guesses, unless a stronger section gives another.
+    pub fn guessed(&self) -> Vec<&str> {
+        let mut guessed: Vec<&str> = Vec::new();
+        for section in &self.sections {
+            let mut given = BuildOptions::default();
+            given.extend(&section.options, Path::new(""));
+            let in_options = given.macros.iter().map(|option| match option {
+                MacroOption::Define(text) | MacroOption::Undefine(text) => text,
+            });
+            for define in section.defines.iter().chain(in_options) {
+                guessed.retain(|name| define.split(['=', '(']).next() != Some(name));
+            }
+            guessed.extend(section.guessed.iter().map(String::as_str));
+        }
+        guessed.into_iter().unique().collect()
+    }
+
+    /// Whether `work_group_size` is set for this very kernel, as against all of them.
+    pub fn sizes_groups_of(&self, kernel: &str) -> bool {
+        self.get(|section| section.kernels.get(kernel)?.work_group_size).is_some()
     }
 
     /// The diagnostic at the level that the user set, unless it is switched off or silenced.

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::{Glob, GlobBuilder, GlobMatcher};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use wavelens_analysis::gpu::Gpus;
@@ -53,9 +54,9 @@ pub struct Settings {
     pub kernels: BTreeMap<String, Settings>,
     /// The folder of ROCm's ocml.bc, or of libclc.
     pub device_libs: Option<PathBuf>,
-    /// The most time that one compile may take.
+    /// The most time that one compile may take, up to 600.
     pub compile_seconds: Option<NonZeroU32>,
-    /// The most memory that one compile may take.
+    /// The most memory that one compile may take, up to 8192.
     pub compile_megabytes: Option<NonZeroU32>,
     /// What a lens compares its figures with.
     pub baseline: Option<Baseline>,
@@ -63,6 +64,24 @@ pub struct Settings {
     pub pressure_hints: Option<bool>,
     /// Whether inlay hints show the names of parameters.
     pub parameter_hints: Option<bool>,
+}
+
+impl Settings {
+    /// These settings, and every section within them.
+    pub fn with_sections(&self) -> Vec<&Self> {
+        let inner = self.files.iter().chain(self.variants.values()).chain(self.kernels.values());
+        [self].into_iter().chain(inner.flat_map(Self::with_sections)).collect()
+    }
+
+    /// Each takes time and memory to compile, and is tried on every file.
+    pub fn check_pattern_count(&self) -> Result<(), String> {
+        const MOST_PATTERNS: usize = 5000;
+        let sections = self.with_sections().into_iter();
+        match sections.map(|section| section.patterns.len() + section.exclude.len()).sum() {
+            ..=MOST_PATTERNS => Ok(()),
+            count => Err(format!("there are {count} patterns, over the limit of {MOST_PATTERNS}")),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
@@ -139,14 +158,32 @@ impl TryFrom<String> for RuleCode {
 }
 
 /// A glob. Without a slash it matches a name in any folder; a folder's match covers its files.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
-pub struct Pattern(#[schemars(with = "String")] GlobMatcher);
+#[schemars(with = "String")]
+pub struct Pattern {
+    glob: Glob,
+    /// Made at the first use, after the patterns have been counted.
+    matcher: OnceLock<GlobMatcher>,
+}
+
+impl std::fmt::Debug for Pattern {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.glob.glob().fmt(out)
+    }
+}
 
 impl TryFrom<String> for Pattern {
-    type Error = globset::Error;
+    type Error = String;
 
-    fn try_from(text: String) -> Result<Self, Self::Error> {
+    fn try_from(text: String) -> Result<Self, String> {
+        const MOST_BYTES: usize = 512;
+        const MOST_WILDCARDS: usize = 32;
+        if text.len() > MOST_BYTES || text.matches(['*', '{']).count() > MOST_WILDCARDS {
+            return Err(format!(
+                "a pattern may have {MOST_BYTES} bytes, and {MOST_WILDCARDS} of `*` and `{{`"
+            ));
+        }
         let text = text.replace('\\', "/");
         let text = text.trim_end_matches('/');
         let glob = if text.contains('/') {
@@ -154,13 +191,15 @@ impl TryFrom<String> for Pattern {
         } else {
             format!("**/{text}")
         };
-        Ok(Self(GlobBuilder::new(&glob).literal_separator(true).build()?.compile_matcher()))
+        let glob = GlobBuilder::new(&glob).literal_separator(true).build();
+        Ok(Self { glob: glob.map_err(|error| error.to_string())?, matcher: OnceLock::new() })
     }
 }
 
 impl Pattern {
     pub fn matches(&self, relative: &Path) -> bool {
-        relative.ancestors().any(|path| !path.as_os_str().is_empty() && self.0.is_match(path))
+        let matcher = self.matcher.get_or_init(|| self.glob.compile_matcher());
+        relative.ancestors().any(|path| !path.as_os_str().is_empty() && matcher.is_match(path))
     }
 }
 

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use wavelens_analysis::Program;
 use wavelens_analysis::diagnostic::{self, Diagnostic, Note, Severity};
 use wavelens_analysis::gpu::GpuSet;
+use wavelens_analysis::rules::compiler::CONFIGURATION;
 use wavelens_analysis::rules::overlap;
 use wavelens_analysis::source::{FileRange, SourceFile};
 use wavelens_analysis::token::FileId;
@@ -34,7 +35,18 @@ impl Analysed {
     pub fn own_diagnostics(&self, project: &Project) -> &[Diagnostic] {
         self.own.get_or_init(|| match self.settings.is_excluded {
             true => Vec::new(),
-            false => self.program.diagnostics(&self.focus.path, &project.view()),
+            false => {
+                let refusals = self.settings.refusals.iter().map(|text| Diagnostic {
+                    severity: Severity::Warning,
+                    ..CONFIGURATION.at(
+                        self.program.start(),
+                        self.program.profile.gpus.all(),
+                        &**text,
+                    )
+                });
+                let found = self.program.diagnostics(&self.focus.path, &project.view());
+                found.into_iter().chain(refusals).collect()
+            }
         })
     }
 

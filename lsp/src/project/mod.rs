@@ -5,6 +5,7 @@ mod context_fixes;
 mod files;
 mod git;
 mod ignore_rules;
+mod kernel_sections;
 mod lookups;
 mod machine;
 mod tree;

@@ -1,6 +1,7 @@
-//! Compares a kernel with the bounds that wavelens.toml sets.
+//! Compares a kernel with the bounds and the launch that the settings give it.
 
-use wavelens_analysis::diagnostic::Diagnostic;
+use wavelens_analysis::diagnostic::{Diagnostic, Message};
+use wavelens_analysis::rules::WORK_GROUP_SIZE;
 use wavelens_analysis::rules::compiler::BUDGET;
 use wavelens_codegen::Kernel;
 
@@ -27,6 +28,29 @@ impl Report<'_> {
             format!("`{name}` has an occupancy of {waves} waves, under its budget of {least}")
         });
         let gpus = || self.analysed.program.profile.gpus.such_that(|gpu| gpu == self.gpu);
-        over.chain(under).map(|message| BUDGET.at(self.range(kernel), gpus(), message)).collect()
+        let report = |fault: String| {
+            let message = Message::from(fault).advise(self.basis(kernel).labels().join("; "));
+            BUDGET.at(self.range(kernel), gpus(), message)
+        };
+        let launch = self.impossible_launch(kernel);
+        let launch = launch.map(|message| WORK_GROUP_SIZE.at(self.range(kernel), gpus(), message));
+        over.chain(under).map(report).chain(launch).collect()
+    }
+
+    fn impossible_launch(&self, kernel: &Kernel) -> Option<Message> {
+        let (settings, figures, name) = (&self.analysed.settings, &kernel.figures, &kernel.name);
+        let size = settings.launch(name, false).work_items.filter(|_| self.gpu.is_amdgcn())?;
+        let fault = format!("`{name}` cannot be launched with the `work_group_size` of {size}");
+        // A size for all kernels is meant for those that the host launches, and that require none.
+        let is_named = settings.sizes_groups_of(name);
+        let advice = match figures.required_work_items {
+            Some(required) if required != size && is_named => format!("it requires {required}"),
+            None if size > figures.most_work_items && (is_named || !kernel.is_block()) => format!(
+                "the runtime allows it {}, unless it has `reqd_work_group_size`",
+                figures.most_work_items
+            ),
+            _ => return None,
+        };
+        Some(Message::from(fault).advise(advice))
     }
 }

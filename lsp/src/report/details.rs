@@ -52,7 +52,7 @@ impl Report<'_> {
         let mut facts = Vec::new();
         if let Some(occupancy) = self.occupancy(kernel) {
             let advice = way_up(&occupancy).map(|text| format!("; {text}")).unwrap_or_default();
-            let launch = self.analysed.settings.launch(&kernel.name, true);
+            let launch = self.launch(kernel, true);
             let origin = match (figures.required_work_items, launch.work_items) {
                 (Some(_), _) => "as the kernel requires",
                 (_, Some(_)) => "from work_group_size",
@@ -89,11 +89,7 @@ impl Report<'_> {
         facts.extend(kernel.outside_calls.iter().map(|name| {
             format!("The figures include an outside call, to {name}, which the runtime links.")
         }));
-        facts.extend(
-            self.guesses(kernel)
-                .iter()
-                .map(|name| format!("The figures rest on a guess at {name}.")),
-        );
+        facts.extend(self.basis(kernel).sentences());
         facts.push(format!(
             "{} instructions: {}.",
             kernel.listing.instructions().count(),

@@ -1,6 +1,5 @@
 //! The text of a kernel's code lens.
 
-use itertools::Itertools;
 use wavelens_codegen::Kernel;
 
 use super::{Report, way_up};
@@ -54,48 +53,7 @@ impl Report<'_> {
         parts.extend(unless_zero("spills", spills).map(|text| format!("{mark}{text}")));
         parts.extend((!kernel.outside_calls.is_empty()).then(|| "includes an outside call".into()));
         parts.extend(self.analysed.settings.variant.clone());
-        let guesses = self.guesses(kernel);
-        parts.extend(
-            (!guesses.is_empty())
-                .then(|| format!("guessed: {}", guesses.iter().take(3).join(", "))),
-        );
+        parts.extend(self.basis(kernel).labels());
         parts.join(" · ")
-    }
-
-    /// The defines with guessed values that the kernel's code may depend on.
-    pub fn guesses(&self, kernel: &Kernel) -> Vec<&str> {
-        let (unit, mut guessed) = (self.places.unit, self.analysed.settings.guessed().peekable());
-        if guessed.peek().is_none() {
-            return Vec::new();
-        }
-        let own = unit.kernels().find(|own| own.decl.name_text() == kernel.name);
-        let reached = own.map(|own| unit.reach([own.item], |_| true));
-        let is_unreached =
-            |item: &u32| reached.as_ref().is_some_and(|reached| !reached[*item as usize]);
-        let unrelated = unit
-            .functions()
-            .map(|function| function.item)
-            .filter(is_unreached)
-            .map(|item| unit.item_span(item))
-            .collect_vec();
-        let matters = |name: &&String| {
-            let symbol = wavelens_analysis::symbol::Symbol::new(name);
-            let tests = unit
-                .expanded
-                .tests
-                .iter()
-                .filter(|test| test.name.symbol == symbol)
-                .map(|test| unit.expanded.site(&test.name));
-            let uses = unit
-                .expanded
-                .expansions
-                .iter()
-                .filter(|own| own.name.symbol == symbol)
-                .map(|own| own.site);
-            tests
-                .chain(uses)
-                .any(|site| !unrelated.iter().any(|other| other.touches(site.file, site.start)))
-        };
-        guessed.filter(matters).map(String::as_str).collect()
     }
 }

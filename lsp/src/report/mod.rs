@@ -1,6 +1,7 @@
 //! What is said about compiled kernels, once for the editor and the command line.
 
 pub mod baseline;
+mod basis;
 mod budget;
 pub mod details;
 mod enqueue;
@@ -17,7 +18,7 @@ pub use row::Row;
 use wavelens_analysis::anchor::Places;
 use wavelens_analysis::gpu::Gpu;
 use wavelens_analysis::source::FileRange;
-use wavelens_codegen::occupancy::{Model, Occupancy};
+use wavelens_codegen::occupancy::{Launch, Model, Occupancy};
 use wavelens_codegen::{Argument, Kernel, Libraries};
 
 use crate::project::{Analysed, Project};
@@ -30,6 +31,7 @@ pub struct Report<'a> {
     /// Such as "LLVM 22.1.8".
     pub compiler: String,
     pub libraries: String,
+    has_libclc: bool,
 }
 
 impl<'a> Report<'a> {
@@ -47,6 +49,7 @@ impl<'a> Report<'a> {
             gpu: &analysed.program.profile.gpus[gpu],
             places: Places::new(analysed.program.unit_of(gpu)),
             compiler: compiler.unwrap_or_default(),
+            has_libclc: matches!(libraries, Some(Libraries::Libclc(_))),
             libraries: libraries.map(Libraries::to_string).unwrap_or_default(),
         }
     }
@@ -65,11 +68,15 @@ impl<'a> Report<'a> {
         path.as_os_str() == self.analysed.focus.path.as_os_str()
     }
 
+    /// The launch that the settings give, without a size that the kernel cannot be launched with.
+    pub fn launch(&self, kernel: &Kernel, has_local_arguments: bool) -> Launch {
+        let launch = self.analysed.settings.launch(&kernel.name, has_local_arguments);
+        let work_items = launch.work_items.filter(|size| *size <= kernel.figures.most_work_items);
+        Launch { work_items, ..launch }
+    }
+
     pub fn model(&self, kernel: &Kernel) -> Option<Model> {
-        let launch = self
-            .analysed
-            .settings
-            .launch(&kernel.name, kernel.arguments.iter().any(Argument::is_local));
+        let launch = self.launch(kernel, kernel.arguments.iter().any(Argument::is_local));
         Model::new(self.gpu, &self.analysed.program.profile.options, &kernel.figures, launch)
     }
 

@@ -5,6 +5,7 @@ use wavelens_codegen::Kernel;
 use wavelens_codegen::occupancy::Limiter;
 
 use super::Report;
+use super::basis::Basis;
 use super::enqueue::EnqueueInfo;
 use super::lines::LineFigures;
 
@@ -45,6 +46,8 @@ pub struct Row {
     pub peak_live_vgprs: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lines: Option<Vec<LineFigures>>,
+    #[serde(flatten)]
+    pub basis: Basis,
     pub compiler: String,
     pub device_libraries: String,
 }
@@ -81,6 +84,7 @@ impl Report<'_> {
             enqueues,
             peak_live_vgprs: kernel.peak().map(|peak| peak.vgprs),
             lines: kernel.pressure.is_some().then(|| self.lines(kernel, spell)),
+            basis: self.basis(kernel),
             compiler: self.compiler.clone(),
             device_libraries: self.libraries.clone(),
         }

@@ -37,7 +37,8 @@ pub fn table(rows: &[Row], baseline: Option<&Baseline>) -> Table {
             (!row.outside_calls.is_empty()).then(|| "includes an outside call".to_owned());
         let new = baseline.filter(|own| own.find(row).is_none()).map(|_| "new".to_owned());
         let parent = row.enqueued_by.as_ref().map(|parent| format!("block in {parent}"));
-        [row.next_step.clone(), outside, parent, new].into_iter().flatten().join("; ")
+        let notes = [row.next_step.clone(), outside, parent, new].into_iter().flatten();
+        notes.chain(row.basis.labels()).join("; ")
     };
     let words: [Column; 4] = [
         ("File", !rows.iter().map(|row| &row.file).all_equal(), Box::new(|row| row.file.clone())),

@@ -23,7 +23,7 @@ impl State {
         let analysed = snapshot.analyse(&self.project);
         let focus = match analysed.settings.get(|own| own.baseline).unwrap_or_default() {
             config::Baseline::Save => document.results.lock().saved.clone(),
-            config::Baseline::Git => committed(&analysed.focus.path)?,
+            config::Baseline::Git => committed(&analysed.focus.path).ok()?,
             config::Baseline::None => return None,
         };
         let key = rustc_hash::FxBuildHasher.hash_one((focus.hash, &analysed.program.profile));

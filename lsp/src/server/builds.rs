@@ -123,11 +123,9 @@ impl State {
         build: &Build,
     ) -> Vec<Diagnostic> {
         let mut diagnostics = build.diagnostics.clone();
-        if analysed.settings.has_budget() {
-            let report = Report::new(&self.project, analysed, gpu, None);
-            let broken = build.kernels.iter().flat_map(|kernel| report.broken_budgets(kernel));
-            diagnostics.extend(broken.map(|own| Diagnostic { severity: Severity::Warning, ..own }));
-        }
+        let report = Report::new(&self.project, analysed, gpu, build.libraries.as_ref());
+        let broken = build.kernels.iter().flat_map(|kernel| report.broken_budgets(kernel));
+        diagnostics.extend(broken.map(|own| Diagnostic { severity: Severity::Warning, ..own }));
         diagnostics
     }
 }

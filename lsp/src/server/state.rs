@@ -143,7 +143,9 @@ impl State {
             Value::Null => Some(Arc::default()),
             // An empty table of Lua's.
             Value::Array(items) if items.is_empty() => Some(Arc::default()),
-            value => serde_json::from_value(value)
+            value => serde_json::from_value::<Arc<Settings>>(value)
+                .map_err(|error| error.to_string())
+                .and_then(|settings| settings.check_pattern_count().map(|()| settings))
                 .inspect_err(|error| {
                     self.outbox.warn_once(format!("the settings are not used: {error}"))
                 })

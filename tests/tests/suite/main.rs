@@ -1,7 +1,9 @@
 //! Tests of the release build, against clang as the oracle and in real editors.
 
 mod back_end;
+mod bounds;
 mod command_line;
+mod coverage;
 mod editing;
 mod editors;
 mod faults;
