@@ -32,14 +32,19 @@ impl Compiler {
                 format!("inline assembly: {REFUSAL}"),
             )]));
         }
+        let has_generic_pointers = options.standard >= Standard::Cl20;
         // Pipes and enqueue become calls that are not named in the source.
         let can_prune = !sources.is_opaque && options.standard < Standard::Cl20;
+        let versions = libraries.versions()?;
         // Pruning also vets the libraries, which a project can choose.
         let needs_worker = can_prune || wanted.device_libraries.is_some();
         let pruned =
-            needs_worker.then(|| self.prune(libraries.files(), wanted, sources)).transpose()?;
+            needs_worker.then(|| self.prune(versions.clone(), wanted, sources)).transpose()?;
+        let to_rename = versions.iter().filter(|_| has_generic_pointers);
+        let renamed: Vec<_> = to_rename.map(|library| self.renamed.get(library)).try_collect()?;
         let files = match pruned.as_ref().filter(|_| can_prune) {
             Some(pruned) => pruned.files.iter().map(|file| file.path.clone()).collect(),
+            None if has_generic_pointers => renamed.iter().map(|file| file.path().into()).collect(),
             None => libraries.files(),
         };
         let output = Output::Bitcode { libraries: &files, with_lines: wanted.detail.lines };

@@ -12,6 +12,7 @@ use wavelens_analysis::{Program, Unit};
 use crate::clang::{Clang, Output, Run};
 use crate::libraries::own_prefix;
 use crate::pruned_libraries::PrunedLibraries;
+use crate::renamed_libraries::RenamedLibraries;
 use crate::worker::Workers;
 use crate::{Cancel, Failure, Limits};
 
@@ -58,6 +59,7 @@ pub struct Compiler {
     clang_version: OnceLock<Option<String>>,
     pub(crate) workers: Workers,
     pub(crate) pruned: PrunedLibraries,
+    pub(crate) renamed: RenamedLibraries,
 }
 
 impl Compiler {
@@ -68,6 +70,7 @@ impl Compiler {
             workers: Workers::new(programs.worker.clone()),
             programs,
             pruned: Default::default(),
+            renamed: Default::default(),
         }
     }
 

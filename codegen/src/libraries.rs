@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use wavelens_analysis::gpu::Gpu;
 use wavelens_analysis::options::BuildOptions;
@@ -14,6 +15,14 @@ pub enum Libraries {
     Rocm(PathBuf),
     /// One file of libclc, which has no images, subgroups or enqueue.
     Libclc(PathBuf),
+}
+
+/// A library's file as it is now. An upgrade keeps the path.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct FileVersion {
+    pub path: PathBuf,
+    pub bytes: u64,
+    modified: Option<SystemTime>,
 }
 
 const ROCM_FILES: [&str; 3] = ["opencl.bc", "ocml.bc", "ockl.bc"];
@@ -95,6 +104,15 @@ impl Libraries {
             Self::Rocm(folder) => ROCM_FILES.iter().map(|file| folder.join(file)).collect(),
             Self::Libclc(file) => vec![file.clone()],
         }
+    }
+
+    /// Of `files`, in the same order.
+    pub(crate) fn versions(&self) -> Result<Vec<FileVersion>, Failure> {
+        let version = |path: PathBuf| match path.metadata() {
+            Ok(file) => Ok(FileVersion { path, bytes: file.len(), modified: file.modified().ok() }),
+            Err(error) => Err(Failure::io(&format!("read {}", path.display()), &error)),
+        };
+        self.files().into_iter().map(version).collect()
     }
 }
 

@@ -3,7 +3,6 @@
 //! clang takes longer to load the whole of them than to compile most kernels.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -11,6 +10,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 use wavelens_analysis::{Unit, builtins};
 
+use crate::libraries::FileVersion;
 use crate::protocol::{Request, Response};
 use crate::scratch_file::ScratchFile;
 use crate::worker::out_of_turn;
@@ -19,7 +19,7 @@ use crate::{Compiler, Failure, SourceHashes, Wanted};
 const MOST_KEPT: usize = 8;
 
 pub(crate) struct Pruned {
-    libraries: Vec<PathBuf>,
+    libraries: Vec<FileVersion>,
     names: BTreeSet<String>,
     pub files: Vec<ScratchFile>,
 }
@@ -31,7 +31,7 @@ impl Compiler {
     /// `libraries`, cut down to what the kernels need.
     pub(crate) fn prune(
         &self,
-        libraries: Vec<PathBuf>,
+        libraries: Vec<FileVersion>,
         wanted: &Wanted,
         sources: &SourceHashes,
     ) -> Result<Arc<Pruned>, Failure> {
@@ -40,7 +40,8 @@ impl Compiler {
         if let Some(known) = self.pruned.lock().iter().find(serves) {
             return Ok(known.clone());
         }
-        let request = Request::Prune { libraries: libraries.clone(), names: names.clone() };
+        let paths = libraries.iter().map(|library| library.path.clone()).collect();
+        let request = Request::Prune { libraries: paths, names: names.clone() };
         let copies = match self.workers.ask(&request, wanted)?.0 {
             Response::Pruned(copies) => copies,
             Response::Unusable(library, reason) => {

@@ -1,5 +1,6 @@
 //! What the tests and the benchmark share: the built product, real kernels, clang and an LSP client.
 
+pub mod builtin_calls;
 pub mod client;
 pub mod corpus;
 pub mod reference;

@@ -1,20 +1,21 @@
 //! The whole-program clang build that defines what an exact figure is.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 
 use regex::Regex;
 use serde_json::Value;
 use wavelens_analysis::gpu::Gpus;
 use wavelens_codegen::Libraries;
 
-use crate::{Output, llvm_tool};
+use crate::{Output, llvm_tool, repository};
 
 /// clang with ROCm's defaults. The caller adds what to produce, the options and the file.
 pub fn clang(folder: &Path, gpu: &str) -> Command {
-    static CLANG: LazyLock<std::path::PathBuf> = LazyLock::new(|| llvm_tool("clang"));
+    static CLANG: LazyLock<PathBuf> = LazyLock::new(|| llvm_tool("clang"));
     let mut command = Command::new(&*CLANG);
     command.current_dir(folder).args(flags(gpu));
     command
@@ -44,15 +45,62 @@ pub fn flags(name: &str) -> Vec<String> {
     flags
 }
 
-/// `options` as the runtime hands them to clang.
-fn as_passed_on<'a>(options: &[&'a str]) -> Vec<&'a str> {
-    let level = |option: &&'a str| if *option == "-cl-opt-disable" { "-O0" } else { *option };
-    let mut passed: Vec<&str> = options.iter().map(level).collect();
+/// `options` as the runtime hands them to clang, with the libraries that their standard needs.
+fn as_passed_on(options: &[&str], gpu: &str) -> Vec<String> {
+    let level =
+        |option: &&str| if *option == "-cl-opt-disable" { "-O0" } else { option }.to_owned();
+    let mut passed: Vec<String> = options.iter().map(level).collect();
     let standard = options.iter().rev().find_map(|option| option.strip_prefix("-cl-std="));
     if standard.is_some_and(|name| !name.starts_with("CL1")) {
-        passed.push("-DCL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE=1073741824");
+        passed.push("-DCL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE=1073741824".into());
+        if let Ok(Libraries::Rocm(folder)) =
+            Libraries::find(&Gpus::choose(&[gpu]).unwrap()[0], None)
+        {
+            passed.push(format!("--rocm-device-lib-path={}", renamed_libraries(&folder).display()));
+        }
     }
     passed
+}
+
+/// With the order of each value's uses, which the optimiser's choices follow.
+pub fn disassemble(bitcode: &Path) -> String {
+    let mut command = Command::new(llvm_tool("llvm-dis"));
+    let output = Output::of(command.args(["-preserve-ll-uselistorder", "-o", "-"]).arg(bitcode));
+    assert_eq!(output.status, 0, "{}", output.stderr);
+    output.stdout
+}
+
+/// Drops address space 0 from the mangled names in IR, as clang 22 does.
+pub fn rename_in_text(ir: &str) -> String {
+    let mangled = Regex::new(r"[@$]_Z[0-9A-Za-z_]+").unwrap();
+    mangled.replace_all(ir, |name: &regex::Captures| name[0].replace("U3AS0", "")).into_owned()
+}
+
+/// A copy of ROCm's libraries with clang 22's names, made by LLVM's own tools and not by our code.
+pub fn renamed_libraries(original: &Path) -> PathBuf {
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    let _turn = ONE_AT_A_TIME.lock();
+    let (builtins, mut version) = (original.join("opencl.bc"), DefaultHasher::new());
+    let file = builtins.metadata().unwrap();
+    (original, file.len(), file.modified().unwrap()).hash(&mut version);
+    let parent = repository().join("target/renamed-libraries");
+    let renamed = parent.join(format!("{:x}", version.finish()));
+    if !renamed.is_dir() {
+        std::fs::create_dir_all(&parent).unwrap();
+        let draft = tempfile::tempdir_in(&parent).unwrap();
+        for entry in std::fs::read_dir(original).unwrap().flatten() {
+            let bytes = std::fs::read(entry.path()).unwrap();
+            std::fs::write(draft.path().join(entry.file_name()), bytes).unwrap();
+        }
+        let text = draft.path().join("opencl.ll");
+        std::fs::write(&text, rename_in_text(&disassemble(&builtins))).unwrap();
+        let output = Output::of(Command::new(llvm_tool("llvm-as")).arg(&text));
+        assert_eq!(output.status, 0, "{}", output.stderr);
+        std::fs::remove_file(text).unwrap();
+        // Another process may have made the same copy meanwhile.
+        assert!(std::fs::rename(draft.path(), &renamed).is_ok() || renamed.is_dir());
+    }
+    renamed
 }
 
 pub const BUILD: [&str; 3] = ["-w", "-mllvm", "-amdgpu-internalize-symbols"];
@@ -103,7 +151,7 @@ pub fn build(
         clang(folder, gpu)
             .args(BUILD)
             .args(["-S", "-o", "-"])
-            .args(as_passed_on(options))
+            .args(as_passed_on(options, gpu))
             .arg(file),
     );
     let (code, metadata) =

@@ -13,8 +13,8 @@ pub static MISSING_IMAGES: Rule = Rule {
     severity: Severity::Error,
     page: "A kernel takes an image or a sampler, and some chosen GPUs have no image instructions: \
            CDNA 3, CDNA 4 and GFX12.5. clang accepts it, and may drop most of the kernel, which \
-           therefore gets no figures there. The file's other kernels keep theirs. The fix guards the \
-           kernel with `__IMAGE_SUPPORT__`.",
+           therefore gets no figures there. The file's other kernels keep theirs, unless the back end \
+           refuses the whole program. The fix guards the kernel with `__IMAGE_SUPPORT__`.",
 };
 
 pub static RUNTIME_EXTENSION: Rule = Rule {

@@ -10,6 +10,7 @@ mod faults;
 mod limits;
 mod manual;
 mod oracle_availability;
+mod oracle_builtins;
 mod oracle_edits;
 mod oracle_figures;
 mod oracle_neighbours;

@@ -13,7 +13,7 @@ fn run(folder: &Path, arguments: &str, options: &[&str]) -> wavelens_tests::Outp
 }
 
 /// Compares all kernels compiled together, and every `alone`th compiled by itself. Returns how many.
-fn compare(folder: &Path, file: &str, gpu: &str, options: &[&str], alone: usize) -> usize {
+pub fn compare(folder: &Path, file: &str, gpu: &str, options: &[&str], alone: usize) -> usize {
     let expected = reference::build(folder, file, gpu, options).unwrap_or_default();
     let rows = run(folder, &format!("stats --format json --gpu {gpu} {file}"), options).rows();
     let ours: BTreeMap<&str, _> =

@@ -25,8 +25,7 @@ fn assert_all_exact(
     let all = reference::build(folder.path(), "saved.cl", gpu, &[option]).unwrap();
     let rows = client.request("wavelens/stats", client.document(FILE));
     let rows = rows.as_array().unwrap();
-    // The device libraries lack some of OpenCL 2.0's overloads.
-    assert!(rows.len() == all.len() || option == "-cl-std=CL2.0", "{text}");
+    assert_eq!(rows.len(), all.len(), "{gpu} {option}: {text}");
     let settled = rows.iter().map(|row| {
         let name = row["kernel"].as_str().unwrap();
         assert_eq!(reference::figures(row), all[name].figures, "{name}, {gpu} {option}: {text}");
