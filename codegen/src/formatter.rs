@@ -8,9 +8,16 @@ use wavelens_analysis::source::SourceFile;
 use crate::process::Process;
 use crate::{Cancel, Failure, Limits, Programs, launcher};
 
+/// The project's style, without the options that rewrite code. `adopt_layout` would drop their
+/// changes, and with them the layout of the lines around.
+const STYLE: &str = "--style={BasedOnStyle: InheritParentConfig, SortIncludes: false, \
+    SortUsingDeclarations: false, BreakStringLiterals: false, InsertBraces: false, \
+    RemoveBracesLLVM: false, RemoveParentheses: Leave, RemoveSemicolon: false, \
+    QualifierAlignment: Leave, EnumTrailingComma: Leave, RawStringFormats: []}";
+
 impl Programs {
     /// The text in the project's style, in all lines or in those given, which count from 1.
-    /// `None` for a file that .clang-format-ignore names.
+    /// `None` for a file that .clang-format-ignore names. Its tokens may differ from the source's.
     pub fn format(
         &self,
         source: &SourceFile,
@@ -23,7 +30,7 @@ impl Programs {
         let mut command = launcher::command(&program);
         // The extension decides the language, and not every one of ours says C.
         command
-            .args(["--style=file", "--fallback-style=LLVM"])
+            .args([STYLE, "--fallback-style=LLVM", "--Wno-error=unknown"])
             .arg(format!("--assume-filename={}", source.path.with_extension("cl").display()))
             .args(lines.map(|lines| format!("--lines={}:{}", lines.start(), lines.end())));
         let mut process = Process::spawn("clang-format", command)

@@ -2,6 +2,7 @@
 
 mod cli;
 pub mod config;
+mod editing;
 mod project;
 mod report;
 mod server;

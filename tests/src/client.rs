@@ -69,6 +69,16 @@ impl Client {
             .initialised(full_capabilities(), options)
     }
 
+    /// Our server, bound by the permissions of files even if the tests run as root.
+    pub fn start_unprivileged(root: &Path, capabilities: Value) -> Self {
+        let mut command = Command::new("setpriv");
+        if std::os::unix::fs::MetadataExt::uid(&root.metadata().unwrap()) == 0 {
+            command.arg("--bounding-set=-dac_override,-dac_read_search");
+        }
+        Self::spawn(command.arg(crate::binary()).arg("lsp"), root)
+            .initialised(capabilities, json!({}))
+    }
+
     pub fn spawn(command: &mut Command, root: &Path) -> Self {
         let mut process =
             command.current_dir(root).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
@@ -297,6 +307,25 @@ impl Client {
     pub fn children(&self) -> Vec<u32> {
         descendants(self.process.id())
     }
+}
+
+/// `text` after the protocol's `edits`, which are in order and count UTF-16.
+pub fn edited(text: &str, edits: &Value) -> String {
+    let starts: Vec<usize> =
+        [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+    let offset = |position: &Value| {
+        let [line, units] =
+            ["line", "character"].map(|key| position[key].as_u64().unwrap() as usize);
+        let start = starts.get(line).copied().unwrap_or(text.len());
+        let before: Vec<u16> = text[start..].encode_utf16().take(units).collect();
+        start + String::from_utf16(&before).unwrap().len()
+    };
+    let mut result = text.to_owned();
+    for edit in edits.as_array().unwrap().iter().rev() {
+        let range = offset(&edit["range"]["start"])..offset(&edit["range"]["end"]);
+        result.replace_range(range, edit["newText"].as_str().unwrap());
+    }
+    result
 }
 
 fn descendants(process: u32) -> Vec<u32> {

@@ -5,17 +5,62 @@ use itertools::Itertools;
 use super::FileView;
 use super::meaning::{Meaning, Occurrence};
 use super::navigation::{Entity, Key};
-use crate::builtins;
 use crate::lexer::lex;
 use crate::semantic::*;
 use crate::source::FileRange;
 use crate::symbol::{Symbol, sym};
 use crate::token::{Token, TokenFlags, TokenKind};
+use crate::{Unit, builtins};
 
 pub struct RenameTarget {
     pub entity: Entity,
     pub range: FileRange,
     pub is_kernel: bool,
+}
+
+/// What a rename comes to in one program.
+#[derive(Default)]
+pub struct Renamed {
+    pub changed: Vec<FileRange>,
+    /// Where the same name stands for something else.
+    pub namesakes: Vec<FileRange>,
+}
+
+impl Unit {
+    /// Renames in every file of the program, for an entity that several files may use.
+    pub fn rename(&self, entity: &Entity, new_name: &str) -> Result<Renamed, String> {
+        let (expanded, name) = (&self.expanded, entity.name);
+        let uses = expanded.tokens.iter().zip(0..).filter(|(token, _)| token.symbol == name);
+        let uses = uses.collect_vec();
+        let items = uses.iter().filter_map(|(_, index)| self.globals.item_at(*index)).dedup();
+        let macros = self.macro_occurrences(|token| token.symbol == name);
+        let occurrences = items
+            .flat_map(|item| self.occurrences_in(item))
+            .filter(|found| found.token.symbol == name)
+            .chain(macros)
+            .collect_vec();
+
+        // A file may use the name through a macro alone, or only when it is included again.
+        let mentioning =
+            expanded.file_ids().unique_by(|file| &expanded.source(*file).path).filter(|file| {
+                expanded.source(*file).lexed().tokens.iter().any(|it| it.symbol == name)
+            });
+        let using = occurrences.iter().map(|found| expanded.site(&found.token).file);
+        let mut changed = Vec::new();
+        for file in mentioning.chain(using).unique() {
+            if !expanded.source(file).is_virtual() {
+                changed.extend(FileView { unit: self, file }.rename(entity, new_name)?);
+            }
+        }
+        let is_namesake = |found: &&Occurrence| match (found.meaning, &entity.key) {
+            (Meaning::Macro(None), _) => false,
+            (Meaning::Macro(_), Key::Macro(_)) => changed.is_empty(),
+            _ => self.entity(found) != *entity,
+        };
+        let namesakes = occurrences.iter().filter(is_namesake);
+        let namesakes = namesakes.map(|found| self.shown_at(&found.token)).collect();
+        Ok(Renamed { changed, namesakes })
+    }
 }
 
 fn at(range: &FileRange) -> String {
@@ -57,7 +102,11 @@ impl<'a> FileView<'a> {
             self.check_clashes(&found, new)?;
         }
         let mut tokens = found.iter().map(|own| own.token).collect_vec();
-        if matches!(entity.key, Key::Decl { .. }) {
+        if let Some(token) = tokens.iter().find(|it| unit.expanded.source(it.file).is_virtual()) {
+            let options = unit.expanded.source(token.file).name();
+            return Err(format!("`{name}` is also in the build options ({options})"));
+        }
+        if matches!(entity.key, Key::Decl { .. }) && !tokens.is_empty() {
             self.check_other_meanings(entity, &tokens)?;
         }
         tokens.extend(self.unread_occurrences(entity, &found)?);

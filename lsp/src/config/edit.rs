@@ -1,15 +1,16 @@
-//! Writes a quick fix into wavelens.toml, and keeps the user's comments and layout.
+//! Writes a quick fix into wavelens.toml, and keeps every other byte.
 
+use std::ops::Range;
 use std::path::Path;
 
-use toml_edit::{Array, DocumentMut, Value};
+use toml_edit::{Array, Document, Value};
 use wavelens_analysis::diagnostic::SettingChange;
 
 /// `None` if the text is not TOML, or the key is not a list.
 pub fn apply(text: &str, folder: &Path, change: &SettingChange) -> Option<String> {
+    let (mark, text) = text.split_at(if text.starts_with('\u{feff}') { 3 } else { 0 });
     // toml_edit panics on some malformed text that toml refuses.
     text.parse::<toml::Table>().ok()?;
-    let mut document: DocumentMut = text.parse().ok()?;
     let relative = |path: &Path| {
         let path = pathdiff::diff_paths(path, folder).unwrap_or_else(|| path.into());
         Some(path.to_string_lossy().replace('\\', "/"))
@@ -23,51 +24,82 @@ pub fn apply(text: &str, folder: &Path, change: &SettingChange) -> Option<String
         SettingChange::IgnoreInclude(name) => ("ignore_includes", name.clone()),
         SettingChange::Prelude(path) => ("preludes", relative(path)),
     };
-    if let SettingChange::Define(name) = change {
-        add(&mut document, "guessed", name)?;
-    }
-    add(&mut document, key, &value)?;
-    // toml_edit writes its own line ends.
-    Some(if text.contains("\r\n") {
-        document.to_string().replace("\r\n", "\n").replace('\n', "\r\n")
-    } else {
-        document.to_string()
-    })
+    let text = match change {
+        SettingChange::Define(name) => add(text, "guessed", name)?,
+        _ => text.into(),
+    };
+    Some(format!("{mark}{}", add(&text, key, &value)?))
 }
 
-fn add(document: &mut DocumentMut, key: &str, text: &str) -> Option<()> {
-    // Comments with nothing after them would otherwise end up below the new key.
-    let heading =
-        document.is_empty().then(|| document.trailing().as_str().map(String::from)).flatten();
-    let list = document.entry(key).or_insert(toml_edit::value(Array::new())).as_array_mut()?;
-    let is_standard = |text: &str| text.starts_with("-cl-std=");
-    let replaced = list.iter().position(|own| {
-        own.as_str().is_some_and(|own| own == text || is_standard(own) && is_standard(text))
-    });
-    match (
-        replaced,
-        list.iter().last().and_then(|last| last.decor().prefix()?.as_str()?.rsplit_once('\n')),
-    ) {
-        (Some(index), _) => drop(list.replace(index, text)),
-        (None, None) => list.push(text),
-        (None, Some((_, indent))) => {
-            // A comment after the last element stays on its line.
-            let indent = indent.to_owned();
-            let trailing = list.trailing().as_str().unwrap_or_default().to_owned();
-            let (comment, rest) = trailing.rsplit_once('\n').unwrap_or(("", &trailing));
-            list.set_trailing(if trailing.contains('\n') {
-                format!("\n{rest}")
-            } else {
-                rest.into()
-            });
-            list.push_formatted(Value::from(text).decorated(format!("{comment}\n{indent}"), ""));
+/// Splices the text, since a document that is printed again changes its line ends and key order.
+fn add(text: &str, key: &str, element: &str) -> Option<String> {
+    let document = Document::parse(text).ok()?;
+    let splices = match document.get(key) {
+        Some(list) => extend_list(text, list.as_array()?, element)?,
+        None => {
+            let values = document.iter().filter_map(|(_, item)| item.as_value()?.span());
+            let at = match values.map(|span| span.end).max() {
+                Some(end) => next_line(text, end),
+                None => end_of_heading(text),
+            };
+            let line_end = line_end(text, at);
+            let lead = if at == 0 || text[..at].ends_with('\n') { "" } else { line_end };
+            vec![(at..at, format!("{lead}{key} = [{}]{line_end}", Value::from(element)))]
+        }
+    };
+    let mut text = text.to_owned();
+    splices.into_iter().rev().for_each(|(range, new)| text.replace_range(range, &new));
+    text.parse::<toml::Table>().is_ok().then_some(text)
+}
+
+/// The replacements, in order, that put `element` into `list`.
+fn extend_list(text: &str, list: &Array, element: &str) -> Option<Vec<(Range<usize>, String)>> {
+    let (quoted, brackets) = (Value::from(element).to_string(), list.span()?);
+    let is_standard = |option: &str| option.starts_with("-cl-std=");
+    // Of several standards, the last one holds.
+    let standard = list.iter().filter(|old| old.as_str().is_some_and(is_standard)).last();
+    if let Some(old) = standard.filter(|_| is_standard(element)) {
+        return Some(vec![(old.span()?, quoted)]);
+    }
+    if list.iter().any(|old| old.as_str() == Some(element)) {
+        return Some(Vec::new());
+    }
+    let Some(last) = list.iter().last() else {
+        return Some(vec![(brackets.start + 1..brackets.start + 1, quoted)]);
+    };
+    let Range { start, end } = last.span()?;
+    let (indent, below) = (text[..start].rsplit('\n').next()?, next_line(text, end));
+    let has_comma = text[end..below].trim_start().starts_with(',');
+    if !indent.trim().is_empty() || below >= brackets.end || has_comma != list.trailing_comma() {
+        return Some(vec![(end..end, format!(", {quoted}"))]);
+    }
+    let (before, after) = if has_comma { ("", ",") } else { (",", "") };
+    let line = format!("{indent}{quoted}{after}{}", line_end(text, below));
+    Some(vec![(end..end, before.into()), (below..below, line)])
+}
+
+fn next_line(text: &str, offset: usize) -> usize {
+    text[offset..].find('\n').map_or(text.len(), |length| offset + length + 1)
+}
+
+/// That of the last line before `offset`, or else of the first.
+fn line_end(text: &str, offset: usize) -> &'static str {
+    let nearest = text[..offset].rfind('\n').or_else(|| text.find('\n'));
+    if nearest.is_some_and(|at| text[..at].ends_with('\r')) { "\r\n" } else { "\n" }
+}
+
+/// Where the opening comments end. Those just above a table belong to it.
+fn end_of_heading(text: &str) -> usize {
+    let (mut offset, mut end) = (0, 0);
+    for line in text.split_inclusive('\n') {
+        offset += line.len();
+        match line.trim() {
+            line if line.is_empty() || line.starts_with("#:") => end = offset,
+            line if !line.starts_with('#') => return end,
+            _ => {}
         }
     }
-    if let Some(heading) = heading {
-        document.key_mut(key)?.leaf_decor_mut().set_prefix(heading);
-        document.set_trailing("");
-    }
-    Some(())
+    offset
 }
 
 #[cfg(test)]
@@ -81,6 +113,24 @@ mod tests {
     fn malformed_text_is_refused() {
         let change = SettingChange::Define("B".into());
         assert_eq!(apply("a.k = = 63 }\na.k.w = 1\n", Path::new("/"), &change), None);
+    }
+
+    #[test]
+    fn every_other_byte_stays() {
+        let change = SettingChange::IgnoreInclude("x".into());
+        for marked in [
+            "\u{feff}a.b = 1\r\nc = 2 # c\n«ignore_includes = [\"x\"]\n»a.d = 3\r\n[t]",
+            "a = 1«\nignore_includes = [\"x\"]\n»",
+            "# Ours.\n\n«ignore_includes = [\"x\"]\n»# Rules.\n[rules]\n",
+            "ignore_includes=[«\"x\"» # none\n]",
+            "ignore_includes = [ 'a'«, \"x\"», ]",
+            "ignore_includes = [\r\n\t'a'«,» # a\r\n«\t\"x\"\r\n»]\n",
+            "ignore_includes = [\n 'a'«, \"x\"»]",
+            "ignore_includes = ['x']",
+        ] {
+            let old: String = marked.split(['«', '»']).step_by(2).collect();
+            assert_eq!(apply(&old, Path::new("/"), &change), Some(marked.replace(['«', '»'], "")));
+        }
     }
 
     #[test]

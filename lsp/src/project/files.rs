@@ -24,6 +24,10 @@ pub fn canonical(path: &Path) -> PathBuf {
 
 /// A regular file's text. One that is too large is cut just past the limit, which the analysis reports.
 pub fn read_text(path: &Path) -> io::Result<String> {
+    Ok(encoding_rs::UTF_8.decode(&read_bytes(path)?).0.into_owned())
+}
+
+fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
     // Opening a FIFO would block, and a device may never end.
     let metadata = path.metadata()?;
     if !metadata.is_file() {
@@ -32,12 +36,44 @@ pub fn read_text(path: &Path) -> io::Result<String> {
     let length = metadata.len().min(FILE_BYTES as u64 + 4);
     let mut bytes = Vec::with_capacity(length as usize);
     File::open(path)?.take(length).read_to_end(&mut bytes)?;
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    Ok(bytes)
 }
 
-/// Writes the whole file in one step, so that a full disk loses nothing.
+/// A regular file's text with no byte lost, for a caller that will change the file.
+pub fn read_exactly(path: &Path) -> io::Result<String> {
+    let bytes = read_bytes(path)?;
+    if bytes.len() > FILE_BYTES {
+        return Err(io::Error::other(format!("it is larger than {} MiB", FILE_BYTES >> 20)));
+    }
+    String::from_utf8(bytes).map_err(|_| io::Error::other("it is not UTF-8"))
+}
+
+/// Writes a regular file, or the one that a link leads to, in one step, so that a full disk loses
+/// nothing.
 pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
-    Ok(draft(path, text)?.persist(path).map(drop)?)
+    if path.symlink_metadata().is_err() {
+        return create_file(path, text);
+    }
+    let path = dunce::canonicalize(path).map_err(|_| io::Error::other("it is a broken link"))?;
+    let old = path.metadata()?;
+    if !old.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    if old.permissions().readonly() {
+        return Err(io::Error::other("it is read-only"));
+    }
+    let draft = draft(&path, text)?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, chown};
+        // A new file would leave the old one's other names, or its owner, behind.
+        if old.nlink() > 1 || chown(&draft, Some(old.uid()), Some(old.gid())).is_err() {
+            drop(draft);
+            return std::fs::write(path, text);
+        }
+    }
+    std::fs::set_permissions(&draft, old.permissions())?;
+    Ok(draft.persist(path).map(drop)?)
 }
 
 /// The same, for a file that must not exist yet.
@@ -48,10 +84,7 @@ pub fn create_file(path: &Path, text: &str) -> io::Result<()> {
 fn draft(path: &Path, text: &str) -> io::Result<tempfile::NamedTempFile> {
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
-    builder.permissions(
-        path.metadata()
-            .map_or(std::os::unix::fs::PermissionsExt::from_mode(0o666), |old| old.permissions()),
-    );
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
     let draft = builder.tempfile_in(canonical(path).with_file_name(""))?;
     std::fs::write(&draft, text).map(|()| draft)
 }

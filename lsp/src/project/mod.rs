@@ -17,7 +17,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use analysed::Analysed;
 pub use context_fixes::declaring_files;
-pub use files::{Files, canonical, create_file, read_text, replace_file};
+pub use files::{Files, canonical, create_file, read_exactly, read_text, replace_file};
 pub use git::committed;
 use lookups::Lookups;
 pub use machine::machine_gpus;

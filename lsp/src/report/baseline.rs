@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::Row;
+use super::stream::Stream;
 use crate::project::{read_text, replace_file};
 
 const FORMAT: u32 = 1;
@@ -47,16 +48,20 @@ impl Baseline {
         read().with_context(|| format!("cannot read the baseline {}", path.display()))
     }
 
-    /// Replaces a file only if it is a baseline.
+    /// Replaces a file only if it is a baseline. A pipe or a terminal is written into.
     pub fn save(rows: &[Row], path: &Path) -> Result<()> {
-        if path.metadata().is_ok_and(|own| own.len() > 0) {
+        let stream = Stream::at(path);
+        if stream.is_none() && path.metadata().is_ok_and(|old| old.len() > 0) {
             Self::read(path).context("it is left as it is")?;
         }
         let write = || -> Result<()> {
             let kernels = serde_json::from_value(serde_json::to_value(rows)?)?;
             let text =
                 serde_json::to_string_pretty(&Self { wavelens_baseline: FORMAT, kernels })? + "\n";
-            Ok(replace_file(path, &text)?)
+            match stream {
+                Some(stream) => Ok(stream.write(path, &text)?),
+                None => Ok(replace_file(path, &text)?),
+            }
         };
         write().with_context(|| format!("cannot write the baseline {}", path.display()))
     }

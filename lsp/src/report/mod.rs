@@ -10,6 +10,7 @@ pub mod isa_document;
 mod lens;
 pub mod lines;
 mod row;
+mod stream;
 pub mod table;
 
 use std::path::Path;

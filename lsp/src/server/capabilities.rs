@@ -22,6 +22,9 @@ pub struct Abilities {
     pub action_literals: bool,
     pub preferred_actions: bool,
     pub applies_edits: bool,
+    pub versioned_edits: bool,
+    /// Whether fixes go through `wavelens.applyEdit`, which refuses one that has gone stale.
+    pub fixes_as_commands: bool,
     pub prepare_rename: bool,
     pub most_folds: Option<usize>,
     pub configuration: bool,
@@ -71,6 +74,8 @@ impl Abilities {
             action_literals: at("/textDocument/codeAction/codeActionLiteralSupport").is_object(),
             preferred_actions: has("/textDocument/codeAction/isPreferredSupport"),
             applies_edits: has("/workspace/applyEdit"),
+            versioned_edits: has("/workspace/workspaceEdit/documentChanges"),
+            fixes_as_commands: has("/experimental/wavelensFixesAsCommands"),
             prepare_rename: has("/textDocument/rename/prepareSupport"),
             most_folds: at("/textDocument/foldingRange/rangeLimit")
                 .as_u64()

@@ -35,11 +35,12 @@ impl State {
         let source = SourceFile::new(canonical(&named), item.text);
         self.close(&item.uri);
         self.project.files.buffers.insert(source.path.clone(), source.clone());
-        let document = Arc::new(Document::new(
-            item.uri.clone(),
-            named.clone(),
-            Snapshot::new(item.version, self.subject(&named, source)),
-        ));
+        let includer = self.unsaved_includers.get(&source.path).map(|path| path.clone());
+        let subject = Subject { includer, ..self.subject(&named, source) };
+        let snapshot = Snapshot::new(item.version, subject);
+        let mut document = Document::new(item.uri.clone(), named, snapshot);
+        document.is_opencl |= item.language_id == "opencl";
+        let document = Arc::new(document);
         self.documents.insert(item.uri, document.clone());
         self.schedule(&document, None);
         self.recheck_all();
@@ -62,7 +63,7 @@ impl State {
                 analysed.program.files().any(|file| file.path == source.path)
             };
             !Arc::ptr_eq(other, &document)
-                && (source.path.ends_with(FILE_NAME)
+                && (document.named.ends_with(FILE_NAME)
                     || other.current().analysed.get().is_none_or(reads_it))
         };
         self.all_documents().into_iter().filter(depends).for_each(|other| self.renew(&other));
@@ -81,6 +82,14 @@ impl State {
         self.exports.forget(uri);
         document.changed.send_replace(());
         self.recheck_all();
+        self.announce_includes();
+    }
+
+    /// Tells the client to ask again which of its files OpenCL includes.
+    pub fn announce_includes(&self) {
+        if self.abilities().is_ours {
+            self.outbox.send(Message::IncludesChanged);
+        }
     }
 
     /// Replaces the document's snapshot, stops the work on the old one, and starts it on the new.

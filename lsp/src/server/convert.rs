@@ -2,6 +2,7 @@
 
 use ropey::Rope;
 use tower_lsp_server::ls_types::{Position, Range, TextEdit};
+use wavelens_analysis::diagnostic::Edit;
 use wavelens_analysis::source::{FileRange, SourceFile};
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -56,20 +57,7 @@ impl Encoding {
         Range::new(self.position(&range.file, range.start), self.position(&range.file, range.end))
     }
 
-    /// Whole-line edits that turn `old` into `new`.
-    pub fn edits(self, old: &SourceFile, new: &str) -> Vec<TextEdit> {
-        let diff = similar::TextDiff::configure()
-            .timeout(std::time::Duration::from_secs(1))
-            .diff_lines(old.text.as_str(), new);
-        let at = |line: usize| self.position(old, old.line_range(line as u32).start);
-        let changes = diff.ops().iter().filter(|change| change.tag() != similar::DiffTag::Equal);
-        changes
-            .map(|change| {
-                TextEdit::new(
-                    Range::new(at(change.old_range().start), at(change.old_range().end)),
-                    diff.new_slices()[change.new_range()].concat(),
-                )
-            })
-            .collect()
+    pub fn edit(self, edit: &Edit) -> TextEdit {
+        TextEdit::new(self.range(&edit.range), edit.text.clone())
     }
 }

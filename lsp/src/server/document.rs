@@ -14,13 +14,17 @@ use wavelens_codegen::{Cancel, Kernel};
 
 use super::convert::Encoding;
 use super::results::Results;
-use crate::project::{Analysed, Project, Subject};
+use crate::project::{Analysed, Project, Subject, is_opencl};
 use crate::report::lines::LineFigures;
 
 pub struct Document {
     pub uri: Uri,
     /// As the editor names it, which may be through a link.
     pub named: PathBuf,
+    /// Whether the editor or the extension says OpenCL, as they do not for most headers.
+    pub is_opencl: bool,
+    /// A hash of the paths that its program read when it was last analysed.
+    pub includes: AtomicU64,
     pub rope: Mutex<Rope>,
     /// The tree, and the hash of the text that its edits have brought it to.
     pub syntax: Mutex<(SyntaxTree, u64)>,
@@ -79,6 +83,8 @@ impl Document {
         let source = snapshot.source().clone();
         Self {
             uri,
+            is_opencl: is_opencl(&named),
+            includes: AtomicU64::new(0),
             named,
             rope: Mutex::new(Rope::from_str(&source.text)),
             syntax: Mutex::new((SyntaxTree::default(), source.hash)),

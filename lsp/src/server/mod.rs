@@ -23,6 +23,7 @@ mod search;
 mod state;
 mod transport;
 mod watcher;
+mod workspace_edit;
 
 use std::process::ExitCode;
 use std::sync::atomic::Ordering;
@@ -54,6 +55,7 @@ pub fn run() -> ExitCode {
             .custom_method("wavelens/explain", Backend::explain)
             .custom_method("wavelens/status", Backend::status)
             .custom_method("wavelens/choices", Backend::choices)
+            .custom_method("wavelens/included", Backend::included)
             .finish();
         let state = service.inner().state.clone();
         tokio::select! {

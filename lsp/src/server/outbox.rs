@@ -20,6 +20,7 @@ pub enum Message {
     Progress(ProgressToken, WorkDoneProgress),
     Status(Value),
     InactiveRegions(Value),
+    IncludesChanged,
 }
 
 #[derive(Clone, Copy)]
@@ -60,6 +61,7 @@ impl Outbox {
             }
             Message::Status(status) => notify("wavelens/status", status),
             Message::InactiveRegions(regions) => notify("wavelens/inactiveRegions", regions),
+            Message::IncludesChanged => notify("wavelens/includesChanged", json!({})),
         }
     }
 

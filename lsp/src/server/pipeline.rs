@@ -1,5 +1,6 @@
 //! Sets off the three speeds of answer for a document: the analysis, clang and the back end.
 
+use std::hash::BuildHasher;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -15,7 +16,6 @@ use super::figures::LENSES;
 use super::lane::Lane;
 use super::outbox::Refresh;
 use super::state::State;
-use crate::config::FILE_NAME;
 
 /// A quick pass, a full one and the back end's each take a clang.
 pub(super) const SPARE_CLANGS: usize = 3;
@@ -56,7 +56,9 @@ impl State {
 
     /// Whether the document is OpenCL that the user writes, not settings or a file of ours.
     pub fn is_program(&self, snapshot: &Snapshot) -> bool {
-        !snapshot.source().path.ends_with(FILE_NAME) && !self.exports.holds(&snapshot.source().path)
+        let path = &snapshot.source().path;
+        // A wavelens.toml may be a link to a file of another name.
+        path.extension().is_none_or(|extension| extension != "toml") && !self.exports.holds(path)
     }
 
     fn analyse(self: &Arc<Self>, document: &Arc<Document>, snapshot: &Arc<Snapshot>) {
@@ -88,6 +90,11 @@ impl State {
         }
         self.refresh(Refresh::Lenses);
         self.watch_around(analysed);
+        let includes = analysed.program.files().map(|file| &file.path).collect_vec();
+        let includes = rustc_hash::FxBuildHasher.hash_one(includes);
+        if document.includes.swap(includes, Ordering::Relaxed) != includes {
+            self.announce_includes();
+        }
     }
 
     fn run_front_end(&self, document: &Document, snapshot: &Snapshot) {

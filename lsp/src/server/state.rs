@@ -34,6 +34,8 @@ pub struct State {
     pub watcher: OnceLock<Watcher>,
     /// For each wavelens.toml, the hash of the text whose diagnostics the client has.
     pub published_configs: DashMap<PathBuf, u64>,
+    /// For each header that only an open document is known to include, that document.
+    pub unsaved_includers: DashMap<PathBuf, PathBuf>,
     pub is_shut_down: AtomicBool,
 }
 
@@ -73,6 +75,7 @@ impl State {
             exports: Exports::default(),
             watcher: OnceLock::new(),
             published_configs: DashMap::new(),
+            unsaved_includers: DashMap::new(),
             is_shut_down: AtomicBool::new(false),
         }
     }

@@ -100,6 +100,9 @@ impl State {
         if !sources.is_empty() {
             self.project.forget_trees();
         }
+        if !sources.is_empty() || paths.iter().any(is_settings) {
+            self.announce_includes();
+        }
         if paths.iter().any(is_settings) {
             self.renew_all();
             self.index_folders();

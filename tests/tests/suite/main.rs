@@ -7,6 +7,7 @@ mod coverage;
 mod editing;
 mod editors;
 mod faults;
+mod formatting;
 mod limits;
 mod manual;
 mod oracle_availability;
@@ -19,10 +20,12 @@ mod oracle_substitutes;
 mod oracle_types;
 mod projects;
 mod protocol;
+mod renaming;
 mod runtime;
 mod safety;
 mod soak;
 mod tuning;
+mod writing;
 
 const PLAIN: &str = "kernel void k(global int *p) { *p = 1; }\n";
 

@@ -6,11 +6,12 @@ use itertools::Itertools;
 use serde_json::json;
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::*;
-use wavelens_analysis::diagnostic::{Change, Edit, Fix};
+use wavelens_analysis::diagnostic::{Change, Fix};
 
 use super::{Extent, Reading, commands, read};
 use crate::server::document::Document;
 use crate::server::state::State;
+use crate::server::workspace_edit;
 
 pub async fn code_actions(
     state: &Arc<State>,
@@ -83,16 +84,6 @@ pub async fn code_actions(
     .await
 }
 
-fn workspace_edit(state: &State, edits: &[Edit]) -> WorkspaceEdit {
-    let places = edits.iter().filter_map(|edit| {
-        state
-            .locations([&edit.range])
-            .pop()
-            .map(|place| (place.uri, TextEdit::new(place.range, edit.text.clone())))
-    });
-    WorkspaceEdit::new(places.into_group_map())
-}
-
 fn quick_fix(
     reading: &Reading,
     fix: Fix,
@@ -100,23 +91,25 @@ fn quick_fix(
     is_preferred: bool,
 ) -> Option<CodeActionOrCommand> {
     let (state, title) = (reading.state, fix.title);
-    let run = |name: &str, argument| Command::new(title.clone(), name.into(), Some(vec![argument]));
-    // An edit of wavelens.toml would sit in a buffer that nobody saves, so a command writes the file.
+    let run = |name: &str, arguments| Command::new(title.clone(), name.into(), Some(arguments));
+    let abilities = state.abilities();
     let (edit, command) = match &fix.change {
-        Change::Edits(edits) if state.abilities().action_literals => {
-            (Some(workspace_edit(state, edits)), None)
-        }
-        Change::Edits(_) if !state.abilities().applies_edits => return None,
         Change::Edits(edits) => {
-            (None, Some(run(commands::APPLY_EDIT, json!(workspace_edit(state, edits)))))
+            let edit = workspace_edit::convert(state, edits, &reading.analysed.focus.path).ok()?;
+            if abilities.action_literals && !abilities.fixes_as_commands {
+                (Some(edit), None)
+            } else if abilities.applies_edits {
+                let arguments = vec![json!(edit), json!(workspace_edit::Basis::of(edits))];
+                (None, Some(run(commands::APPLY_EDIT, arguments)))
+            } else {
+                return None;
+            }
         }
-        Change::Setting(change) => (
-            None,
-            Some(run(
-                commands::CHANGE_SETTING,
-                json!({ "uri": reading.document.uri, "change": change }),
-            )),
-        ),
+        // An edit of wavelens.toml would sit in a buffer that nobody saves, so a command writes it.
+        Change::Setting(change) => {
+            let argument = json!({ "uri": reading.document.uri, "change": change });
+            (None, Some(run(commands::CHANGE_SETTING, vec![argument])))
+        }
     };
     if !state.abilities().action_literals {
         return command.map(CodeActionOrCommand::Command);

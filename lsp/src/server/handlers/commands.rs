@@ -10,14 +10,15 @@ use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::{Command, ExecuteCommandParams, Uri, WorkspaceEdit};
 use wavelens_analysis::diagnostic::SettingChange;
 use wavelens_analysis::gpu::Gpus;
-use wavelens_analysis::source::Sources;
 
 use super::{isa, refusal};
 use crate::config::{FILE_NAME, edit};
-use crate::project::{Subject, canonical};
+use crate::editing::line_edits;
+use crate::project::{Subject, canonical, create_file, read_exactly, replace_file};
 use crate::server::document::Document;
 use crate::server::outbox::Refresh;
 use crate::server::state::State;
+use crate::server::workspace_edit::{self, Basis};
 
 const SHOW_ISA: &str = "wavelens.showIsa";
 const SET_GPU: &str = "wavelens.setGpu";
@@ -83,7 +84,14 @@ pub async fn execute(state: &Arc<State>, params: ExecuteCommandParams) -> Result
             let Setting { uri, change } = argument(&params)?;
             change_setting(state, &*open_document(state, &uri)?, &change).await?;
         }
-        APPLY_EDIT => apply_edit(state, argument(&params)?).await?,
+        APPLY_EDIT => {
+            let edit = argument(&params)?;
+            let basis = params.arguments.get(1).cloned().unwrap_or_default();
+            let basis: Basis = serde_json::from_value(basis)
+                .map_err(|error| Error::invalid_params(format!("{APPLY_EDIT}: {error}")))?;
+            basis.check(state).map_err(refusal)?;
+            apply_edit(state, edit).await?;
+        }
         other => return Err(Error::invalid_params(format!("unknown command {other}"))),
     }
     Ok(None)
@@ -105,22 +113,25 @@ async fn change_setting(
     change: &SettingChange,
 ) -> Result<()> {
     let file = document.current().source().path.clone();
-    let path: PathBuf = state
-        .project
-        .config(&file)
-        .map_or_else(|| state.project.root(&file), |config| config.layer.folder.clone())
-        .join(FILE_NAME);
-    let old = state.project.view().read(&path);
-    let text =
-        edit::apply(old.as_ref().map_or("", |old| &old.text), &path.with_file_name(""), change);
-    let text =
-        text.ok_or_else(|| refusal(format!("{} has a mistake; mend that first", path.display())))?;
+    // The nearest one counts even if it cannot be read, which the project's own search passes over.
+    let is_there = |path: &PathBuf| {
+        path.symlink_metadata().is_ok() || state.project.files.buffers.contains_key(path)
+    };
+    let nearest = file.ancestors().skip(1).map(|folder| folder.join(FILE_NAME)).find(is_there);
+    let exists = nearest.is_some();
+    let path = nearest.unwrap_or_else(|| state.project.root(&file).join(FILE_NAME));
+    let changed = |old: &str| {
+        edit::apply(old, &path.with_file_name(""), change)
+            .ok_or_else(|| refusal(format!("{} has a mistake; mend that first", path.display())))
+    };
+    let failure = |error| refusal(format!("{} is left as it is: {error}", path.display()));
+
     // Writing under an editor that has the file open would lose its unsaved changes.
-    if let Some((old, open)) =
-        old.and_then(|old| state.document_at(&old.path).map(|open| (old, open)))
-    {
-        let edits = state.abilities().encoding.edits(&old, &text);
-        return apply_edit(state, WorkspaceEdit::new([(open.uri.clone(), edits)].into())).await;
+    if let Some(open) = state.document_at(&canonical(&path)) {
+        let old = open.current().source().clone();
+        let edits = line_edits(&old, &changed(&old.text)?);
+        let edit = workspace_edit::convert(state, &edits, &file).map_err(refusal)?;
+        return apply_edit(state, edit).await;
     }
     // A link here could lead a repository's fix to any file of the user's.
     if path.is_symlink() {
@@ -129,8 +140,11 @@ async fn change_setting(
             path.display()
         )));
     }
-    crate::project::replace_file(&path, &text)
-        .map_err(|error| refusal(format!("cannot write {}: {error}", path.display())))?;
+    let written = match exists {
+        true => replace_file(&path, &changed(&read_exactly(&path).map_err(failure)?)?),
+        false => create_file(&path, &changed("")?),
+    };
+    written.map_err(|error| refusal(format!("cannot write {}: {error}", path.display())))?;
     state.changed_on_disk(vec![path]);
     Ok(())
 }

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use tower_lsp_server::jsonrpc::Result;
+use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::{Range, TextEdit, Uri};
+use wavelens_analysis::ide::adopt_layout;
 
 use super::{Extent, Reading, read, refusal};
+use crate::editing::{line_edits, related_files};
 use crate::server::state::State;
 
 pub async fn format(
@@ -17,11 +19,21 @@ pub async fn format(
         let first = start.line.saturating_add(1);
         first..=end.line.saturating_add(u32::from(end.character > 0)).max(first)
     });
-    let edits =
-        read(state, uri, Extent::Unbounded, |Reading { state, snapshot, analysed, .. }| {
-            let (source, programs) = (snapshot.source(), &state.project.compiler().programs);
-            let text = programs.format(source, lines, analysed.settings.limits);
-            Some(text.transpose()?.map(|text| state.abilities().encoding.edits(source, &text)))
-        });
-    edits.await?.transpose().map_err(refusal)
+    let edits = read(state, uri, Extent::Unbounded, |reading| {
+        let Reading { state, document, snapshot, analysed, .. } = reading;
+        let (source, programs) = (snapshot.source(), &state.project.compiler().programs);
+        let formatted = programs.format(source, lines, analysed.settings.limits).transpose()?;
+        Some(formatted.map_err(refusal).and_then(|formatted| {
+            let related = related_files(&state.project, &analysed.program);
+            let text =
+                adopt_layout(source, formatted, &analysed.program, &related).map_err(refusal)?;
+            // These edits carry no version.
+            if document.current().source().hash != source.hash {
+                return Err(Error::content_modified());
+            }
+            let encoding = state.abilities().encoding;
+            Ok(line_edits(source, &text).iter().map(|edit| encoding.edit(edit)).collect())
+        }))
+    });
+    edits.await?.transpose()
 }

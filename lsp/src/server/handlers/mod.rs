@@ -7,6 +7,7 @@ pub mod editing;
 pub mod formatting;
 pub mod hints;
 pub mod hover;
+mod included;
 mod isa;
 pub mod lenses;
 pub mod navigation;

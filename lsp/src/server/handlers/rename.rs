@@ -5,10 +5,13 @@ use std::sync::Arc;
 use itertools::Itertools;
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::*;
+use wavelens_analysis::diagnostic::Edit;
 
-use super::{Extent, read_at, refusal};
+use super::{Extent, Reading, read_at, refusal};
+use crate::editing::Workspace;
 use crate::server::outbox::Message;
 use crate::server::state::State;
+use crate::server::workspace_edit;
 
 pub async fn prepare(
     state: &Arc<State>,
@@ -30,22 +33,38 @@ pub async fn prepare(
 }
 
 pub async fn rename(state: &Arc<State>, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
-    let renamed = read_at(
-        state,
-        params.text_document_position,
-        Extent::Uses,
-        move |reading, offset| {
-            let (state, name) = (reading.state, params.new_name);
-            Some(reading.view.prepare_rename(offset).and_then(|target| {
-            let in_file = |view: wavelens_analysis::ide::FileView| view.rename(&target.entity, &name).map(|ranges| state.locations(&ranges));
-            let places: Vec<Location> = state.search(reading.analysed, reading.view, &target.entity, in_file).into_iter().flatten_ok().try_collect()?;
-            if target.is_kernel {
-                let warning = format!("Host programs look kernels up by name: change \"{}\" to \"{name}\" where yours calls clCreateKernel.", target.entity.name);
-                state.outbox.send(Message::Show(MessageType::WARNING, warning));
-            }
-            Ok(WorkspaceEdit::new(places.into_iter().unique().map(|place| (place.uri, TextEdit::new(place.range, name.clone()))).into_group_map()))
-        }))
-        },
-    );
+    let at = params.text_document_position;
+    let renamed = read_at(state, at, Extent::Uses, move |reading, offset| {
+        Some(rename_at(&reading, offset, &params.new_name))
+    });
     renamed.await?.transpose().map_err(refusal)
+}
+
+fn rename_at(
+    reading: &Reading,
+    offset: u32,
+    name: &str,
+) -> std::result::Result<WorkspaceEdit, String> {
+    let (state, target) = (reading.state, reading.view.prepare_rename(offset)?);
+    let ranges = if target.entity.is_shared() {
+        let open = state.all_documents().into_iter().filter(|document| document.is_opencl);
+        let workspace = Workspace {
+            project: &state.project,
+            open_programs: open.map(|document| document.current().source().path.clone()).collect(),
+            subject_of: &|named, source| state.subject(named, source),
+        };
+        workspace.rename(&reading.snapshot.subject, offset, name)?
+    } else {
+        reading.view.rename(&target.entity, name)?
+    };
+    let edits = ranges.into_iter().map(|range| Edit { range, text: name.into() }).collect_vec();
+    let edit = workspace_edit::convert(state, &edits, &reading.analysed.focus.path)?;
+    if target.is_kernel {
+        let old = target.entity.name;
+        let warning = format!(
+            "Host programs look kernels up by name: change \"{old}\" to \"{name}\" where yours calls clCreateKernel."
+        );
+        state.outbox.send(Message::Show(MessageType::WARNING, warning));
+    }
+    Ok(edit)
 }

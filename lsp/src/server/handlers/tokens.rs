@@ -7,6 +7,8 @@ use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::*;
 
 use super::{Extent, is_small, read, run};
+use crate::config::FILE_NAME;
+use crate::server::document::Document;
 use crate::server::state::State;
 
 /// In the order of `HighlightKind`, and then the type for inactive lines.
@@ -93,8 +95,12 @@ pub async fn semantic(
     .await
 }
 
+fn is_code(document: &Arc<Document>) -> bool {
+    !document.named.ends_with(FILE_NAME)
+}
+
 pub async fn folds(state: &Arc<State>, uri: &Uri) -> Result<Option<Vec<FoldingRange>>> {
-    let Some(document) = state.document(uri) else { return Ok(None) };
+    let Some(document) = state.document(uri).filter(is_code) else { return Ok(None) };
     let (source, most) = (document.current().source().clone(), state.abilities().most_folds);
     run(is_small(&source), move || {
         let folds = document
@@ -121,7 +127,9 @@ pub async fn selections(
 ) -> Result<Option<Vec<SelectionRange>>> {
     /// JSON readers, and the destructor, recurse once for each level.
     const MOST_LEVELS: usize = 64;
-    let Some(document) = state.document(&params.text_document.uri) else { return Ok(None) };
+    let Some(document) = state.document(&params.text_document.uri).filter(is_code) else {
+        return Ok(None);
+    };
     let (source, encoding) = (document.current().source().clone(), state.abilities().encoding);
     run(is_small(&source) || document.is_parsed(), move || {
         let chain =

@@ -1,0 +1,23 @@
+//! What changes to a project's files need to know and to check. Nothing here knows the protocol.
+
+mod editable;
+mod headers;
+mod includes;
+mod line_edits;
+mod rename;
+mod survey;
+
+use std::path::Path;
+use std::sync::Arc;
+
+pub use editable::{changed_meanwhile, check_buffer, check_on_disk};
+pub use headers::{has_saved_includer, reads};
+pub use includes::related_files;
+pub use line_edits::line_edits;
+pub use rename::Workspace;
+use wavelens_analysis::source::SourceFile;
+
+use crate::project::Subject;
+
+/// Gives a text the settings that the user has for the file of that name.
+pub type SubjectOf<'a> = dyn Fn(&Path, Arc<SourceFile>) -> Subject + Sync + 'a;
