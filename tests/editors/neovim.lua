@@ -167,4 +167,166 @@ function scenarios.tuning()
   await_window("trial kernel")
 end
 
+local function is_served(buffer)
+  return require("wavelens.server").client(buffer) ~= nil
+end
+
+local function text(buffer)
+  return table.concat(vim.api.nvim_buf_get_lines(buffer, 0, -1, false), "\n")
+end
+
+local function load(file)
+  vim.cmd.edit(file)
+  return vim.api.nvim_get_current_buf()
+end
+
+local said = ""
+local function listen()
+  vim.notify = function(message)
+    said = said .. message .. "\n"
+  end
+end
+
+local function await_message(pattern)
+  await("a message with " .. pattern, function()
+    return said:find(pattern)
+  end)
+  said = ""
+end
+
+--- Offers the fixes at the cursor, and gives the function that takes the first.
+local function offer_fix()
+  local take
+  vim.ui.select = function(items, _, on_choice)
+    take = function()
+      on_choice(items[1])
+    end
+  end
+  await("a diagnostic", function()
+    return #vim.diagnostic.get(0) > 0
+  end)
+  vim.lsp.buf.code_action()
+  await("the fixes", function()
+    return take ~= nil
+  end)
+  return take
+end
+
+function scenarios.headers()
+  local host, later = load("host/colour.h"), load("later.h")
+  edit("colour.h")
+  local header = vim.api.nvim_get_current_buf()
+  assert(vim.bo.filetype ~= "opencl" and not is_served(host) and not is_served(later))
+  move_to("twice")
+  local hover = ask("textDocument/hover", vim.lsp.util.make_position_params(0, "utf-8"))
+  assert(hover.contents.value:find("twice"))
+  vim.fn.setline(3, "    return 2 * y;")
+  await("a diagnostic in the header", function()
+    return #vim.diagnostic.get(header) == 1
+  end)
+  vim.bo.filetype = "c"
+  await("the header, under another type", function()
+    return is_served(header)
+  end)
+
+  edit("table.txt")
+  edit("k.cl")
+  vim.fn.append(0, '#include "later.h"')
+  await("a header that is now included", function()
+    return require("wavelens").status(later) ~= ""
+  end)
+  vim.api.nvim_buf_set_lines(later, 0, 0, false, { "constant int broken = nothing;" })
+  await("its diagnostic", function()
+    return #vim.diagnostic.get(later) == 1
+  end)
+  vim.cmd("1delete")
+  await("it to be let go", function()
+    return not is_served(later) and #vim.diagnostic.get(later) == 0
+  end)
+  assert(require("wavelens").status(later) == "" and is_served(header))
+  assert(not is_served(host) and #vim.diagnostic.get(host) == 0)
+end
+
+function scenarios.unsaved()
+  vim.lsp.enable("wavelens", false)
+  local header = load("colour.h")
+  vim.fn.append(0, { "// One.", "// Two.", "// Three." })
+  local settings = load("wavelens.toml")
+  vim.fn.append(1, "# Unsaved.")
+  local expected = text(header):gsub("twice", "doubled")
+  vim.wait(100)
+  assert(#vim.lsp.get_clients({ _uninitialized = true }) == 0)
+  vim.lsp.enable("wavelens")
+
+  edit("k.cl")
+  await("the header and the settings", function()
+    return is_served(header) and is_served(settings)
+  end)
+  local marked = table.concat(vim.fn.readfile("marked.cl", "b"), "\n")
+  move_to("twice")
+  vim.lsp.buf.rename("doubled")
+  await("the rename", function()
+    return text(0):find("doubled")
+  end)
+  assert(text(header) == expected, text(header))
+  load("marked.cl")
+  vim.cmd.write()
+  assert(table.concat(vim.fn.readfile("marked.cl", "b"), "\n") == marked:gsub("twice", "doubled"))
+
+  edit("lost.cl")
+  offer_fix()()
+  await("the setting", function()
+    return text(settings) == '# Ours.\n# Unsaved.\ninclude_paths = ["inc"]'
+      and #vim.diagnostic.get(0) == 0
+  end)
+  assert(vim.deep_equal(vim.fn.readfile("wavelens.toml"), { "# Ours." }))
+end
+
+function scenarios.stale()
+  listen()
+  local header = load("colour.h")
+  edit("k.cl")
+  local source, before = vim.api.nvim_get_current_buf(), text(0)
+  await("the header", function()
+    return is_served(header)
+  end)
+  move_to("twice")
+  local client = require("wavelens.server").client(source)
+  local params = vim.lsp.util.make_position_params(0, "utf-8")
+  params.newName = "doubled"
+  --- Changes a buffer between the server's answer and its use.
+  local function answer_late(method, arguments, change)
+    client:request(method, arguments, function(...)
+      change()
+      client.handlers[method](...)
+    end, source)
+  end
+  answer_late("textDocument/rename", params, function()
+    vim.api.nvim_buf_set_lines(header, 0, 0, false, { "" })
+  end)
+  await_message("colour.h has changed")
+  vim.wait(100)
+  answer_late("textDocument/rename", params, function()
+    local marked = vim.fn.bufadd("marked.cl")
+    vim.fn.bufload(marked)
+    vim.api.nvim_buf_set_lines(marked, 0, 0, false, { "" })
+  end)
+  await_message("marked.cl is not as it is on disk")
+  assert(text(source) == before and not text(header):find("doubled"))
+  answer_late("textDocument/formatting", vim.lsp.util.make_formatting_params(), function()
+    vim.fn.append(0, "")
+  end)
+  await_message("has changed since it was formatted")
+
+  -- Neovim takes any edit for a buffer that was unchanged when the edit was made.
+  vim.fn.writefile({ "int f(int count) { return cuont; }" }, "typo.cl")
+  edit("typo.cl")
+  local take = offer_fix()
+  vim.fn.append(0, "// A line that is longer than the one below it, to be damaged.")
+  before = text(0)
+  take()
+  await_message("typo.cl has changed")
+  assert(text(0) == before)
+end
+
 scenarios[arg[1]]()

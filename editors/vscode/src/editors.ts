@@ -1,6 +1,8 @@
 /** Which editors show what. */
 import * as vscode from "vscode";
 
+import type { Server } from "./server";
+
 export function editorsOf(uri: string): vscode.TextEditor[] {
   return vscode.window.visibleTextEditors.filter(
     (editor) => editor.document.uri.toString() === uri,
@@ -8,10 +10,10 @@ export function editorsOf(uri: string): vscode.TextEditor[] {
 }
 
 /** The OpenCL editor that has the focus or, while a view of ours has it, one in sight. */
-export function sourceEditor(): vscode.TextEditor | undefined {
+export function sourceEditor(server: Server): vscode.TextEditor | undefined {
   const { activeTextEditor, visibleTextEditors } = vscode.window;
   return [activeTextEditor, ...visibleTextEditors].find(
-    (editor) => editor?.document.languageId === "opencl",
+    (editor) => editor && server.serves(editor.document.uri.toString()),
   );
 }
 

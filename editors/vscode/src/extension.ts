@@ -91,7 +91,7 @@ export async function activate({
   };
   for (const [name, command] of Object.entries(commands)) {
     const run = (): unknown => {
-      const editor = sourceEditor();
+      const editor = sourceEditor(server);
       return editor
         ? command(editor)
         : vscode.window.showWarningMessage("Open an OpenCL file first.");

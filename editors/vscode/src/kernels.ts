@@ -26,7 +26,7 @@ function item(row: Row): vscode.TreeItem {
 export function showKernels(server: Server, subscriptions: vscode.Disposable[]): void {
   const changed = new vscode.EventEmitter<void>();
   const getChildren = async (): Promise<Row[]> => {
-    const source = sourceEditor()?.document.uri;
+    const source = sourceEditor(server)?.document.uri;
     const gpu = server.statuses.get(source?.toString() ?? "")?.gpu;
     return (source && gpu && (await server.askQuietly("wavelens/stats", source, { gpu }))) || [];
   };
@@ -37,6 +37,7 @@ export function showKernels(server: Server, subscriptions: vscode.Disposable[]):
       getTreeItem: item,
     }),
     server.onCompiled(() => changed.fire()),
+    server.released.event(() => changed.fire()),
     vscode.window.onDidChangeActiveTextEditor(() => changed.fire()),
   );
 }

@@ -36,6 +36,10 @@ export class Overlays {
         this.regions.set(uri, converted);
         editorsOf(uri).forEach((editor) => editor.setDecorations(this.inactive, converted));
       }),
+      server.released.event((uri) => {
+        this.regions.delete(uri);
+        this.drawAll();
+      }),
       server.onCompiled((uri) => editorsOf(uri).forEach((editor) => this.draw(editor))),
       vscode.window.onDidChangeVisibleTextEditors(() => this.drawAll()),
       vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => this.drawInline(textEditor)),
@@ -68,7 +72,7 @@ export class Overlays {
   /** VS Code has no virtual lines, so the first instructions follow the line and a hover has all. */
   private async drawInline(editor: vscode.TextEditor): Promise<void> {
     const position = cursorLine(editor);
-    const isWanted = this.showsInline && editor.document.languageId === "opencl";
+    const isWanted = this.showsInline && this.server.serves(editor.document.uri.toString());
     const answer =
       isWanted &&
       (await this.server.askQuietly("wavelens/lineIsa", editor.document.uri, { position }));
@@ -92,7 +96,7 @@ export class Overlays {
   }
 
   private async drawHeat(editor: vscode.TextEditor): Promise<void> {
-    const isWanted = this.showsHeat && editor.document.languageId === "opencl";
+    const isWanted = this.showsHeat && this.server.serves(editor.document.uri.toString());
     const answer =
       isWanted && (await this.server.askQuietly("wavelens/pressure", editor.document.uri));
     if (!answer || !this.showsHeat) return editor.setDecorations(this.heat, []);

@@ -1,13 +1,16 @@
 /** Finds and runs the server, and keeps what it last said of each document. */
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { LanguageClient, type StaticFeature } from "vscode-languageclient/node";
+import { LanguageClient, type StaticFeature, type WorkspaceEdit } from "vscode-languageclient/node";
 import which from "which";
 
+import { checkEdit } from "./edits";
+import { Guests } from "./guests";
 import type { Answers, InactiveRegions, Status } from "./protocol";
 
 const asksForExtensions: StaticFeature = {
-  fillClientCapabilities: (capabilities) => (capabilities.experimental = { wavelens: true }),
+  fillClientCapabilities: (capabilities) =>
+    (capabilities.experimental = { wavelens: true, wavelensFixesAsCommands: true }),
   initialize: () => {},
   clear: () => {},
   getState: () => ({ kind: "static" }),
@@ -21,10 +24,13 @@ export class Server {
   readonly log = vscode.window.createOutputChannel("Wavelens");
   readonly statusChanged = new vscode.EventEmitter<Status>();
   readonly regionsChanged = new vscode.EventEmitter<InactiveRegions>();
+  /** Fires with the URI of a header that the server no longer has. */
+  readonly released = new vscode.EventEmitter<string>();
   readonly statuses = new Map<string, Status>();
   /** Runs in place of the server's `wavelens.showIsa`, which can only show a file. */
   onLensClicked: (source: vscode.Uri, kernel: string) => unknown = () => {};
   private client?: LanguageClient;
+  private guests?: Guests;
 
   constructor(private readonly extension: vscode.Uri) {}
 
@@ -62,7 +68,18 @@ export class Server {
         initializationOptions: settings,
         synchronize: { configurationSection: "wavelens" },
         middleware: {
-          executeCommand: (name, args, next) => {
+          sendRequest: async (type, params, token, next) => {
+            const isRename =
+              (typeof type === "string" ? type : type.method) === "textDocument/rename";
+            if (!isRename) return next(type, params, token);
+            await this.guests?.settled();
+            const edit = await next(type, params, token);
+            await checkEdit(edit as WorkspaceEdit | null);
+            return edit;
+          },
+          executeCommand: async (name, args, next): Promise<unknown> => {
+            if (name === "wavelens.applyEdit") await checkEdit(args[0] as WorkspaceEdit);
+            if (name === "wavelens.changeSetting") await this.guests?.settled();
             if (name !== "wavelens.showIsa") return next(name, args);
             const [{ textDocument, kernel }] = args as [
               { textDocument: { uri: string }; kernel: string },
@@ -74,12 +91,18 @@ export class Server {
     );
     client.registerFeature(asksForExtensions);
     client.onNotification("wavelens/status", (status: Status) => {
+      if (!this.serves(status.uri)) return;
       this.statuses.set(status.uri, status);
       this.statusChanged.fire(status);
     });
-    client.onNotification("wavelens/inactiveRegions", (regions: InactiveRegions) =>
-      this.regionsChanged.fire(regions),
+    client.onNotification(
+      "wavelens/inactiveRegions",
+      (regions: InactiveRegions) => this.serves(regions.uri) && this.regionsChanged.fire(regions),
     );
+    this.guests = new Guests(client, (uri) => {
+      this.statuses.delete(uri);
+      this.released.fire(uri);
+    });
     this.client = client;
     await client.start();
   }
@@ -87,8 +110,16 @@ export class Server {
   async stop(): Promise<void> {
     const client = this.client;
     this.client = undefined;
+    this.guests?.dispose();
+    this.guests = undefined;
     this.statuses.clear();
     if (client?.isRunning()) await client.dispose();
+  }
+
+  /** Whether the document is OpenCL, or a header that OpenCL includes. */
+  serves(uri: string): boolean {
+    const document = vscode.workspace.textDocuments.find((open) => open.uri.toString() === uri);
+    return document?.languageId === "opencl" || (!!document && !!this.guests?.hasHeader(document));
   }
 
   async ask<Method extends keyof Answers>(

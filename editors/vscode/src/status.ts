@@ -24,8 +24,10 @@ export function showStatus(server: Server, subscriptions: vscode.Disposable[]): 
     tooltip: "Choose the variant",
   });
   const update = (): void => {
-    const status = server.statuses.get(sourceEditor()?.document.uri.toString() ?? "");
+    const status = server.statuses.get(sourceEditor(server)?.document.uri.toString() ?? "");
     void vscode.commands.executeCommand("setContext", "wavelens.hasSource", status !== undefined);
+    const served = [...server.statuses.keys()].map((uri) => vscode.Uri.parse(uri).fsPath);
+    void vscode.commands.executeCommand("setContext", "wavelens.paths", served);
     variant.text = status?.variant ?? "";
     variant[status?.variant ? "show" : "hide"]();
     if (!status) return gpu.hide();
@@ -37,6 +39,7 @@ export function showStatus(server: Server, subscriptions: vscode.Disposable[]): 
     gpu,
     variant,
     server.statusChanged.event(update),
+    server.released.event(update),
     vscode.window.onDidChangeActiveTextEditor(update),
   );
 }

@@ -54,8 +54,51 @@ fn neovim_tunes_a_kernel() {
     neovim("tuning", &example());
 }
 
+/// A kernel with two headers, one of which has the name of one of the host's.
+fn with_headers() -> Folder {
+    let kernel = "#include \"colour.h\"\n#include \"table.txt\"\n\
+        kernel void shade(global float *p) { *p = twice(*p) + SCALE; }\n";
+    let other = "#include \"colour.h\"\nkernel void other(global float *p) { *p = twice(1); }\n";
+    let folder = Folder::with(&[
+        ("wavelens.toml", "# Ours.\n"),
+        ("k.cl", kernel),
+        ("colour.h", "static float twice(float x)\n{\n    return 2 * x;\n}\n"),
+        ("table.txt", "#define SCALE 3\n"),
+        ("later.h", "static int later(void) { return 1; }\n"),
+        ("host/colour.h", "#include <stdio.h>\nFILE *log_of(int  level);\n"),
+        ("lost.cl", "#include \"found.h\"\n"),
+        ("inc/found.h", "\n"),
+    ]);
+    folder.write("marked.cl", format!("\u{feff}{}", other.replace('\n', "\r\n")));
+    folder
+}
+
+#[test]
+fn neovim_serves_included_headers_and_no_others() {
+    neovim("headers", &with_headers());
+}
+
+#[test]
+fn neovim_edits_unsaved_headers_and_settings() {
+    neovim("unsaved", &with_headers());
+}
+
+#[test]
+fn neovim_refuses_stale_edits() {
+    neovim("stale", &with_headers());
+}
+
 #[test]
 fn vs_code_tunes_a_kernel() {
+    vs_code("vscode.mjs", &example());
+}
+
+#[test]
+fn vs_code_serves_and_edits_headers_and_settings() {
+    vs_code("vscode-edits.mjs", &with_headers());
+}
+
+fn vs_code(script: &str, project: &Folder) {
     let (Some(code_server), Some(chromium), Some(node)) =
         (editor("code-server"), editor("chromium"), editor("node"))
     else {
@@ -63,9 +106,9 @@ fn vs_code_tunes_a_kernel() {
     };
     run(
         Command::new(node)
-            .arg(repository().join("tests/editors/vscode.mjs"))
+            .arg(repository().join("tests/editors").join(script))
             .env("CODE_SERVER", code_server)
             .env("CHROMIUM", chromium),
-        &example(),
+        project,
     );
 }

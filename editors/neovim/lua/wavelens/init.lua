@@ -11,6 +11,10 @@ end
 ---@param status { uri: string, gpu: string, variant: string?, state: string }
 function M.on_status(status)
   local buffer = vim.uri_to_bufnr(status.uri)
+  -- It may have been sent before a header was let go.
+  if not require("wavelens.server").client(buffer) then
+    return
+  end
   local parts = vim.iter({ status.gpu, status.variant, status.state }):filter(function(part)
     return type(part) == "string"
   end)

@@ -25,6 +25,13 @@ function M.dim(buffer, ranges)
 end
 
 ---@param buffer integer
+function M.clear(buffer)
+  for _, namespace in ipairs({ inactive, inline, heat }) do
+    vim.api.nvim_buf_clear_namespace(buffer, namespace, 0, -1)
+  end
+end
+
+---@param buffer integer
 local function draw_inline(buffer)
   local position = server.cursor_line()
   server.ask(buffer, "wavelens/lineIsa", { position = position }, function(answer)

@@ -1,0 +1,153 @@
+--- Attaches the buffers of other file types that the server needs: headers, and wavelens.toml.
+local M = {}
+
+local OPENCL = { cl = true, ocl = true, clh = true, clcpp = true, opencl = true }
+local HEADERS = { h = true, hh = true, hpp = true, hxx = true, inc = true, inl = true, def = true }
+--- Opening a header in a large C project must not cost a walk of all of it.
+local MOST_ENTRIES = 20000
+
+--- For each client that has been asked a question: whether it is to be asked again.
+---@type table<integer, boolean>
+local asking = {}
+---@type table<string, boolean>
+local has_opencl = {}
+
+---@param buffer integer
+---@return boolean
+local function is_settings(buffer)
+  return vim.fs.basename(vim.api.nvim_buf_get_name(buffer)) == "wavelens.toml"
+end
+
+--- Whether a buffer is a file that its type does not give to the server.
+---@param buffer integer
+---@return boolean
+local function is_foreign(buffer)
+  return vim.api.nvim_buf_is_loaded(buffer)
+    and vim.bo[buffer].buftype == ""
+    and vim.api.nvim_buf_get_name(buffer) ~= ""
+    and not vim.list_contains(vim.lsp.config.wavelens.filetypes or {}, vim.bo[buffer].filetype)
+end
+
+---@param buffer integer
+---@return string?
+local function root_of(buffer)
+  return vim.fs.root(buffer, vim.lsp.config.wavelens.root_markers)
+end
+
+--- A buffer that two projects share is served by one.
+---@param buffer integer
+---@param client vim.lsp.Client
+local function admit(buffer, client)
+  if #vim.lsp.get_clients({ bufnr = buffer, name = "wavelens" }) == 0 then
+    vim.lsp.buf_attach_client(buffer, client.id)
+  end
+end
+
+---@param buffer integer
+---@param client vim.lsp.Client
+local function release(buffer, client)
+  if vim.lsp.buf_is_attached(buffer, client.id) then
+    vim.lsp.buf_detach_client(buffer, client.id)
+    vim.b[buffer].wavelens_status = nil
+    require("wavelens.overlays").clear(buffer)
+  end
+end
+
+--- Asks a server which buffers it needs: one question at a time, and one more for what happens
+--- meanwhile.
+---@param client vim.lsp.Client?
+function M.review(client)
+  if not client or client:is_stopped() then
+    return
+  elseif asking[client.id] ~= nil then
+    asking[client.id] = true
+    return
+  end
+  local others = {}
+  for _, buffer in ipairs(vim.tbl_filter(is_foreign, vim.api.nvim_list_bufs())) do
+    if not is_settings(buffer) then
+      others[#others + 1] = buffer
+    elseif root_of(buffer) == client.root_dir then
+      admit(buffer, client)
+    end
+  end
+  if #others == 0 then
+    return
+  end
+  asking[client.id] = false
+  local params = { uris = vim.tbl_map(vim.uri_from_bufnr, others) }
+  client:request("wavelens/included", params, function(_, answers)
+    for index, is_included in ipairs(answers or {}) do
+      if is_foreign(others[index]) then
+        (is_included and admit or release)(others[index], client)
+      end
+    end
+    local is_outdated = asking[client.id]
+    asking[client.id] = nil
+    if is_outdated then
+      M.review(client)
+    end
+  end, others[1])
+end
+
+---@param folder string
+---@return boolean
+local function holds_opencl(folder)
+  local function is_searched(name)
+    return not vim.fs.basename(name):match("^%.") and vim.fs.basename(name) ~= "node_modules"
+  end
+  local count = 0
+  for name in vim.fs.dir(folder, { depth = 8, skip = is_searched }) do
+    count = count + 1
+    if OPENCL[name:match("%.(%w+)$")] or name == "wavelens.toml" then
+      return true
+    elseif count > MOST_ENTRIES then
+      break
+    end
+  end
+  return false
+end
+
+--- Starts a server for a header that is opened before any kernel, in a project that has kernels.
+---@param buffer integer
+local function start_for(buffer)
+  local name, root = vim.api.nvim_buf_get_name(buffer), root_of(buffer)
+  if not (is_settings(buffer) or HEADERS[name:match("%.(%w+)$")]) then
+    return
+  end
+  for _, client in ipairs(vim.lsp.get_clients({ name = "wavelens", _uninitialized = true })) do
+    if client.root_dir == root and not client:is_stopped() then
+      return
+    end
+  end
+  local folder = root or vim.fs.dirname(name)
+  if has_opencl[folder] == nil then
+    has_opencl[folder] = holds_opencl(folder)
+  end
+  if has_opencl[folder] and not require("wavelens.server").problem() then
+    local config =
+      vim.tbl_extend("force", vim.deepcopy(vim.lsp.config.wavelens), { root_dir = root })
+    vim.lsp.start(config, { attach = false })
+  end
+end
+
+--- For a buffer that has been read, renamed or given another type.
+---@param buffer integer
+function M.on_buffer(buffer)
+  if not is_foreign(buffer) then
+    return
+  end
+  local is_enabled = vim.g.wavelens_enable ~= false
+  -- Neovim 0.11.0 cannot be asked.
+  if vim.lsp.is_enabled then
+    is_enabled = vim.lsp.is_enabled("wavelens")
+  end
+  if is_enabled then
+    start_for(buffer)
+  end
+  for _, client in ipairs(vim.lsp.get_clients({ name = "wavelens" })) do
+    M.review(client)
+  end
+end
+
+return M
