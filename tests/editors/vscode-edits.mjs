@@ -39,13 +39,13 @@ await drive(async () => {
   // A header comes first, and has unsaved lines when a new server starts.
   await open("colour.h", /static.float.twice/);
   await gpu.waitFor();
-  await prepend("// One.\n// Two.\n// Three.\n");
+  await prepend("#define A\n#define B\n#define C\n");
   await command("Wavelens: Restart Server");
   await open("k.cl", "shade");
   await see(".codelens-decoration", "VGPRs");
   await rename("3:44", "doubled");
   await see(".view-line", "doubled");
-  await saved("colour.h", `// One.\n// Two.\n// Three.\n${header.replace("twice", "doubled")}`);
+  await saved("colour.h", `#define A\n#define B\n#define C\n${header.replace("twice", "doubled")}`);
   await saved("marked.cl", marked.replace("twice", "doubled"));
 
   // Any language will do, and it has the features.

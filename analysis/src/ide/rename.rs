@@ -52,6 +52,14 @@ impl Unit {
                 changed.extend(FileView { unit: self, file }.rename(entity, new_name)?);
             }
         }
+        let is_option = |found: &Occurrence| {
+            expanded.source(found.token.file).is_virtual()
+                && (matches!(entity.key, Key::Macro(_)) || self.entity(found) == *entity)
+        };
+        if !changed.is_empty() && occurrences.iter().any(is_option) {
+            let main = expanded.main.path.display();
+            return Err(format!("`{name}` is also in the build options of {main}"));
+        }
         let is_namesake = |found: &&Occurrence| match (found.meaning, &entity.key) {
             (Meaning::Macro(None), _) => false,
             (Meaning::Macro(_), Key::Macro(_)) => changed.is_empty(),
@@ -102,10 +110,6 @@ impl<'a> FileView<'a> {
             self.check_clashes(&found, new)?;
         }
         let mut tokens = found.iter().map(|own| own.token).collect_vec();
-        if let Some(token) = tokens.iter().find(|it| unit.expanded.source(it.file).is_virtual()) {
-            let options = unit.expanded.source(token.file).name();
-            return Err(format!("`{name}` is also in the build options ({options})"));
-        }
         if matches!(entity.key, Key::Decl { .. }) && !tokens.is_empty() {
             self.check_other_meanings(entity, &tokens)?;
         }

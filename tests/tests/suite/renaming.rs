@@ -3,8 +3,8 @@
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use serde_json::{Value, json};
-use wavelens_tests::Folder;
 use wavelens_tests::client::{Client, edited};
+use wavelens_tests::{Folder, corpus};
 
 const HEADER: &str = "static float twice(float x) { return 2 * x; }\n";
 const MAIN: &str = "#include \"util.h\"\nkernel void k(global float *p) { *p = twice(*p); }\n";
@@ -160,6 +160,9 @@ fn what_cannot_be_decided_is_refused() {
     refused(&[("other.cl", optional), ("more.h", USE)], "more.h:1", "missing or inactive");
     refused(&[("host.c", &format!("#include \"util.h\"\n{USE}"))], "host.c:2", "host's code");
     refused(&[("other.cl", "#include \"util.h\"\nint doubled(void);\n")], "other.cl:2", "clash");
+    let option = "[[files]]\nmatch = ['other.cl']\ndefines = ['CALL=twice']\n";
+    let call = MAIN.replace("twice", "CALL");
+    refused(&[("wavelens.toml", option), ("other.cl", &call)], "other.cl", "build options");
     let pasted = "#include \"util.h\"\n#define T(x) tw##x\nfloat f(void) { return T(ice)(1); }\n";
     refused(&[("other.cl", pasted)], "other.cl:3", "pasted");
     let (ours, theirs) =
@@ -193,4 +196,29 @@ fn a_walk_that_stops_at_its_limit_is_refused() {
         std::fs::File::create(folder.path().join(format!("data/{index}"))).unwrap();
     }
     assert_refused(&folder, &folder.path().to_string_lossy(), "limit");
+}
+
+#[test]
+fn darktable_is_renamed_around_unsaved_lines() {
+    let Some(darktable) = corpus::named("darktable") else { return };
+    let folder = darktable.copy();
+    let mut client = Client::start(folder.path(), json!({}));
+    client.open("basic.cl");
+    client.open("colorspace.h");
+    client.edit("colorspace.h", 0..0, "// One.\n// Two.\n// Three.\n");
+    folder.write("colorspace.h", client.text("colorspace.h"));
+    let mut params = client.at("basic.cl", "Lab_2_|LCH(");
+    params["newName"] = json!("to_polar");
+    let changes = client.request("textDocument/rename", params)["changes"].take();
+    let mut users = darktable.programs();
+    users.push("colorspace.h".into());
+    users.retain(|file| folder.read(file).contains("Lab_2_LCH("));
+    assert!(users.len() > 2 && users.len() == changes.as_object().unwrap().len(), "{changes}");
+    for file in users {
+        let old = folder.read(&file);
+        assert!(
+            edited(&old, &changes[client.uri(&file)]) == old.replace("Lab_2_LCH(", "to_polar("),
+            "{file}"
+        );
+    }
 }
