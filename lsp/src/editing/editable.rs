@@ -6,6 +6,8 @@ use wavelens_analysis::source::SourceFile;
 
 use crate::project::read_exactly;
 
+const BARE_RETURN: &str = "editors do not agree on its lines, some of which end in a bare CR";
+
 pub fn changed_meanwhile(path: &Path) -> String {
     format!("{} has changed since the edit was made; try again", path.display())
 }
@@ -24,7 +26,7 @@ pub fn check_on_disk(source: &SourceFile) -> Result<(), String> {
     if text.strip_prefix('\u{feff}').unwrap_or(&text) != source.text {
         Err(changed_meanwhile(&source.path))
     } else if has_bare_return(&text) {
-        Err(refusal(source, "editors do not agree on its lines, some of which end in a bare CR"))
+        Err(refusal(source, BARE_RETURN))
     } else if source.path.metadata().is_ok_and(|file| file.permissions().readonly()) {
         Err(refusal(source, "it is read-only"))
     } else {
@@ -32,16 +34,19 @@ pub fn check_on_disk(source: &SourceFile) -> Result<(), String> {
     }
 }
 
-/// For an open file that the user may not be looking at, and the editor may save by itself.
-pub fn check_buffer(source: &SourceFile) -> Result<(), String> {
+/// For an open file. Neovim takes a CR among other line ends for text, and the protocol does not.
+pub fn check_line_ends(source: &SourceFile) -> Result<(), String> {
+    let is_mixed = has_bare_return(&source.text) && source.text.contains('\n');
+    if is_mixed { Err(refusal(source, BARE_RETURN)) } else { Ok(()) }
+}
+
+/// For an open file that the editor may save by itself, and so lose what it could not decode.
+pub fn check_decoding(source: &SourceFile) -> Result<(), String> {
     let is_garbled = source.text.contains(char::REPLACEMENT_CHARACTER)
         && source.path.exists()
         && read_exactly(&source.path).is_err();
-    if is_garbled {
-        Err(refusal(source, "it is not UTF-8; open it again in its own encoding"))
-    } else if has_bare_return(&source.text) && source.text.contains('\n') {
-        Err(refusal(source, "editors do not agree on its lines, some of which end in a bare CR"))
-    } else {
-        Ok(())
+    match is_garbled {
+        true => Err(refusal(source, "it is not UTF-8; open it again in its own encoding")),
+        false => Ok(()),
     }
 }

@@ -10,7 +10,7 @@ mod survey;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use editable::{changed_meanwhile, check_buffer, check_on_disk};
+pub use editable::{changed_meanwhile, check_decoding, check_line_ends, check_on_disk};
 pub use headers::{has_saved_includer, reads};
 pub use includes::related_files;
 pub use line_edits::line_edits;

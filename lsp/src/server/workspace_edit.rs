@@ -11,12 +11,14 @@ use tower_lsp_server::ls_types::{
 use wavelens_analysis::diagnostic::Edit;
 
 use super::state::State;
-use crate::editing::{changed_meanwhile, check_buffer, check_on_disk};
+use crate::editing::{changed_meanwhile, check_decoding, check_line_ends, check_on_disk};
 
 /// Fails unless every file still has the text that its edits were made for, and can take them.
 /// `focus` is the file that the user is editing.
 pub fn convert(state: &State, edits: &[Edit], focus: &Path) -> Result<WorkspaceEdit, String> {
     let abilities = state.abilities();
+    // VS Code saves every file of an edit that has several.
+    let leaves_focus = edits.iter().any(|edit| edit.range.file.path != focus);
     let edits = edits
         .iter()
         .sorted_by_key(|edit| edit.range.key())
@@ -36,8 +38,9 @@ pub fn convert(state: &State, edits: &[Edit], focus: &Path) -> Result<WorkspaceE
         }
         let (uri, version) = match open.first() {
             Some((snapshot, document)) => {
-                if path != focus {
-                    check_buffer(source)?;
+                check_line_ends(source)?;
+                if leaves_focus {
+                    check_decoding(source)?;
                 }
                 (document.uri.clone(), Some(snapshot.version))
             }

@@ -1,5 +1,6 @@
 //! Formatting never changes a program's tokens. clang's preprocessor is the oracle.
 
+use std::collections::HashSet;
 use std::process::Command;
 use std::sync::LazyLock;
 
@@ -90,6 +91,15 @@ fn format(client: &mut Client, file: &str, lines: Option<(usize, usize)>) -> Str
     edited(client.text(file), &edits)
 }
 
+fn includes(client: &mut Client, file: &str) -> Vec<String> {
+    let links = client.request("textDocument/documentLink", client.document(file));
+    let name = |link: &Value| {
+        let path = url::Url::parse(link["target"].as_str()?).ok()?.to_file_path().ok()?;
+        Some(path.strip_prefix(&client.root).ok()?.to_str()?.to_owned())
+    };
+    links.as_array().unwrap().iter().filter_map(name).collect()
+}
+
 #[test]
 fn no_style_changes_the_tokens_of_hard_cases() {
     let options = ["-I.", "-DINCLUDE_PATH=.", "-DXM2S(x)=#x", "-DM2S(x)=XM2S(x)", "-DOTHER"];
@@ -142,23 +152,30 @@ fn the_corpus_keeps_its_tokens() {
     corpus::all().par_iter().for_each(|corpus| {
         let (folder, programs) = (corpus.copy(), corpus.programs());
         let sample = programs.iter().step_by(stride(programs.len().div_ceil(8)));
-        let mut client = Client::start(folder.path(), json!({}));
-        let (mut count, mut changed) = (0, 0);
-        for (file, style) in sample.zip(["BasedOnStyle: LLVM", REWRITING].iter().cycle()) {
+        let expected: Vec<_> =
+            sample.map(|file| (file, tokens(&folder, file, &corpus.options()))).collect();
+        let mut client = Client::start(folder.path(), json!({ "options": corpus.options() }));
+        let (mut formatted, mut changed) = (HashSet::new(), 0);
+        let styles = ["BasedOnStyle: LLVM", REWRITING].into_iter().cycle();
+        for ((program, expected), style) in expected.into_iter().zip(styles) {
             folder.write(".clang-format", style);
-            let expected = tokens(&folder, file, &corpus.options());
-            client.open(file);
-            let (old, new) = (client.text(file).to_owned(), format(&mut client, file, None));
-            client.close(file);
-            // It stays formatted, so the programs that include it are tested with it.
-            folder.write(file, &new);
-            assert!(
-                tokens(&folder, file, &corpus.options()) == expected,
-                "{}: {file}",
-                corpus.name
-            );
-            (count, changed) = (count + 1, changed + usize::from(old != new));
+            let mut pending = vec![program.clone()];
+            while let Some(file) = pending.pop() {
+                if !formatted.insert(file.clone()) {
+                    continue;
+                }
+                client.open(&file);
+                pending.extend(includes(&mut client, &file));
+                let new = format(&mut client, &file, None);
+                changed += usize::from(new != client.text(&file));
+                client.close(&file);
+                folder.write(&file, new);
+            }
+            let is_same = tokens(&folder, program, &corpus.options()) == expected;
+            assert!(is_same, "{}: {program}", corpus.name);
         }
-        assert!(changed * 2 > count, "{}: {changed} of {count} were formatted", corpus.name);
+        let count = formatted.len();
+        println!("{}: {changed} of {count} files changed", corpus.name);
+        assert!(changed * 2 > count, "{}", corpus.name);
     });
 }

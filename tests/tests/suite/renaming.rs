@@ -145,6 +145,11 @@ fn files_that_an_editor_would_garble_are_refused() {
         folder.write("other.cl", bytes);
         assert_refused(&folder, "other.cl", cause);
     }
+    // The editor has it open, with a mark in place of the byte that it could not decode.
+    let folder = project(&[]);
+    folder.write("k.cl", after(b"caf\xe9"));
+    assert_refused(&folder, "k.cl", "not UTF-8");
+
     let folder = project(&[]);
     folder.write("unrelated.cl", b"// caf\xe9 twice\n");
     assert_eq!(apply(&folder, &rename(&mut client(&folder))), ["k.cl", "util.h"]);

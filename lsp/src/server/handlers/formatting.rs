@@ -7,7 +7,7 @@ use tower_lsp_server::ls_types::{Range, TextEdit, Uri};
 use wavelens_analysis::ide::adopt_layout;
 
 use super::{Extent, Reading, read, refusal};
-use crate::editing::{line_edits, related_files};
+use crate::editing::{check_line_ends, line_edits, related_files};
 use crate::server::state::State;
 
 pub async fn format(
@@ -24,6 +24,7 @@ pub async fn format(
         let (source, programs) = (snapshot.source(), &state.project.compiler().programs);
         let formatted = programs.format(source, lines, analysed.settings.limits).transpose()?;
         Some(formatted.map_err(refusal).and_then(|formatted| {
+            check_line_ends(source).map_err(refusal)?;
             let related = related_files(&state.project, &analysed.program);
             let text =
                 adopt_layout(source, formatted, &analysed.program, &related).map_err(refusal)?;
