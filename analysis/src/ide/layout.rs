@@ -120,7 +120,7 @@ mod tests {
         check(
             "int  f(int a){if(a) a=1;}",
             "int f(int a) { if (a) { a = 1; } }",
-            "int f(int a) { if (a) a = 1;}",
+            "int f(int a) { if (a) a = 1; }",
         );
         check("int  a=(1);", "int a = 1;", "int a =(1);");
         check("int  a<:2:>;", "int a< : 2 : >;", "int a<:2:>;");
