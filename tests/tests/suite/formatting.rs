@@ -1,6 +1,7 @@
 //! Formatting never changes a program's tokens. clang's preprocessor is the oracle.
 
 use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
 use std::process::Command;
 use std::sync::LazyLock;
 
@@ -152,8 +153,10 @@ fn the_corpus_keeps_its_tokens() {
     corpus::all().par_iter().for_each(|corpus| {
         let (folder, programs) = (corpus.copy(), corpus.programs());
         let sample = programs.iter().step_by(stride(programs.len().div_ceil(8)));
-        let expected: Vec<_> =
-            sample.map(|file| (file, tokens(&folder, file, &corpus.options()))).collect();
+        // The tokens of all hashcat's programs would not fit in memory.
+        let hasher = RandomState::new();
+        let digest = |file: &str| hasher.hash_one(tokens(&folder, file, &corpus.options()));
+        let expected: Vec<_> = sample.map(|file| (file, digest(file))).collect();
         let mut client = Client::start(folder.path(), json!({ "options": corpus.options() }));
         let (mut formatted, mut changed) = (HashSet::new(), 0);
         let styles = ["BasedOnStyle: LLVM", REWRITING].into_iter().cycle();
@@ -171,8 +174,7 @@ fn the_corpus_keeps_its_tokens() {
                 client.close(&file);
                 folder.write(&file, new);
             }
-            let is_same = tokens(&folder, program, &corpus.options()) == expected;
-            assert!(is_same, "{}: {program}", corpus.name);
+            assert_eq!(digest(program), expected, "{}: {program}", corpus.name);
         }
         let count = formatted.len();
         println!("{}: {changed} of {count} files changed", corpus.name);
