@@ -303,7 +303,7 @@ impl Client {
         )
     }
 
-    /// The processes under this one, each before its own.
+    /// The processes under this one, each before its descendants.
     pub fn children(&self) -> Vec<u32> {
         descendants(self.process.id())
     }

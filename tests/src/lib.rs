@@ -125,14 +125,18 @@ impl Folder {
 
     /// Each diagnostic as `file:line code gpus`.
     pub fn check(&self, arguments: &str) -> Vec<String> {
-        let summary = |own: &Value| {
-            let gpus: Vec<_> =
-                own["gpus"].as_array().unwrap().iter().map(|gpu| gpu.as_str().unwrap()).collect();
+        let summary = |diagnostic: &Value| {
+            let gpus: Vec<_> = diagnostic["gpus"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|gpu| gpu.as_str().unwrap())
+                .collect();
             format!(
                 "{}:{} {} {}",
-                own["file"].as_str().unwrap(),
-                own["line"],
-                own["code"].as_str().unwrap(),
+                diagnostic["file"].as_str().unwrap(),
+                diagnostic["line"],
+                diagnostic["code"].as_str().unwrap(),
                 gpus.join(",")
             )
         };

@@ -22,7 +22,7 @@ const CALLS: [&str; 5] = [
     "x *= H(P, l, q, F, I);",
     "if (n > 2) x = H(P, l, q, F, I);",
     "H(P, l, q, F, I);",
-    "{ float own[4] = { x, F, 2, 3 }; x = H(P, l, own, F, I) + own[I & 3]; }",
+    "{ float items[4] = { x, F, 2, 3 }; x = H(P, l, items, F, I) + items[I & 3]; }",
 ];
 
 const STATEMENTS: [&str; 29] = [
@@ -124,7 +124,7 @@ impl Program {
             2..5 => self.functions[index].body[at] = self.statement(index, None),
             _ => self.functions[index].body[at] = self.statement(index, Some(pattern)),
         }
-        self.functions.get(index).filter(|_| index >= HELPERS).map(|own| own.name.clone())
+        self.functions.get(index).filter(|_| index >= HELPERS).map(|function| function.name.clone())
     }
 
     pub fn text(&self) -> String {
@@ -147,7 +147,7 @@ impl Program {
             constant float powers[4] = {{ 1, 2, 4, 8 }}, primes[4] = {{ 2, 3, 5, 7 }};
             struct pair {{ float x; int n; }};
             static float leaf({PARAMETERS}) {{ return x + n; }}
-            static float add(struct pair own) {{ return own.x + own.n; }}
+            static float add(struct pair pair) {{ return pair.x + pair.n; }}
             static float look_up(constant float *table, int n) {{ return table[n & 3]; }}
             static float costly(global float *p, float x, int n) {{ if (n > 1) {{ {costly} }} return x; }}
             {functions}

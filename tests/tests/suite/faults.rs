@@ -34,8 +34,8 @@ fn busy_worker(client: &Client) -> u32 {
 }
 
 fn messages(client: &Client) -> Vec<&str> {
-    let shown = client.inbox.iter().filter(|own| own["method"] == "window/showMessage");
-    shown.map(|own| own["params"]["message"].as_str().unwrap()).collect()
+    let shown = client.inbox.iter().filter(|message| message["method"] == "window/showMessage");
+    shown.map(|message| message["params"]["message"].as_str().unwrap()).collect()
 }
 
 fn write_script(folder: &Folder, name: &str, text: &str) {

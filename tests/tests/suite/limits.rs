@@ -116,7 +116,7 @@ fn code_that_crashes_the_back_end_gets_a_diagnostic_on_the_kernel() {
         let folder = Folder::with(&[("k.cl", &text)]);
         let [first, second] =
             [(); 2].map(|()| folder.run(&format!("check --format json {arguments}")).rows());
-        assert!(!first.is_empty() && first.iter().all(|own| own["file"] == "k.cl"), "{text}");
+        assert!(!first.is_empty() && first.iter().all(|row| row["file"] == "k.cl"), "{text}");
         assert_eq!(first, second);
     }
 }

@@ -40,10 +40,10 @@ fn edit_kernels(corpus: &Corpus, file: &str, gpu: &str) -> usize {
     let (folder, mut random) = (corpus.copy(), fastrand::Rng::with_seed(3));
     let mut client = start(&corpus.options(), &folder, file, gpu);
     let rows = client.request("wavelens/stats", client.document(file));
-    let own =
+    let written_here =
         rows.as_array().unwrap().iter().filter(|row| row["file"].as_str().unwrap().ends_with(file));
     let number = Regex::new(r"[ (]([0-9])(\.[0-9]+f)?[,);]").unwrap();
-    for kernel in own.map(|row| row["kernel"].as_str().unwrap()).step_by(stride(12)) {
+    for kernel in written_here.map(|row| row["kernel"].as_str().unwrap()).step_by(stride(12)) {
         let body = Regex::new(&format!(r"(?s)\bvoid\s+{kernel}\s*\(.*?\n\}}")).unwrap();
         for _ in 0..2 {
             let Some(body) = body.find(client.text(file)) else { break };
@@ -104,7 +104,7 @@ fn kernels_that_are_compiled_beside_stand_ins_are_exact() {
     let Some(corpora) = corpus::named("darktable").zip(corpus::named("silx")) else { return };
     let files = [&corpora.0, &corpora.1]
         .into_iter()
-        .flat_map(|own| own.programs().into_iter().map(move |file| (own, file)));
+        .flat_map(|corpus| corpus.programs().into_iter().map(move |file| (corpus, file)));
     let jobs = files.zip(["gfx1100", "gfx906", "gfx1201"].into_iter().cycle()).collect_vec();
     let previews: usize =
         jobs.par_iter().map(|((corpus, file), gpu)| edit_kernels(corpus, file, gpu)).sum();

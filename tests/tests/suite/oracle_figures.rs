@@ -20,7 +20,7 @@ pub fn compare(folder: &Path, file: &str, gpu: &str, options: &[&str], alone: us
         rows.iter().map(|row| (row["kernel"].as_str().unwrap(), reference::figures(row))).collect();
     assert_eq!(
         ours,
-        expected.iter().map(|(name, own)| (name.as_str(), own.figures.clone())).collect(),
+        expected.iter().map(|(name, kernel)| (name.as_str(), kernel.figures.clone())).collect(),
         "{file} on {gpu} {options:?}"
     );
     // This build has line information, and must still be the same to the last instruction.

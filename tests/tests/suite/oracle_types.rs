@@ -47,8 +47,10 @@ fn every_function_of_every_header_parses() {
     hashcat.programs().into_par_iter().step_by(stride(25)).for_each(|file| {
         let program = corpus::analyse(&hashcat.root(), &file, "gfx1100", &hashcat.options());
         let unit = program.active();
-        let is_sound =
-            program.diagnostics(&program.main.path, &Disk).iter().all(|own| own.missing.is_none());
+        let is_sound = program
+            .diagnostics(&program.main.path, &Disk)
+            .iter()
+            .all(|diagnostic| diagnostic.missing.is_none());
         let faults = (0..unit.globals.items.len())
             .flat_map(|item| unit.facts(item))
             .flat_map(|facts| &facts.faults)
@@ -86,7 +88,7 @@ impl Walker {
 
     fn visit(&mut self, node: &Value, main: &str) {
         let [name, begin, end] = [&node["loc"], &node["range"]["begin"], &node["range"]["end"]]
-            .map(|own| self.locate(own));
+            .map(|location| self.locate(location));
         if let Some((file, offset, _)) = name {
             self.declarations.insert(node["id"].as_str().unwrap().into(), (file.into(), offset));
         }
@@ -133,7 +135,7 @@ fn clang_shape(spelling: &str) -> Option<String> {
         _ if plain.contains('*') => Some("pointer".into()),
         _ => wavelens_analysis::semantic::Scalar::ALL
             .iter()
-            .any(|own| own.name() == name)
+            .any(|scalar| scalar.name() == name)
             .then(|| name + &width),
     }
 }
@@ -156,7 +158,7 @@ fn compare(corpus: &Corpus, file: &str) -> [Tally; 2] {
     let dump = Output::of(
         clang
             .args(["-fsyntax-only", "-Xclang", "-ast-dump=json"])
-            .args(filter.iter().flat_map(|own| ["-Xclang", own]))
+            .args(filter.iter().flat_map(|filter| ["-Xclang", filter]))
             .args(corpus.options())
             .arg(&main),
     );
@@ -180,8 +182,8 @@ fn compare(corpus: &Corpus, file: &str) -> [Tally; 2] {
         };
         // clang points at the declaration in sight, which may be a prototype or the definition.
         let ours = [view.definition(*offset as u32), view.declaration(*offset as u32)].concat();
-        match ours.iter().any(|own| {
-            u64::from(own.start) == *declared && own.file.path.file_name() == path.file_name()
+        match ours.iter().any(|place| {
+            u64::from(place.start) == *declared && place.file.path.file_name() == path.file_name()
         }) {
             true => names.agreed += 1,
             false if ours.is_empty() => names.silent += 1,
@@ -196,13 +198,13 @@ fn compare(corpus: &Corpus, file: &str) -> [Tally; 2] {
             .1
             .exprs
             .iter()
-            .filter(|own| is_written(own.range.start) && is_written(own.range.end - 1))
+            .filter(|expr| is_written(expr.range.start) && is_written(expr.range.end - 1))
         {
             let span = unit.span(item, expr.range);
             let Some(theirs) = walker
                 .expressions
                 .get(&(span.start.into(), span.end.into()))
-                .and_then(|own| clang_shape(own))
+                .and_then(|spelling| clang_shape(spelling))
             else {
                 continue;
             };
@@ -237,10 +239,10 @@ fn definitions_and_types_agree_with_clangs() {
     {
         let all = || tallies.iter().map(|both| &both[index]);
         let (agreed, silent) = (
-            all().map(|own| own.agreed).sum::<usize>(),
-            all().map(|own| own.silent).sum::<usize>(),
+            all().map(|tally| tally.agreed).sum::<usize>(),
+            all().map(|tally| tally.silent).sum::<usize>(),
         );
-        let wrong = all().flat_map(|own| &own.wrong).collect_vec();
+        let wrong = all().flat_map(|tally| &tally.wrong).collect_vec();
         println!("{what}: {agreed} agree, {silent} silent, {} wrong", wrong.len());
         assert!(wrong.is_empty(), "{}", wrong.iter().take(15).join("\n"));
         assert!(agreed > 3000 && silent * 200 < agreed);

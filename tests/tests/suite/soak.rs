@@ -30,11 +30,12 @@ fn typing_ends_with_the_diagnostics_of_a_fresh_server() {
     };
     let (edits, open) = (100_000 / stride(40), 50 / stride(10));
     let (folder, mut random) = (darktable.copy(), fastrand::Rng::with_seed(7));
-    let read = |own: &corpus::Corpus| {
-        own.programs()
+    let read = |corpus: &corpus::Corpus| {
+        corpus
+            .programs()
             .iter()
             .map(|name| {
-                String::from_utf8_lossy(&std::fs::read(own.root().join(name)).unwrap())
+                String::from_utf8_lossy(&std::fs::read(corpus.root().join(name)).unwrap())
                     .replace('\r', "")
             })
             .collect_vec()
@@ -82,7 +83,7 @@ fn typing_ends_with_the_diagnostics_of_a_fresh_server() {
             assert_ne!(answer["error"]["code"], -32603, "{answer}");
             let symbols = answer["result"].as_array().into_iter().flatten();
             assert!(
-                symbols.filter(|own| own["selectionRange"].is_object()).all(is_sound),
+                symbols.filter(|symbol| symbol["selectionRange"].is_object()).all(is_sound),
                 "{answer}"
             );
             client.inbox.clear();

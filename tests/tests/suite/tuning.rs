@@ -184,7 +184,7 @@ fn budgets_fail_check_and_warn_in_the_editor() {
 
 #[test]
 fn on_real_kernels_pressure_is_within_the_allocation_and_instructions_are_explained() {
-    for corpus in corpus::all().into_iter().filter(|own| own.name != "piglit") {
+    for corpus in corpus::all().into_iter().filter(|corpus| corpus.name != "piglit") {
         let every = if corpus.name == "hashcat" { stride(12) * 40 } else { stride(4) };
         let files = corpus.programs().into_iter().step_by(every).collect_vec();
         let mut instructions = Vec::new();
@@ -239,7 +239,7 @@ fn events_block_variables_nested_blocks_and_queries_name_their_calls_and_capture
             .as_array()
             .unwrap()
             .iter()
-            .map(|own| own["declaration"].as_str().unwrap())
+            .map(|capture| capture["declaration"].as_str().unwrap())
             .sorted()
             .join(", ");
         format!("{} {}: {names}", row["line"], enqueue["runtime_call"].as_str().unwrap())

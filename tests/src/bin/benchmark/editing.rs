@@ -11,7 +11,7 @@ const ROUNDS: usize = 7;
 fn says(word: String) -> impl FnOnce(&mut Client, &str, Value) {
     move |client, file, _| {
         client.diagnostics_where(file, |all| {
-            all.iter().any(|own| own["message"].to_string().contains(&word))
+            all.iter().any(|diagnostic| diagnostic["message"].to_string().contains(&word))
         });
     }
 }

@@ -45,8 +45,8 @@ pub fn run(cases: &[Case]) {
     for case in cases.iter().filter(|case| chosen.contains(&case.file)) {
         let mut session = Session::open(case, Server::Wavelens);
         let between_keys = |_: &mut Session| sleep(Duration::from_millis(50));
-        let (at_rest, own) =
-            (typing(&mut session, |own| own.rest()), typing(&mut session, between_keys));
+        let (at_rest, this_file) =
+            (typing(&mut session, |session| session.rest()), typing(&mut session, between_keys));
         session.rest();
         // Spare threads end, and free memory goes back, within this time.
         sleep(Duration::from_secs(12));
@@ -56,6 +56,6 @@ pub fn run(cases: &[Case]) {
         session.client.open_as("endless.cl", SLOW);
         sleep(Duration::from_millis(500));
         let other = typing(&mut session, between_keys);
-        println!("| {} |", [case.file.into(), at_rest, own, other, idle].iter().join(" | "));
+        println!("| {} |", [case.file.into(), at_rest, this_file, other, idle].iter().join(" | "));
     }
 }

@@ -52,8 +52,8 @@ fn analysis(text: &str) -> Measures {
     let folder = Folder::with(&[("common.h", HEADER), ("k.cl", text)]);
     let opening = median(3, |_| open(&folder).1);
     let mut client = open(&folder).0;
-    let undeclared = edit(&mut client, "absent", |own| {
-        drop(own.diagnostics_where("k.cl", |all| !all.is_empty()))
+    let undeclared = edit(&mut client, "absent", |client| {
+        drop(client.diagnostics_where("k.cl", |all| !all.is_empty()))
     });
     vec![
         ("open to first diagnostics", opening),
@@ -81,10 +81,10 @@ fn kernels(count: usize) -> Measures {
     let folder = Folder::with(&[("common.h", HEADER), ("k.cl", &program(count, ""))]);
     let mut client = open(&folder).0;
     let all = milliseconds(|| drop(client.settle("k.cl")));
-    let one = edit(&mut client, "1", |own| {
-        own.request(
+    let one = edit(&mut client, "1", |client| {
+        client.request(
             "wavelens/stats",
-            json!({ "textDocument": { "uri": own.uri("k.cl") }, "kernel": "k0" }),
+            json!({ "textDocument": { "uri": client.uri("k.cl") }, "kernel": "k0" }),
         );
     });
     client.settle("k.cl");
@@ -107,7 +107,7 @@ fn files(count: usize) -> Measures {
         .for_each(|name| folder.write(&name, &text));
     let mut client = open(&folder).0;
     let mut progress =
-        |kind: &str| drop(client.wait_for(|own| own["params"]["value"]["kind"] == kind));
+        |kind: &str| drop(client.wait_for(|message| message["params"]["value"]["kind"] == kind));
     progress("begin");
     let indexing = milliseconds(|| progress("end"));
     let params = client.around("k.cl", text.find("blend").unwrap());

@@ -99,9 +99,11 @@ impl<'a> Session<'a> {
             Server::Wavelens => Client::spawn(Command::new(binary()).arg("lsp"), root)
                 .initialised(full_capabilities(), json!({ "gpus": [GPU], "options": options })),
             Server::Clangd => {
-                let flags =
-                    [reference::flags(GPU), options.iter().map(|own| own.to_string()).collect()]
-                        .concat();
+                let flags = [
+                    reference::flags(GPU),
+                    options.iter().map(|option| option.to_string()).collect(),
+                ]
+                .concat();
                 let mut clangd = Command::new(llvm_tool("clangd"));
                 Client::spawn(clangd.arg("--log=error").stderr(Stdio::null()), root)
                     .initialised(full_capabilities(), json!({ "fallbackFlags": flags }))
