@@ -1,11 +1,9 @@
 SHELL := bash
 export PATH := $(CURDIR)/.tools/editors/bin:$(PATH)
-WAVELENS := target/release/wavelens
+# The tests run this, in place of a debug build, so each target that runs them needs `build`.
+export WAVELENS := $(CURDIR)/target/release/wavelens
 LUA := plugin editors/neovim tests/editors
 SCRIPTS := editors/vscode/src tests/editors/*.mjs grammar/grammar.js eslint.config.mjs
-
-# Runs $(2) where the program $(1) is installed. CI must have it.
-given = if command -v $(1) >/dev/null || [ -n "$$CI" ]; then $(2); else echo "SKIPPED a check that needs $(1)"; fi
 
 .NOTPARALLEL:
 .PHONY: build setup tools demo install test lint format drift facts bless vsix release bench soak fuzz screenshot
@@ -20,14 +18,14 @@ tools:
 	@scripts/setup.sh test
 
 demo: build
-	$(WAVELENS) check --gpu gfx1100 --gpu gfx906 examples
-	$(WAVELENS) stats --gpu gfx1100 --gpu gfx906 examples
+	"$$WAVELENS" check --gpu gfx1100 --gpu gfx906 examples
+	"$$WAVELENS" stats --gpu gfx1100 --gpu gfx906 examples
 
 install: setup
 	cargo install --locked --path lsp
 
-test: tools lint drift vsix
-	@$(call given,tree-sitter,cd grammar && tree-sitter test --overview-only)
+test: tools lint drift build
+	cd grammar && tree-sitter test --overview-only
 	cargo test --locked --workspace --no-fail-fast
 
 lint: tools
@@ -38,8 +36,8 @@ lint: tools
 	npx prettier --check $(SCRIPTS)
 	npx eslint
 	npx tsc -p editors/vscode
-	@$(call given,stylua,stylua --check $(LUA))
-	@$(call given,luacheck,luacheck --quiet $(LUA))
+	stylua --check $(LUA)
+	luacheck --quiet $(LUA)
 
 format: tools
 	cargo fmt --all
@@ -49,8 +47,8 @@ format: tools
 
 # The committed parser and tables must be what their generators give.
 drift: tools
-	@$(call given,tree-sitter,cd grammar && tree-sitter generate --output ../target/parser && diff -q src/parser.c ../target/parser/parser.c)
-	@$(call given,clang-22,mkdir -p target/facts && cargo run --locked -p wavelens-generator -- clang-22 target/facts && diff -r analysis/data/generated target/facts)
+	cd grammar && tree-sitter generate --output ../target/parser && diff -q src/parser.c ../target/parser/parser.c
+	mkdir -p target/facts && cargo run --locked -p wavelens-generator -- clang-22 target/facts && diff -r analysis/data/generated target/facts
 
 facts: tools
 	cargo run -p wavelens-generator -- clang-22 analysis/data/generated
@@ -74,6 +72,6 @@ soak: tools build
 fuzz:
 	cp Cargo.lock fuzz && scripts/fuzz.sh
 
-screenshot: vsix
+screenshot: tools build
 	SCREENSHOTS=$(CURDIR)/target cargo test -p wavelens-tests --test suite vs_code
 	cp target/vscode.png docs/vscode.png

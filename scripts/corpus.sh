@@ -4,16 +4,18 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 mkdir -p .corpus && cd .corpus
 
-if ! command -v apt-get >/dev/null; then
-  echo "The corpus comes from Debian's packages; the tests that need it will be skipped." >&2
-  exit 0
-fi
 for package in $(sed -n 's/.*"package": "\([^"]*\)".*/\1/p' ../tests/corpus.json); do
   [ -d "$package" ] && continue
   echo "Downloading Debian's $package, to unpack and not to install."
-  apt-get download -qq "$package" 2>/dev/null || { echo "$package is not available; its tests will be skipped." >&2; continue; }
-  rm -rf unpacking && mkdir unpacking
-  dpkg-deb --fsys-tarfile "$package"_*.deb | tar -x -C unpacking --wildcards '*.cl' '*.h' 2>/dev/null || true
-  mv unpacking "$package"
-  rm "$package"_*.deb
+  rm -rf unpacking && mkdir -p unpacking/files
+  if ! (cd unpacking && apt-get download -qq "$package"); then
+    echo "The tests need the kernels of Debian's $package, and apt-get could not download it." >&2
+    echo "Run \`apt-get update\`, or unpack the package into $PWD/$package." >&2
+    exit 1
+  fi
+  # tar fails on a pattern that matches nothing, and some packages have no header.
+  dpkg-deb --fsys-tarfile unpacking/*.deb | tar -t | grep -E '\.(cl|h)$' >unpacking/names
+  dpkg-deb --fsys-tarfile unpacking/*.deb | tar -x -C unpacking/files -T "$PWD/unpacking/names"
+  mv unpacking/files "$package"
+  rm -r unpacking
 done

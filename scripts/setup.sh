@@ -4,6 +4,17 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 data=${XDG_DATA_HOME:-$HOME/.local/share}/wavelens
 conda=$(command -v micromamba mamba conda | head -1 || true)
+purpose=${1:-use}
+
+fail() {
+  echo "$1" >&2
+  exit 1
+}
+
+# The product works without a compiler, and its tests do not.
+lacking() {
+  if [ "$purpose" = test ]; then fail "$1"; else echo "$1" >&2; fi
+}
 
 has() { command -v "$1" >/dev/null; }
 
@@ -35,24 +46,25 @@ from_conda() {
     touch "$prefix/.complete"
 }
 
-has cargo || { echo "Install Rust 1.95 or later first, with rustup." >&2; exit 1; }
+has cargo || fail "Install Rust 1.95 or later first, with rustup."
 has cc || from_debian build-essential
 
 [ -e "$data/llvm/.complete" ] ||
   from_debian clang-22 llvm-22-dev clang-format-22 libclc-22 ||
   from_conda "$data/llvm" clang=22 llvmdev=22 clang-tools=22 ||
-  echo "Neither apt nor a conda client gave LLVM 22, so there will be no figures or ISA." >&2
+  lacking "Neither apt nor a conda client gave LLVM 22, so there will be no figures or ISA."
 
 # conda-forge's are newer than Debian's. Only the bitcode is wanted.
 from_conda "$data/device-libs" --no-deps rocm-device-libs || from_debian rocm-device-libs ||
-  echo "ROCm's device libraries were not installed; \`wavelens doctor\` says what is in use." >&2
+  lacking "Neither apt nor a conda client gave rocm-device-libs; \`wavelens doctor\` says what is in use."
 
-[ "${1:-}" = test ] || exit 0
+[ "$purpose" = test ] || exit 0
 
-from_debian libclang-22-dev clangd-22 lua-check chromium fonts-dejavu-core ||
-  echo "Debian's test tools were not installed; the checks that need them will be skipped." >&2
-from_conda "$PWD/.tools/editors" nvim code-server stylua tree-sitter-cli 'nodejs>=22' ||
-  echo "The editors were not installed; the checks that need them will be skipped." >&2
+debian_tools=(libclang-22-dev clangd-22 lua-check chromium fonts-dejavu-core git)
+from_debian "${debian_tools[@]}" || fail "The tests need these packages of Debian's: ${debian_tools[*]}"
+conda_tools=(nvim code-server stylua tree-sitter-cli 'nodejs>=22')
+from_conda "$PWD/.tools/editors" "${conda_tools[@]}" ||
+  fail "The tests need micromamba, mamba or conda, to install from conda-forge: ${conda_tools[*]}"
 scripts/corpus.sh
 
 PATH=$PWD/.tools/editors/bin:$PATH

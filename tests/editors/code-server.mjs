@@ -9,7 +9,7 @@ import { createInterface } from "node:readline";
 
 import { chromium } from "playwright-core";
 
-const { CODE_SERVER, CHROMIUM, WAVELENS, SCREENSHOTS } = process.env;
+const { CODE_SERVER, CHROMIUM, WAVELENS, VSIX, SCREENSHOTS } = process.env;
 const home = mkdtempSync(join(tmpdir(), "code-server-"));
 const folders = [
   "--user-data-dir",
@@ -38,11 +38,7 @@ const settings = {
   "wavelens.parameter_hints": false,
 };
 writeFileSync(join(home, "User", "settings.json"), JSON.stringify(settings));
-execFileSync(
-  CODE_SERVER,
-  [...folders, "--install-extension", join(import.meta.dirname, "../../target/wavelens.vsix")],
-  { env },
-);
+execFileSync(CODE_SERVER, [...folders, "--install-extension", VSIX], { env });
 
 const quiet = ["--disable-telemetry", "--disable-update-check", "--disable-workspace-trust"];
 const server = spawn(

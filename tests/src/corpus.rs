@@ -9,7 +9,7 @@ use wavelens_analysis::options::BuildOptions;
 use wavelens_analysis::source::{SourceFile, Sources};
 use wavelens_analysis::{Cache, Profile, Program};
 
-use crate::{Output, is_there, repository, wavelens};
+use crate::{Output, repository, wavelens};
 
 #[derive(Deserialize)]
 pub struct Corpus {
@@ -22,15 +22,21 @@ pub struct Corpus {
     options: String,
 }
 
-/// Empty where the packages could not be fetched.
 pub fn all() -> Vec<Corpus> {
-    let mut all: Vec<Corpus> = serde_json::from_str(include_str!("../corpus.json")).unwrap();
-    all.retain(|corpus| is_there(&format!("the {} kernels", corpus.name), corpus.root().is_dir()));
+    let all: Vec<Corpus> = serde_json::from_str(include_str!("../corpus.json")).unwrap();
+    for corpus in &all {
+        assert!(
+            corpus.root().is_dir(),
+            "the kernels of Debian's {} are missing; `make tools` fetches them",
+            corpus.package
+        );
+    }
     all
 }
 
-pub fn named(name: &str) -> Option<Corpus> {
-    all().into_iter().find(|corpus| corpus.name == name)
+pub fn named(name: &str) -> Corpus {
+    let found = all().into_iter().find(|corpus| corpus.name == name);
+    found.unwrap_or_else(|| panic!("corpus.json has no {name}"))
 }
 
 fn gather(folder: &Path, into: &mut Vec<PathBuf>) {
@@ -57,6 +63,7 @@ impl Corpus {
             .map(|path| path.strip_prefix(&root).unwrap().to_string_lossy().into_owned());
         let mut names: Vec<String> =
             names.filter(|name| name.ends_with(".cl") && name.starts_with(&self.prefix)).collect();
+        assert!(names.len() > 5, "{} has only {names:?}", root.display());
         names.sort();
         names
     }

@@ -5,11 +5,14 @@ pub mod client;
 pub mod corpus;
 pub mod reference;
 pub mod shared_helpers;
+mod tools;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use serde_json::Value;
+
+pub use tools::{binary, cargo, llvm_tool, tool};
 
 /// A kernel that keeps LLVM busy until a limit stops it.
 pub const SLOW: &str = "kernel void slow(global int *p) {\n#pragma unroll 1000000\n\
@@ -19,36 +22,14 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
-/// The release build, which `make test` makes first.
-pub fn binary() -> PathBuf {
-    std::env::var_os("WAVELENS")
-        .map_or_else(|| repository().join("target/release/wavelens"), PathBuf::from)
+/// Whether to take far more cases than `make test` has time for.
+pub fn is_full_run() -> bool {
+    std::env::var_os("WAVELENS_FULL").is_some()
 }
 
-/// One of LLVM 22's programs, from Debian or from `make setup`'s conda prefix.
-pub fn llvm_tool(name: &str) -> PathBuf {
-    let programs = wavelens_codegen::Programs { worker: PathBuf::new(), llvm_folder: None };
-    programs
-        .find(name, "WAVELENS_NO_OVERRIDE")
-        .unwrap_or_else(|| panic!("{name} 22 is not installed; run `make setup`"))
-}
-
-/// Whether to go on without something that a user's machine may not have. CI must have it.
-pub fn is_there(what: &str, found: bool) -> bool {
-    assert!(found || std::env::var_os("CI").is_none(), "CI needs {what}");
-    if !found {
-        // Straight to the terminal, past the test runner's capture.
-        let _ = std::io::Write::write_all(
-            &mut std::io::stderr(),
-            format!("SKIPPED a test that needs {what}\n").as_bytes(),
-        );
-    }
-    found
-}
-
-/// `every` by default, and 1 with WAVELENS_FULL set.
+/// `every` by default, and 1 in a full run.
 pub fn stride(every: usize) -> usize {
-    if std::env::var_os("WAVELENS_FULL").is_some() { 1 } else { every }
+    if is_full_run() { 1 } else { every }
 }
 
 /// Waits for something that happens by itself, and fails if it never does.
@@ -124,6 +105,7 @@ impl Folder {
     }
 
     /// Each diagnostic as `file:line code gpus`.
+    #[track_caller]
     pub fn check(&self, arguments: &str) -> Vec<String> {
         let summary = |diagnostic: &Value| {
             let gpus: Vec<_> = diagnostic["gpus"]
@@ -140,6 +122,10 @@ impl Folder {
                 gpus.join(",")
             )
         };
-        self.run(&format!("check --format json {arguments}")).rows().iter().map(summary).collect()
+        let output = self.run(&format!("check --format json {arguments}"));
+        let diagnostics = output.rows();
+        // A run that could check nothing prints no diagnostics either.
+        assert!(!diagnostics.is_empty() || output.status == 0, "{}", output.stderr);
+        diagnostics.iter().map(summary).collect()
     }
 }

@@ -34,31 +34,34 @@ pub fn flags(name: &str) -> Vec<String> {
     }
     if gpu.is_amdgcn() {
         flags.extend(["-Xclang", "-cl-ext=+cl_khr_depth_images"].map(String::from));
-    }
-    match Libraries::find(gpu, None) {
-        Ok(Libraries::Rocm(folder)) => {
-            flags.push(format!("-mcode-object-version={}", if gpu.is_generic() { 6 } else { 5 }));
-            flags.push(format!("--rocm-device-lib-path={}", folder.display()));
-        }
-        _ => flags.push("-nogpulib".into()),
+        flags.push(format!("-mcode-object-version={}", if gpu.is_generic() { 6 } else { 5 }));
+        flags.push(format!("--rocm-device-lib-path={}", device_libraries().display()));
+    } else {
+        flags.push("-nogpulib".into());
     }
     flags
 }
 
-/// `options` as the runtime hands them to clang, with the libraries that their standard needs.
-fn as_passed_on(options: &[&str], gpu: &str) -> Vec<String> {
-    let level =
-        |option: &&str| if *option == "-cl-opt-disable" { "-O0" } else { option }.to_owned();
-    let mut passed: Vec<String> = options.iter().map(level).collect();
+/// The folder of ROCm's.
+pub fn device_libraries() -> PathBuf {
+    match Libraries::find(&Gpus::default()[0], None) {
+        Ok(Libraries::Rocm(folder)) => folder,
+        _ => panic!("ROCm's device libraries are not installed; `make tools` installs them"),
+    }
+}
+
+/// `options` as the runtime hands them to clang, after the libraries that their standard needs.
+fn as_passed_on(options: &[&str]) -> Vec<String> {
+    let mut passed = Vec::new();
     let standard = options.iter().rev().find_map(|option| option.strip_prefix("-cl-std="));
     if standard.is_some_and(|name| !name.starts_with("CL1")) {
         passed.push("-DCL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE=1073741824".into());
-        if let Ok(Libraries::Rocm(folder)) =
-            Libraries::find(&Gpus::choose(&[gpu]).unwrap()[0], None)
-        {
-            passed.push(format!("--rocm-device-lib-path={}", renamed_libraries(&folder).display()));
-        }
+        let renamed = renamed_libraries(&device_libraries());
+        passed.push(format!("--rocm-device-lib-path={}", renamed.display()));
     }
+    let level =
+        |option: &&str| if *option == "-cl-opt-disable" { "-O0" } else { option }.to_owned();
+    passed.extend(options.iter().map(level));
     passed
 }
 
@@ -105,11 +108,33 @@ pub fn renamed_libraries(original: &Path) -> PathBuf {
 
 pub const BUILD: [&str; 3] = ["-w", "-mllvm", "-amdgpu-internalize-symbols"];
 
+#[derive(Debug, PartialEq)]
 pub struct Kernel {
     /// In the order of `FIGURES`.
     pub figures: Vec<u64>,
     pub instructions: Vec<String>,
+    /// The instructions of each function that it calls, or `None` for one that nothing defines.
+    pub callees: BTreeMap<String, Option<Vec<String>>>,
     pub occupancy: Option<u64>,
+}
+
+/// A program's kernels, by name.
+pub type Kernels = BTreeMap<String, Kernel>;
+
+impl Kernel {
+    /// How our `listing`, of the kernel and then of the functions that it calls, differs from this.
+    pub fn difference(&self, listing: &str) -> Option<String> {
+        let ours = instructions(listing);
+        let same = ours.iter().zip(&self.instructions).take_while(|(a, b)| a == b).count();
+        if let Some(expected) = self.instructions.get(same) {
+            return Some(format!("instruction {same} is {:?}, not {expected:?}", ours.get(same)));
+        }
+        let is_listed =
+            |code: &Vec<String>| ours[same..].windows(code.len()).any(|run| run == code);
+        let mut callees = self.callees.iter();
+        let (name, _) = callees.find(|(_, code)| !code.iter().all(is_listed))?;
+        Some(format!("it lacks the code of {name}"))
+    }
 }
 
 /// Each figure's name in our rows, and in the code object's metadata.
@@ -140,36 +165,63 @@ pub fn instructions(listing: &str) -> Vec<String> {
     code.map(|line| LABEL.replace_all(&line.replace('\t', " "), "L").into_owned()).collect()
 }
 
-/// `None` if clang refuses the program.
-pub fn build(
-    folder: &Path,
-    file: &str,
-    gpu: &str,
-    options: &[&str],
-) -> Option<BTreeMap<String, Kernel>> {
+/// The instructions of a function that `assembly` defines.
+fn function(assembly: &str, name: &str) -> Option<Vec<String>> {
+    let is_function = assembly.contains(&format!("\t.type\t{name},@function"));
+    let (_, listing) = assembly.split_once(&format!("; @{name}\n")).filter(|_| is_function)?;
+    Some(instructions(listing)).filter(|code| !code.is_empty())
+}
+
+/// From its entry in the metadata that follows `assembly`.
+fn kernel(assembly: &str, entry: &str) -> Option<(String, Kernel)> {
+    static SYMBOL: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"([\w.$]+)@(gotpc)?rel32@lo").unwrap());
+    let field = |name: &str| entry.split_once(&format!(" .{name}:"))?.1.split_whitespace().next();
+    let name = field("symbol")?.trim_matches('\'').strip_suffix(".kd")?;
+    let occupancy = assembly
+        .split_once(&format!("; @{name}\n"))?
+        .1
+        .split_once("; Occupancy: ")
+        .and_then(|(_, rest)| rest.lines().next()?.parse().ok());
+    let figures = FIGURES.iter().map(|(_, key)| field(key)?.parse().ok()).collect::<Option<_>>()?;
+    let instructions = function(assembly, name)?;
+    let callees = instructions
+        .iter()
+        .filter_map(|line| Some(SYMBOL.captures(line)?[1].to_owned()))
+        .filter(|symbol| !assembly.contains(&format!("\t.type\t{symbol},@object")))
+        .map(|symbol| (symbol.clone(), function(assembly, &symbol)))
+        .collect();
+    Some((name.to_owned(), Kernel { figures, instructions, callees, occupancy }))
+}
+
+/// The error is what clang says of a program that it refuses.
+pub fn build(folder: &Path, file: &str, gpu: &str, options: &[&str]) -> Result<Kernels, String> {
     let output = Output::of(
         clang(folder, gpu)
             .args(BUILD)
-            .args(["-S", "-o", "-"])
-            .args(as_passed_on(options, gpu))
+            .args(["-fno-crash-diagnostics", "-S", "-o", "-"])
+            .args(as_passed_on(options))
             .arg(file),
     );
-    let (code, metadata) =
-        output.stdout.split_once("amdhsa.kernels:").filter(|_| output.status == 0)?;
-    let kernel = |entry: &str| {
-        let field = |name: &str| {
-            entry
-                .split_once(&format!(" .{name}:"))
-                .and_then(|(_, rest)| rest.split_whitespace().next())
-        };
-        let name = field("symbol")?.trim_matches('\'').strip_suffix(".kd")?;
-        let listing = code.split_once(&format!("; @{name}\n"))?.1;
-        let occupancy = listing
-            .split_once("; Occupancy: ")
-            .and_then(|(_, rest)| rest.lines().next()?.parse().ok());
-        let figures =
-            FIGURES.iter().map(|(_, key)| field(key)?.parse().ok()).collect::<Option<_>>()?;
-        Some((name.to_owned(), Kernel { figures, instructions: instructions(listing), occupancy }))
-    };
-    Some(metadata.split("\n  - ").filter_map(kernel).collect())
+    if output.status != 0 {
+        return Err(output.stderr);
+    }
+    let (assembly, metadata) = output.stdout.split_once("amdhsa.kernels:").unwrap();
+    let entries = metadata.split_once("\namdhsa.").unwrap().0.split("\n  - ").skip(1);
+    let read = |entry| kernel(assembly, entry).unwrap_or_else(|| panic!("cannot read {entry}"));
+    Ok(entries.map(read).collect())
+}
+
+/// Whether clang's front end takes the program.
+pub fn accepts(folder: &Path, file: &str, gpu: &str, options: &[&str]) -> bool {
+    Output::of(clang(folder, gpu).arg("-fsyntax-only").args(options).arg(file)).status == 0
+}
+
+/// The names of a program's kernels, for a fraction of the cost of `build`.
+pub fn kernel_names(folder: &Path, file: &str, gpu: &str, options: &[&str]) -> Option<Vec<String>> {
+    let flags = "-w -nogpulib -S -emit-llvm -Xclang -disable-llvm-passes -o -".split(' ');
+    let output = Output::of(clang(folder, gpu).args(flags).args(options).arg(file));
+    let kernel = Regex::new(r"(?m)^define .*amdgpu_kernel void @(\w+)").unwrap();
+    let names = kernel.captures_iter(&output.stdout).map(|hit| hit[1].to_owned());
+    (output.status == 0).then(|| names.collect())
 }

@@ -114,6 +114,7 @@ fn control_characters_do_not_reach_the_terminal() {
         ("renamed.cl", &renamed),
         ("wavelens.toml", "variant = \"\\u001b]0;x\"\n[variants.\"\\u001b]0;x\"]\n"),
     ]);
+    let colours = regex::Regex::new("\x1b\\[[0-9;]*m").unwrap();
     for arguments in [
         &["check", "."][..],
         &["check", "--format", "json", "."],
@@ -128,7 +129,6 @@ fn control_characters_do_not_reach_the_terminal() {
             command.current_dir(folder.path()).env("CLICOLOR_FORCE", "1").args(arguments),
         );
         let all = output.stdout + &output.stderr;
-        let colours = regex::Regex::new("\x1b\\[[0-9;]*m").unwrap();
         let plain = colours.replace_all(&all, "");
         assert!(plain.contains("\\u001b"), "{arguments:?}: {plain}");
         assert!(!plain.contains(|c: char| c.is_control() && c != '\n'), "{arguments:?}: {plain:?}");

@@ -1,18 +1,10 @@
 //! The clients, in real editors.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
-use wavelens_tests::{Folder, Output, binary, corpus, is_there, repository};
-
-/// From `make setup`'s prefix, or else from PATH.
-fn editor(name: &str) -> Option<PathBuf> {
-    let found = which::which(repository().join(".tools/editors/bin").join(name))
-        .or_else(|_| which::which(name))
-        .ok();
-    is_there(name, found.is_some());
-    found
-}
+use wavelens_tests::{Folder, Output, binary, corpus, repository, tool};
 
 fn run(command: &mut Command, project: &Folder) {
     let home = Folder::with(&[]);
@@ -26,11 +18,10 @@ fn run(command: &mut Command, project: &Folder) {
 }
 
 fn neovim(scenario: &str, project: &Folder) {
-    let Some(nvim) = editor("nvim") else { return };
     let script = repository().join("tests/editors/neovim.lua");
     // A name of its own keeps the parser that it builds out of the user's Neovim.
     run(
-        Command::new(nvim)
+        Command::new(tool("nvim"))
             .env("NVIM_APPNAME", "wavelens/neovim-test")
             .args(["--clean", "--headless", "-l"])
             .arg(script)
@@ -45,7 +36,7 @@ fn example() -> Folder {
 
 #[test]
 fn neovim_shows_darktables_lenses_and_refreshes_one() {
-    let Some(darktable) = corpus::named("darktable") else { return };
+    let darktable = corpus::named("darktable");
     neovim("darktable", &darktable.copy());
 }
 
@@ -98,17 +89,24 @@ fn vs_code_serves_and_edits_headers_and_settings() {
     vs_code("vscode-edits.mjs", &with_headers());
 }
 
+/// The extension, packed around the same program that the other tests run.
+static VSIX: LazyLock<PathBuf> = LazyLock::new(|| {
+    let vsix = Path::new(env!("CARGO_TARGET_TMPDIR")).join("wavelens.vsix");
+    let node_folder = tool("node").with_file_name("");
+    let path = format!("{}:{}", node_folder.display(), std::env::var("PATH").unwrap());
+    let mut pack = Command::new(repository().join("scripts/vsix.sh"));
+    let output = Output::of(pack.arg(&vsix).env("WAVELENS", binary()).env("PATH", path));
+    assert_eq!(output.status, 0, "`make tools` installs what packs it: {}", output.stderr);
+    vsix
+});
+
 fn vs_code(script: &str, project: &Folder) {
-    let (Some(code_server), Some(chromium), Some(node)) =
-        (editor("code-server"), editor("chromium"), editor("node"))
-    else {
-        return;
-    };
     run(
-        Command::new(node)
+        Command::new(tool("node"))
             .arg(repository().join("tests/editors").join(script))
-            .env("CODE_SERVER", code_server)
-            .env("CHROMIUM", chromium),
+            .env("CODE_SERVER", tool("code-server"))
+            .env("CHROMIUM", tool("chromium"))
+            .env("VSIX", &*VSIX),
         project,
     );
 }

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use serde_json::{Value, json};
 use wavelens_codegen::protocol::{self, Hello};
 use wavelens_tests::client::Client;
-use wavelens_tests::{Folder, Output, SLOW, binary, eventually, is_there};
+use wavelens_tests::{Folder, Output, SLOW, binary, eventually};
 
 use crate::PLAIN;
 
@@ -220,9 +220,8 @@ fn a_full_disk_is_one_message_and_loses_nothing() {
     let run = |arguments: &str, afterwards| {
         Output::of(on_full_disk(folder.path(), disk.path(), afterwards).args(arguments.split(' ')))
     };
-    if !is_there("a private mount", run("gpus", "true").status == 0) {
-        return;
-    }
+    let trial = run("gpus", "true");
+    assert_eq!(trial.status, 0, "this needs a user namespace, to mount a disk: {}", trial.stderr);
     assert_eq!(folder.run("stats k.cl --save-baseline saved.json").status, 0);
     for arguments in ["stats k.cl --gpu gfx906 --save-baseline saved.json", "init"] {
         let output = run(arguments, "ls -A; cat saved.json");

@@ -155,8 +155,13 @@ fn the_corpus_keeps_its_tokens() {
         let sample = programs.iter().step_by(stride(programs.len().div_ceil(8)));
         // The tokens of all hashcat's programs would not fit in memory.
         let hasher = RandomState::new();
-        let digest = |file: &str| hasher.hash_one(tokens(&folder, file, &corpus.options()));
+        let digest = |file: &str| {
+            let tokens = tokens(&folder, file, &corpus.options());
+            (tokens.len(), hasher.hash_one(tokens))
+        };
         let expected: Vec<_> = sample.map(|file| (file, digest(file))).collect();
+        let with_code = expected.iter().filter(|(_, (length, _))| *length > 20).count();
+        assert!(with_code * 2 > expected.len(), "{}", corpus.name);
         let mut client = Client::start(folder.path(), json!({ "options": corpus.options() }));
         let (mut formatted, mut changed) = (HashSet::new(), 0);
         let styles = ["BasedOnStyle: LLVM", REWRITING].into_iter().cycle();

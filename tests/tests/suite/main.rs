@@ -1,4 +1,4 @@
-//! Tests of the release build, against clang as the oracle and in real editors.
+//! Tests of the built product, against clang as the oracle and in real editors.
 
 mod back_end;
 mod bounds;

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use wavelens_tests::{Folder, Output, corpus, reference, repository, stride};
+use wavelens_tests::{Folder, corpus, reference, repository, stride};
 
 /// The contents of the fenced blocks in `language` that follow `heading`.
 fn blocks(page: &str, heading: &str, language: &str) -> Vec<String> {
@@ -26,19 +26,11 @@ fn settings(heading: &str) -> String {
 #[test]
 fn with_the_manuals_settings_what_clang_accepts_is_clean() {
     for (name, every) in [("hashcat", stride(40)), ("silx", 1)] {
-        let Some(corpus) = corpus::named(name) else { continue };
+        let corpus = corpus::named(name);
         let folder = corpus.copy();
         folder.write("wavelens.toml", settings(&format!("### {name}")));
-        let is_accepted = |file: &String| {
-            Output::of(
-                reference::clang(folder.path(), "gfx1100")
-                    .arg("-fsyntax-only")
-                    .args(corpus.options())
-                    .arg(file),
-            )
-            .status
-                == 0
-        };
+        let is_accepted =
+            |file: &String| reference::accepts(folder.path(), file, "gfx1100", &corpus.options());
         let accepted: Vec<String> =
             corpus.programs().into_par_iter().step_by(every).filter(is_accepted).collect();
         let output = folder.run(&format!("check --depth frontend {}", accepted.join(" ")));

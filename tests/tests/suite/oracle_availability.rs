@@ -16,6 +16,7 @@ fn the_analysis_and_clang_reject_the_same_constructs() {
         .lines()
         .filter(|line| !line.starts_with('#'))
         .collect_vec();
+    assert!(constructs.len() > 50, "{}", constructs.len());
     let folder = Folder::with(&[]);
     for (index, construct) in constructs.iter().enumerate() {
         folder.write(

@@ -10,7 +10,7 @@ use wavelens_analysis::options::BuildOptions;
 use wavelens_codegen::protocol::source_name;
 use wavelens_codegen::{Libraries, with_clang_22_names};
 use wavelens_tests::builtin_calls::{self, Call};
-use wavelens_tests::{Folder, Output, is_there, llvm_tool, reference, stride};
+use wavelens_tests::{Folder, Output, llvm_tool, reference, stride};
 
 use crate::oracle_edits::start;
 use crate::oracle_figures::compare;
@@ -40,10 +40,8 @@ fn is_float_extremum(call: &Call) -> bool {
 }
 
 /// The files of ROCm's libraries.
-fn rocm_libraries() -> Option<Vec<PathBuf>> {
-    let found = Libraries::find(&Gpus::default()[0], None).ok();
-    let rocm = found.filter(|libraries| matches!(libraries, Libraries::Rocm(_)));
-    is_there("ROCm's device libraries", rocm.is_some()).then(|| rocm.unwrap().files())
+fn rocm_libraries() -> Vec<PathBuf> {
+    Libraries::Rocm(reference::device_libraries()).files()
 }
 
 /// The regular calls, and the irregular ones.
@@ -90,7 +88,7 @@ fn undefined(libraries: &[PathBuf], gpu: &str, standard: &str) -> String {
 
 #[test]
 fn every_overload_links_but_for_those_that_the_libraries_lack() {
-    let Some(libraries) = rocm_libraries() else { return };
+    let libraries = rocm_libraries();
     for standard in STANDARDS {
         let lacking = match standard {
             "CL1.0" | "CL1.1" | "CL1.2" => String::new(),
@@ -104,7 +102,6 @@ fn every_overload_links_but_for_those_that_the_libraries_lack() {
 
 #[test]
 fn overloads_have_the_reference_builds_figures_under_every_standard() {
-    let Some(_) = rocm_libraries() else { return };
     let gpus = ["gfx1100", "gfx906", "gfx1201"].into_iter().cycle();
     for (index, (standard, gpu)) in STANDARDS.into_iter().zip(gpus).enumerate() {
         let option = format!("-cl-std={standard}");
@@ -125,7 +122,6 @@ fn overloads_have_the_reference_builds_figures_under_every_standard() {
 
 #[test]
 fn enqueue_events_and_pipes_have_the_reference_builds_figures() {
-    let Some(_) = rocm_libraries() else { return };
     let folder = Folder::with(&[("k.cl", IRREGULAR)]);
     for (option, kernels) in [("-cl-std=CL2.0", 15), ("-cl-std=CL3.0", 15), ("-cl-std=CLC++", 4)] {
         assert_eq!(compare(folder.path(), "k.cl", "gfx1100", &[option], 100), kernels, "{option}");
@@ -134,7 +130,7 @@ fn enqueue_events_and_pipes_have_the_reference_builds_figures() {
 
 #[test]
 fn renaming_changes_nothing_but_the_names() {
-    let Some(libraries) = rocm_libraries() else { return };
+    let libraries = rocm_libraries();
     let folder = Folder::with(&[]);
     let text = |bitcode: &[u8]| {
         folder.write("library.bc", bitcode);

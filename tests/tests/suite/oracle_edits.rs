@@ -55,7 +55,7 @@ fn edit_kernels(corpus: &Corpus, file: &str, gpu: &str) -> usize {
             let ours = first_instructions(&mut client, file, kernel);
             client.settle(file);
             folder.write(file, client.text(file));
-            let Some(all) = reference::build(folder.path(), file, gpu, &corpus.options()) else {
+            let Ok(all) = reference::build(folder.path(), file, gpu, &corpus.options()) else {
                 break;
             };
             let expected = &all[kernel].instructions;
@@ -67,7 +67,7 @@ fn edit_kernels(corpus: &Corpus, file: &str, gpu: &str) -> usize {
 
 #[test]
 fn a_kernel_that_is_emitted_without_its_group_is_exact() {
-    let Some(hashcat) = corpus::named("hashcat") else { return };
+    let hashcat = corpus::named("hashcat");
     let mut files = vec!["m01300_a3-pure.cl".to_owned()];
     let pure = hashcat
         .programs()
@@ -101,7 +101,7 @@ fn a_kernel_that_is_emitted_without_its_group_is_exact() {
 
 #[test]
 fn kernels_that_are_compiled_beside_stand_ins_are_exact() {
-    let Some(corpora) = corpus::named("darktable").zip(corpus::named("silx")) else { return };
+    let corpora = (corpus::named("darktable"), corpus::named("silx"));
     let files = [&corpora.0, &corpora.1]
         .into_iter()
         .flat_map(|corpus| corpus.programs().into_iter().map(move |file| (corpus, file)));

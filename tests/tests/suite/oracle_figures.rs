@@ -6,60 +6,76 @@ use std::path::Path;
 use itertools::{Itertools, iproduct};
 use rayon::prelude::*;
 use wavelens_analysis::gpu::processors;
-use wavelens_tests::{Folder, corpus, reference, stride, wavelens};
+use wavelens_tests::corpus::{self, Corpus};
+use wavelens_tests::reference::{self, Kernels};
+use wavelens_tests::{Folder, stride, wavelens};
 
 fn run(folder: &Path, arguments: &str, options: &[&str]) -> wavelens_tests::Output {
     wavelens(folder, arguments.split(' ').chain(["--"]).chain(options.iter().copied()))
 }
 
-/// Compares all kernels compiled together, and every `alone`th compiled by itself. Returns how many.
-pub fn compare(folder: &Path, file: &str, gpu: &str, options: &[&str], alone: usize) -> usize {
-    let expected = reference::build(folder, file, gpu, options).unwrap_or_default();
-    let rows = run(folder, &format!("stats --format json --gpu {gpu} {file}"), options).rows();
+/// Compares all kernels' figures, and every `listed`th one's instructions. Returns how many there are.
+pub fn compare(folder: &Path, file: &str, gpu: &str, options: &[&str], listed: usize) -> usize {
+    let expected = reference::build(folder, file, gpu, options)
+        .unwrap_or_else(|said| panic!("{file} on {gpu} {options:?}: {said}"));
+    compare_with(&expected, folder, file, gpu, options, listed)
+}
+
+fn compare_with(
+    expected: &Kernels,
+    folder: &Path,
+    file: &str,
+    gpu: &str,
+    options: &[&str],
+    listed: usize,
+) -> usize {
+    let case = format!("{file} on {gpu} {options:?}");
+    let stats = run(folder, &format!("stats --format json --gpu {gpu} {file}"), options);
+    let rows = stats.rows();
+    assert_eq!(rows.len(), expected.len(), "{case}: {}", stats.stderr);
     let ours: BTreeMap<&str, _> =
         rows.iter().map(|row| (row["kernel"].as_str().unwrap(), reference::figures(row))).collect();
-    assert_eq!(
-        ours,
-        expected.iter().map(|(name, kernel)| (name.as_str(), kernel.figures.clone())).collect(),
-        "{file} on {gpu} {options:?}"
-    );
+    let theirs = expected.iter().map(|(name, kernel)| (name.as_str(), kernel.figures.clone()));
+    assert_eq!(ours, theirs.collect(), "{case}");
     // This build has line information, and must still be the same to the last instruction.
-    for (name, kernel) in expected.iter().step_by(alone) {
+    for (name, kernel) in expected.iter().step_by(listed) {
         let listing =
             run(folder, &format!("isa --gpu {gpu} --kernel {name} {file}"), options).stdout;
-        let instructions = reference::instructions(&listing);
-        let same =
-            instructions.iter().zip(&kernel.instructions).take_while(|(a, b)| a == b).count();
-        assert_eq!(
-            same,
-            kernel.instructions.len(),
-            "{name} in {file} on {gpu} {options:?}: {:?}",
-            (instructions.get(same), &kernel.instructions[same])
-        );
+        assert_eq!(kernel.difference(&listing), None, "{name} in {case}");
         let figures = format!("{gpu} · {} VGPRs", kernel.figures[0]);
         assert!(
             listing.contains(&figures)
                 && listing.contains(&format!(" {} SGPRs", kernel.figures[1])),
-            "{name} in {file} on {gpu}"
+            "{name} in {case}"
         );
     }
     expected.len()
 }
 
+/// As `compare`, for a file that may be a part of a program, for which clang has no figures.
+fn compare_if_whole(corpus: &Corpus, file: &str, gpu: &str, listed: usize) -> usize {
+    let (root, options) = (corpus.root(), corpus.options());
+    match reference::build(&root, file, gpu, &options) {
+        Ok(expected) => compare_with(&expected, &root, file, gpu, &options, listed),
+        Err(_) => 0,
+    }
+}
+
 #[test]
 fn darktable_is_exact() {
-    let Some(darktable) = corpus::named("darktable") else { return };
-    let jobs = iproduct!(darktable.programs(), ["gfx906", "gfx1100", "gfx1201"]).collect_vec();
-    let kernels: usize = jobs
-        .par_iter()
-        .map(|(file, gpu)| compare(&darktable.root(), file, gpu, &darktable.options(), stride(6)))
-        .sum();
-    assert!(kernels > 800, "{kernels}");
+    let darktable = corpus::named("darktable");
+    let (root, options) = (darktable.root(), darktable.options());
+    for gpu in ["gfx906", "gfx1100", "gfx1201"] {
+        let files = darktable.programs().into_par_iter();
+        let kernels: usize =
+            files.map(|file| compare(&root, &file, gpu, &options, stride(6))).sum();
+        assert!(kernels >= 289, "{kernels} on {gpu}");
+    }
 }
 
 #[test]
 fn hashcats_kernels_that_share_calls_are_exact() {
-    let Some(hashcat) = corpus::named("hashcat") else { return };
+    let hashcat = corpus::named("hashcat");
     let mut files =
         ["m00000_a0-pure.cl", "m01300_a3-pure.cl", "m00000_a3-optimized.cl", "m00400-pure.cl"]
             .map(String::from)
@@ -76,9 +92,7 @@ fn hashcats_kernels_that_share_calls_are_exact() {
 
 #[test]
 fn options_and_other_projects_are_exact() {
-    let Some((darktable, silx)) = corpus::named("darktable").zip(corpus::named("silx")) else {
-        return;
-    };
+    let (darktable, silx) = (corpus::named("darktable"), corpus::named("silx"));
     let options = [
         "-cl-fast-relaxed-math",
         "-cl-mad-enable",
@@ -98,12 +112,10 @@ fn options_and_other_projects_are_exact() {
     jobs.collect_vec().par_iter().for_each(|(file, gpu, option)| {
         assert!(compare(&darktable.root(), file, gpu, &["-I.", option], 3) > 0)
     });
-    silx.programs()
-        .par_iter()
-        .map(|file| compare(&silx.root(), file, "gfx90a:xnack+", &silx.options(), stride(4)))
-        .sum::<usize>()
-        .checked_sub(40)
-        .expect("too few of silx's kernels compiled");
+    let files = silx.programs().into_par_iter();
+    let kernels: usize =
+        files.map(|file| compare_if_whole(&silx, &file, "gfx90a:xnack+", stride(4))).sum();
+    assert!(kernels >= 40, "{kernels}");
 }
 
 const PRESSURES: &str = "#define K(name, n, lds) kernel void name(global float *p) { local float shared[lds]; float v[n]; \
@@ -119,11 +131,14 @@ fn every_gpu_is_exact_and_has_llvms_occupancy_where_no_correction_applies() {
         .par_iter()
         .filter(|gpu| gpu.is_amdgcn())
         .map(|gpu| {
-            // The reference needs a file of the libraries for each GPU, which the newest do not have.
-            let Some(expected) = reference::build(folder.path(), "k.cl", gpu.name, &[]) else {
-                return 0;
+            let expected = match reference::build(folder.path(), "k.cl", gpu.name, &[]) {
+                // The reference needs a file of the libraries for each GPU, which the newest lack.
+                Err(said) if said.contains("cannot find ROCm device library") => return 0,
+                built => built.unwrap(),
             };
-            for row in folder.run(&format!("stats --format json --gpu {} k.cl", gpu.name)).rows() {
+            let rows = folder.run(&format!("stats --format json --gpu {} k.cl", gpu.name)).rows();
+            assert_eq!((rows.len(), expected.len()), (8, 8), "{}", gpu.name);
+            for row in rows {
                 let kernel = &expected[row["kernel"].as_str().unwrap()];
                 assert_eq!(reference::figures(&row), kernel.figures, "{row}");
                 // The trap handler's SGPRs are a correction; these sizes of LDS are whole granules.
@@ -142,24 +157,22 @@ fn every_gpu_is_exact_and_has_llvms_occupancy_where_no_correction_applies() {
 
 #[test]
 fn piglits_kernels_which_call_every_kind_of_builtin_are_exact() {
-    let Some(piglit) = corpus::named("piglit") else { return };
+    let piglit = corpus::named("piglit");
     let files = piglit
         .programs()
         .into_iter()
         .filter(|file| file.starts_with("execute"))
         .step_by(stride(8))
         .collect_vec();
-    let is_linked = |file: &&String| {
-        !run(&piglit.root(), &format!("check --format json {file}"), &[])
-            .stdout
-            .contains("\"code\"")
+    let root = piglit.root();
+    let compare_if_linked = |file: &String| {
+        let expected = reference::build(&root, file, "gfx1100", &[]).ok()?;
+        // clang takes a call of a function that nothing defines, and we give no figures for it.
+        let mut callees = expected.values().flat_map(|kernel| &kernel.callees);
+        let is_linked = callees.all(|(name, code)| code.is_some() || name == "__printf_alloc");
+        is_linked.then(|| compare_with(&expected, &root, file, "gfx1100", &[], stride(8) * 3))
     };
-    assert!(
-        files
-            .par_iter()
-            .filter(is_linked)
-            .map(|file| compare(&piglit.root(), file, "gfx1100", &[], stride(8) * 3))
-            .sum::<usize>()
-            > 50
-    );
+    let kernels: Vec<usize> = files.par_iter().filter_map(compare_if_linked).collect();
+    assert!(kernels.len() * 10 > files.len() * 8, "{} of {} files", kernels.len(), files.len());
+    assert!(kernels.iter().sum::<usize>() > 50, "{kernels:?}");
 }

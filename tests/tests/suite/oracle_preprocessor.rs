@@ -103,6 +103,7 @@ fn predefined_macros_follow_the_gpu_and_the_options() {
     let dumps: String = setups.into_iter().map(dump).collect();
     let names: std::collections::BTreeSet<&str> =
         dumps.lines().filter_map(|line| line.split([' ', '(']).nth(1)).collect();
+    assert!(names.len() > 500 && names.contains("__gfx1201__"), "{names:?}");
     let names = names.into_iter().filter(|name| {
         !["__VERSION__", "__clang_version__", "__clang_patchlevel__"].contains(name)
     });

@@ -6,57 +6,66 @@ use std::path::PathBuf;
 use itertools::Itertools;
 use rayon::prelude::*;
 use regex::Regex;
-use serde::Deserialize;
 use serde_json::Value;
 use wavelens_analysis::semantic::{Type, TypeKind};
 use wavelens_analysis::token::FileId;
-use wavelens_tests::corpus::{self, Corpus, Disk};
+use wavelens_tests::corpus::{self, Corpus};
 use wavelens_tests::{Output, reference, stride};
+
+/// Those of `programs` in which, or in whose headers, the analysis finds an error.
+fn faulted(corpus: &Corpus, programs: &[String]) -> Vec<String> {
+    if programs.is_empty() {
+        return Vec::new();
+    }
+    let output = corpus.run("check --depth analysis --format json", programs);
+    assert!(output.stderr.contains(&format!(" {} file", programs.len())), "{}", output.stderr);
+    let rows = output.rows();
+    let errors = rows.iter().filter(|row| row["severity"] == "error").collect_vec();
+    let has_error = |file: &String| errors.iter().any(|row| row["file"] == **file);
+    match programs.iter().cloned().partition::<Vec<_>, _>(has_error) {
+        _ if errors.is_empty() => Vec::new(),
+        _ if programs.len() == 1 => programs.into(),
+        // A diagnostic in a header does not say which program it came from.
+        (named, _) if named.is_empty() => {
+            let halves = programs.chunks(programs.len().div_ceil(2));
+            halves.flat_map(|half| faulted(corpus, half)).collect()
+        }
+        (named, others) => [named, faulted(corpus, &others)].concat(),
+    }
+}
+
+fn clang_accepts(corpus: &Corpus, file: &str) -> bool {
+    reference::accepts(&corpus.root(), file, "gfx1100", &corpus.options())
+}
 
 #[test]
 fn nothing_that_clang_accepts_gets_an_error() {
     for corpus in corpus::all() {
-        let programs = corpus.programs();
-        let rows = corpus.run("check --depth analysis --format json", &programs).rows();
-        let faulted = rows
-            .iter()
-            .filter(|row| row["severity"] == "error")
-            .map(|row| row["file"].as_str().unwrap())
-            .unique();
-        for file in faulted {
-            let clang = Output::of(
-                reference::clang(&corpus.root(), "gfx1100")
-                    .arg("-fsyntax-only")
-                    .args(corpus.options())
-                    .arg(file),
-            );
-            assert_ne!(
-                clang.status,
-                0,
-                "{file}: {:?}",
-                rows.iter().find(|row| row["file"] == file)
+        for file in faulted(&corpus, &corpus.programs()) {
+            assert!(
+                !clang_accepts(&corpus, &file),
+                "{}",
+                corpus.run("check --depth analysis", &[file]).stdout
             );
         }
-        assert!(programs.len() > 5);
     }
 }
 
 #[test]
 fn every_function_of_every_header_parses() {
-    let Some(hashcat) = corpus::named("hashcat") else { return };
-    hashcat.programs().into_par_iter().step_by(stride(25)).for_each(|file| {
-        let program = corpus::analyse(&hashcat.root(), &file, "gfx1100", &hashcat.options());
+    let hashcat = corpus::named("hashcat");
+    let files = hashcat.programs().into_iter().step_by(stride(25)).collect_vec();
+    let parses = |file: &&String| {
+        let program = corpus::analyse(&hashcat.root(), file, "gfx1100", &hashcat.options());
         let unit = program.active();
-        let is_sound = program
-            .diagnostics(&program.main.path, &Disk)
-            .iter()
-            .all(|diagnostic| diagnostic.missing.is_none());
-        let faults = (0..unit.globals.items.len())
-            .flat_map(|item| unit.facts(item))
-            .flat_map(|facts| &facts.faults)
-            .collect_vec();
-        assert!(faults.is_empty() || !is_sound, "{file}: {:?}", faults[0]);
-    });
+        assert!(unit.globals.items.len() > 100, "{file}");
+        let facts = (0..unit.globals.items.len()).flat_map(|item| unit.facts(item));
+        let faults = facts.flat_map(|facts| &facts.faults).collect_vec();
+        assert!(faults.is_empty() || !clang_accepts(&hashcat, file), "{file}: {:?}", faults[0]);
+        faults.is_empty()
+    };
+    let parsed = files.par_iter().filter(parses).count();
+    assert!(parsed * 10 > files.len() * 8, "{parsed} of {}", files.len());
 }
 
 #[derive(Default)]
@@ -89,7 +98,8 @@ impl Walker {
     fn visit(&mut self, node: &Value, main: &str) {
         let [name, begin, end] = [&node["loc"], &node["range"]["begin"], &node["range"]["end"]]
             .map(|location| self.locate(location));
-        if let Some((file, offset, _)) = name {
+        // clang declares a builtin where it is first used.
+        if let Some((file, offset, _)) = name.filter(|_| node["isImplicit"] != true) {
             self.declarations.insert(node["id"].as_str().unwrap().into(), (file.into(), offset));
         }
         if let Some(((_, start, _), (_, last, end))) =
@@ -149,7 +159,8 @@ fn our_shape(ty: Type) -> Option<String> {
     }
 }
 
-fn compare(corpus: &Corpus, file: &str) -> [Tally; 2] {
+/// The tallies of definitions and of types, or `None` if clang refuses the file.
+fn compare(corpus: &Corpus, file: &str) -> Option<[Tally; 2]> {
     let (root, [mut names, mut types]) = (corpus.root(), <[Tally; 2]>::default());
     let main = root.join(file).to_string_lossy().into_owned();
     // All of hashcat's headers would make gigabytes of JSON.
@@ -163,13 +174,13 @@ fn compare(corpus: &Corpus, file: &str) -> [Tally; 2] {
             .arg(&main),
     );
     if dump.status != 0 {
-        return [names, types];
+        return None;
     }
     let (mut walker, mut reader) =
         (Walker::default(), serde_json::Deserializer::from_str(&dump.stdout));
     reader.disable_recursion_limit();
-    while let Ok(tree) = Value::deserialize(&mut reader) {
-        walker.visit(&tree, &main);
+    for tree in reader.into_iter::<Value>() {
+        walker.visit(&tree.unwrap(), &main);
     }
 
     let program = corpus::analyse(&root, file, "gfx1100", &corpus.options());
@@ -187,7 +198,6 @@ fn compare(corpus: &Corpus, file: &str) -> [Tally; 2] {
         }) {
             true => names.agreed += 1,
             false if ours.is_empty() => names.silent += 1,
-            false if ours[0].file.is_virtual() => {}
             false => names.wrong.push(format!("{file} at {offset}: {ours:?}, not {declared}")),
         }
     }
@@ -218,7 +228,7 @@ fn compare(corpus: &Corpus, file: &str) -> [Tally; 2] {
             }
         }
     }
-    [names, types]
+    Some([names, types])
 }
 
 #[test]
@@ -232,11 +242,15 @@ fn definitions_and_types_agree_with_clangs() {
         .flat_map(|corpus| sample(corpus).map(move |file| (corpus, file)))
         .collect_vec();
     let pool = rayon::ThreadPoolBuilder::new().stack_size(256 << 20).build().unwrap();
-    let tallies: Vec<[Tally; 2]> =
-        pool.install(|| files.par_iter().map(|(corpus, file)| compare(corpus, file)).collect());
-    for (index, what) in
-        ["definitions", "types"].into_iter().enumerate().filter(|_| !files.is_empty())
-    {
+    let tallies: Vec<[Tally; 2]> = pool
+        .install(|| files.par_iter().filter_map(|(corpus, file)| compare(corpus, file)).collect());
+    assert!(
+        tallies.len() * 10 > files.len() * 8,
+        "clang took {} of {}",
+        tallies.len(),
+        files.len()
+    );
+    for (index, what) in ["definitions", "types"].into_iter().enumerate() {
         let all = || tallies.iter().map(|both| &both[index]);
         let (agreed, silent) = (
             all().map(|tally| tally.agreed).sum::<usize>(),

@@ -166,8 +166,9 @@ fn with_no_settings_real_projects_open_quietly() {
             .collect_vec();
         let arguments = ["check", "--depth", "frontend", "--format", "json"].map(String::from);
         let errors = |file: &String| {
-            let rows =
-                wavelens_tests::wavelens(&corpus.root(), arguments.iter().chain([file])).rows();
+            let output = wavelens_tests::wavelens(&corpus.root(), arguments.iter().chain([file]));
+            let rows = output.rows();
+            assert!(!rows.is_empty() || output.status == 0, "{file}: {}", output.stderr);
             rows.iter().filter(|row| row["severity"] == "error").count()
         };
         let loud = files.iter().filter(|file| errors(file) > 3).collect_vec();

@@ -205,7 +205,7 @@ fn a_walk_that_stops_at_its_limit_is_refused() {
 
 #[test]
 fn darktable_is_renamed_around_unsaved_lines() {
-    let Some(darktable) = corpus::named("darktable") else { return };
+    let darktable = corpus::named("darktable");
     let folder = darktable.copy();
     let mut client = Client::start(folder.path(), json!({}));
     client.open("basic.cl");

@@ -25,9 +25,7 @@ fn is_sound(symbol: &Value) -> bool {
 
 #[test]
 fn typing_ends_with_the_diagnostics_of_a_fresh_server() {
-    let Some((darktable, silx)) = corpus::named("darktable").zip(corpus::named("silx")) else {
-        return;
-    };
+    let (darktable, silx) = (corpus::named("darktable"), corpus::named("silx"));
     let (edits, open) = (100_000 / stride(40), 50 / stride(10));
     let (folder, mut random) = (darktable.copy(), fastrand::Rng::with_seed(7));
     let read = |corpus: &corpus::Corpus| {
@@ -97,13 +95,14 @@ fn typing_ends_with_the_diagnostics_of_a_fresh_server() {
     }
 
     let mut fresh = Client::start(folder.path(), json!({}));
+    let mut compared = 0;
     for (_, name) in &files {
-        let end = client.text(name).len();
-        client.edit(name, end..end, "\n");
         fresh.open_as(name, client.text(name));
+        let expected = fresh.diagnostics(name);
+        assert_eq!(client.diagnostics(name), expected, "{name}");
+        assert_eq!(client.settle(name)["state"], fresh.settle(name)["state"], "{name}");
+        compared += expected.len();
     }
-    for (_, name) in &files {
-        assert_eq!(client.diagnostics(name), fresh.diagnostics(name), "{name}");
-    }
+    assert!(compared > 0, "text that is cut short has faults");
     assert_eq!(folder.read("log"), "");
 }

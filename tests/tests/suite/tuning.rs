@@ -4,7 +4,8 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 use wavelens_tests::client::Client;
-use wavelens_tests::{Folder, corpus, reference, stride};
+use wavelens_tests::corpus::{self, Corpus};
+use wavelens_tests::{Folder, reference, stride};
 
 use crate::back_end::lens_titles;
 
@@ -182,37 +183,46 @@ fn budgets_fail_check_and_warn_in_the_editor() {
     );
 }
 
+/// Checks the pressure of each kernel that clang finds in the file, and gives their instructions.
+fn measured_instructions(corpus: &Corpus, file: &String, gpu: &str) -> Vec<String> {
+    let names = reference::kernel_names(&corpus.root(), file, gpu, &corpus.options());
+    let Some(names) = names.filter(|names| !names.is_empty()) else { return Vec::new() };
+    let run = |command| corpus.run(&format!("{command} --gpu {gpu}"), std::slice::from_ref(file));
+    let stats = run("stats --pressure --format json");
+    let rows = stats.rows();
+    let ours = rows.iter().map(|row| row["kernel"].as_str().unwrap());
+    assert!(ours.sorted().eq(names.iter().sorted()), "{file} on {gpu}: {}", stats.stderr);
+    let peak = |row: &Value| row["peak_live_vgprs"].as_u64().unwrap();
+    assert!(rows.iter().any(|row| peak(row) > 0), "{file} on {gpu}");
+    for row in &rows {
+        assert!(peak(row) <= row["vgprs"].as_u64().unwrap(), "{} on {gpu}", row["kernel"]);
+    }
+    let instructions = reference::instructions(&run("isa").stdout);
+    let ends = instructions.iter().filter(|line| *line == "s_endpgm").count();
+    assert!(ends >= names.len(), "{file} on {gpu}");
+    instructions
+}
+
 #[test]
 fn on_real_kernels_pressure_is_within_the_allocation_and_instructions_are_explained() {
-    for corpus in corpus::all().into_iter().filter(|corpus| corpus.name != "piglit") {
-        let every = if corpus.name == "hashcat" { stride(12) * 40 } else { stride(4) };
-        let files = corpus.programs().into_iter().step_by(every).collect_vec();
-        let mut instructions = Vec::new();
-        for gpu in ["gfx906", "gfx1201"] {
-            for row in
-                corpus.run(&format!("stats --pressure --format json --gpu {gpu}"), &files).rows()
-            {
-                assert!(
-                    row["peak_live_vgprs"].as_u64().unwrap() <= row["vgprs"].as_u64().unwrap(),
-                    "{} on {gpu}",
-                    row["kernel"]
-                );
-            }
-            let listing = |file: &String| {
-                reference::instructions(
-                    &corpus.run(&format!("isa --gpu {gpu}"), std::slice::from_ref(file)).stdout,
-                )
-            };
-            instructions.par_extend(files.par_iter().flat_map(listing));
-        }
+    for (name, every) in
+        [("darktable", stride(4)), ("hashcat", stride(12) * 40), ("silx", stride(4))]
+    {
+        let corpus = corpus::named(name);
+        let files = corpus.programs().into_iter().step_by(every);
+        let jobs = files.cartesian_product(["gfx906", "gfx1201"]).collect_vec();
+        let instructions: Vec<String> = jobs
+            .par_iter()
+            .flat_map(|(file, gpu)| measured_instructions(&corpus, file, gpu))
+            .collect();
+        assert!(instructions.len() > 1000, "{name}: {}", instructions.len());
         let unknown = instructions
             .iter()
             .filter(|line| wavelens_codegen::isa::explain(line).is_empty())
             .collect_vec();
         assert!(
             unknown.len() * 100 <= instructions.len(),
-            "{}: {:?}",
-            corpus.name,
+            "{name}: {:?}",
             unknown.iter().filter_map(|line| line.split(' ').next()).counts()
         );
     }

@@ -15,6 +15,8 @@ type Part = fn(&[Case]);
 
 fn main() {
     let wanted = std::env::args().nth(1).unwrap_or_default();
+    // The first call may build it, which must not be timed.
+    eprintln!("Timing {}", wavelens_tests::binary().display());
     let cases = Case::all();
     let parts: [(&str, Part); 6] = [
         ("editing", editing::run),

@@ -18,7 +18,7 @@ fn print(measure: &str, ours: f64, peers: f64) {
 pub fn run(_: &[Case]) {
     heading(&["Measure", "Wavelens", "clang", "Ratio"]);
     for (name, every) in [("darktable", 1), ("silx", 1), ("hashcat", 150)] {
-        let corpus = corpus::named(name).unwrap();
+        let corpus = corpus::named(name);
         let (files, root) =
             (corpus.programs().into_iter().step_by(every).collect_vec(), corpus.root());
         let ours = milliseconds(|| {
@@ -34,7 +34,7 @@ pub fn run(_: &[Case]) {
         print(&format!("`stats` on {} files of {name}", files.len()), ours, peers);
     }
 
-    let hashcat = corpus::named("hashcat").unwrap();
+    let hashcat = corpus::named("hashcat");
     let (files, every) = (hashcat.programs(), stride(25));
     let ours =
         milliseconds(|| drop(hashcat.run(&format!("check --depth analysis --gpu {GPU}"), &files)));
@@ -60,7 +60,7 @@ pub fn run(_: &[Case]) {
     );
 
     heading(&["`check --depth analysis`", "One GPU", "All GPUs", "Cost"]);
-    for corpus in [hashcat, corpus::named("darktable").unwrap()] {
+    for corpus in [hashcat, corpus::named("darktable")] {
         let [one, all] = [GPU, "all"].map(|gpu| {
             milliseconds(|| {
                 drop(corpus.run(

@@ -44,7 +44,7 @@ pub struct Case {
 
 impl Case {
     fn new((name, file, is_held_out): (&str, &'static str, bool)) -> Self {
-        let corpus = corpus::named(name).expect("`make bench` fetches the corpus");
+        let corpus = corpus::named(name);
         Self { folder: corpus.copy(), corpus, file, is_held_out }
     }
 
