@@ -20,7 +20,12 @@ pub struct InputFile<'a> {
 }
 
 /// The program's files. A function whose item is false in `kept` becomes a prototype.
-pub fn files<'a>(unit: &'a Unit, kept: Option<&[bool]>) -> Vec<InputFile<'a>> {
+/// `has_line_tables` says whether the compiler is asked where its instructions came from.
+pub fn files<'a>(
+    unit: &'a Unit,
+    kept: Option<&[bool]>,
+    has_line_tables: bool,
+) -> Vec<InputFile<'a>> {
     let expanded = &unit.expanded;
     let mut patches: Vec<(Span, String)> = Vec::new();
     let blank = |span: Span| {
@@ -37,7 +42,8 @@ pub fn files<'a>(unit: &'a Unit, kept: Option<&[bool]>) -> Vec<InputFile<'a>> {
         }
     }
     // Debug locations follow `#line`, and would then point at the wrong text.
-    if !expanded.line_markers.is_empty()
+    if has_line_tables
+        && !expanded.line_markers.is_empty()
         && !expanded.expansions.iter().any(|own| own.name.symbol.as_str() == "__LINE__")
     {
         patches.extend(expanded.line_markers.iter().map(|marker| blank(marker.directive)));
@@ -152,7 +158,7 @@ mod tests {
         let text = "int a(void) { return 1; } int b(void) {\n#ifdef X\n#define Y 1\n#endif\n#pragma unroll\n  for (;;); } int c;\n\
             #define TWICE(body) void d(void) body void e(void) body\nTWICE({ })\nvoid f(void) {\n#pragma pack(1)\n}";
         let program = Fixture::new("", text).program;
-        let files = super::files(program.active(), Some(&[false; 6]));
+        let files = super::files(program.active(), Some(&[false; 6]), true);
         expect![[r#"
             int·a(void)·;·············int·b(void)·;
             #ifdef·X

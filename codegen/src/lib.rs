@@ -1,44 +1,21 @@
-//! Compiles OpenCL C: clang to bitcode, then LLVM in a worker process to ISA and figures.
+//! Compiles OpenCL C in other processes, and reads figures and ISA from the result.
+//!
+//! Each module uses only those before it here: `process`, `isa`, `worker`, `libraries`, `kernel`,
+//! `compiler`, `clang`.
 
-mod back_end;
-mod bitcode;
-mod bitstream;
-mod build;
 mod clang;
 mod compiler;
-pub mod cost;
-mod failure;
-mod formatter;
-mod generic_names;
-pub mod inline_assembly;
 pub mod isa;
 mod kernel;
-mod kernel_cache;
-mod launcher;
 mod libraries;
-mod metadata;
-pub mod occupancy;
-mod pressure;
-mod preview;
 mod process;
-pub mod protocol;
-mod pruned_libraries;
-mod renamed_libraries;
-mod scratch_file;
-mod source_hashes;
-mod stand_ins;
-pub mod substitutes;
-mod tool;
 mod worker;
 
-pub use build::{Build, Detail, Wanted};
-pub use compiler::{Compiler, Pass, Programs};
-pub use failure::Failure;
-pub use generic_names::with_clang_22_names;
+pub use clang::Clang;
+pub use compiler::{Build, BuildRequest, Compiler, Inputs, Refusal, Scope};
 pub use kernel::*;
-pub use kernel_cache::KernelCache;
-pub use launcher::{launch_if_asked, own_program};
-pub use libraries::Libraries;
-pub use process::{Cancel, Limits};
-pub use source_hashes::SourceHashes;
-pub use tool::Tool;
+pub use libraries::{Libraries, with_clang_22_names};
+pub use process::{
+    Cancel, Failure, FileStamp, Limits, Programs, Tool, launch_if_asked, own_program,
+};
+pub use worker::protocol;

@@ -1,10 +1,7 @@
-//! The language server, the command line, and the settings that they share.
+//! The language server and the command line: two callers of one driver.
 
 mod cli;
-pub mod config;
-mod editing;
-mod project;
-mod report;
 mod server;
+mod toolchain;
 
 pub use cli::run;

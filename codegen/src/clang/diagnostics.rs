@@ -30,7 +30,13 @@ pub(super) fn parse(output: &str, unit: &Unit, gpus: GpuSet) -> Vec<Diagnostic> 
     // The fix-its after one message are one fix; those after a note are an alternative.
     let mut fix_title: Option<String> = None;
     let (mut warnings, mut is_skipping) = (0, false);
-    for line in output.lines().filter(|line| !line.contains("too many errors emitted")) {
+    // The output may hold a dump of the machine code too, which no pattern should be tried on.
+    let is_message = |line: &&str| {
+        !line.starts_with("  ")
+            && ["error: ", "warning: ", "note: ", "fix-it:"].iter().any(|sign| line.contains(sign))
+            && !line.contains("too many errors emitted")
+    };
+    for line in output.lines().filter(is_message) {
         let line = &line[..line.floor_char_boundary(MOST_LINE_BYTES)];
         if line.contains("error: ") {
             is_skipping = false;

@@ -1,140 +1,194 @@
-//! Runs clang on the text that the analysis saw.
+//! clang 22 as the compiler. All figures are read from the assembly that it writes.
 
 mod arguments;
+mod assembler;
 mod diagnostics;
+mod faults;
+mod linking;
+mod overlay;
+mod reader;
+mod runner;
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::hash::BuildHasher;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::SystemTime;
 
-use parking_lot::Mutex;
+use arguments::{Product, Run};
+use itertools::Itertools;
+use linking::{Link, Linker};
+use reader::{Compiled, Extras};
+use runner::{Ran, Runner};
 use wavelens_analysis::diagnostic::Diagnostic;
 use wavelens_analysis::gpu::GpuSet;
-use wavelens_analysis::{Unit, compiler_input};
+use wavelens_analysis::reach::Reach;
+use xxhash_rust::xxh3::Xxh3DefaultBuilder;
 
-use crate::process::{MOST_OUTPUT_BYTES, Process};
-use crate::scratch_file::ScratchFile;
-use crate::{Cancel, Failure, Limits, launcher};
+use crate::compiler::{Build, BuildRequest, Compiler, Inputs, Reading, Scope};
+use crate::kernel::{Detail, Toolchain};
+use crate::process::{Cancel, Failure, Limits, Programs};
+use crate::worker::protocol::{EnqueueFacts, Request, Response};
+use crate::worker::{Worker, out_of_turn};
 
-pub(crate) struct Clang {
-    pub program: PathBuf,
-    /// Loaded already, and waiting for their arguments.
-    spares: Mutex<Vec<Process>>,
+/// The edited functions, the whole program and a preview each take a clang at the next edit.
+const SPARES: usize = 3;
+
+pub struct Clang {
+    programs: Programs,
+    runner: Runner,
+    linker: Linker,
 }
-
-pub(crate) struct Run<'a> {
-    pub unit: &'a Unit,
-    /// Compiled for the first; the diagnostics are given for all.
-    pub gpus: GpuSet,
-    /// The items whose bodies clang gets.
-    pub kept: Option<&'a [bool]>,
-    pub output: Output<'a>,
-}
-
-pub(crate) enum Output<'a> {
-    Diagnostics { can_wait: bool },
-    Bitcode { libraries: &'a [PathBuf], with_lines: bool },
-}
-
-pub(crate) struct Outcome {
-    pub diagnostics: Vec<Diagnostic>,
-    /// `None` if the program has errors.
-    pub output: Option<Vec<u8>>,
-}
-
-/// Most of a short run is clang's own start, which can happen before it knows what to do.
-const TAKES_ARGUMENTS_LATE: bool = cfg!(unix);
-
-const MOST_MESSAGE_BYTES: u64 = 32 << 20;
 
 impl Clang {
-    pub fn new(program: PathBuf) -> Self {
-        Self { program, spares: Mutex::default() }
+    pub fn new(programs: Programs) -> Self {
+        let runner = Runner::new(programs.find("clang", "WAVELENS_CLANG"));
+        Self { linker: Linker::new(programs.worker.clone()), programs, runner }
     }
 
-    fn spawn(&self, arguments: &Path) -> Result<Process, Failure> {
-        let mut command = launcher::command(&self.program);
-        command.arg("--rsp-quoting=posix").arg(format!("@{}", arguments.display()));
-        Process::spawn("clang", command).map_err(|error| self.unusable(&error.to_string()))
+    /// The program and its version.
+    pub fn installed(&self) -> Result<(&Path, &str), Failure> {
+        Ok((self.runner.program()?, self.runner.version().unwrap_or_default()))
     }
 
-    fn unusable(&self, reason: &str) -> Failure {
-        Failure::Unavailable(format!("cannot run {}: {reason}", self.program.display()))
+    pub fn worker_version(&self) -> Result<String, Failure> {
+        Worker::start(&self.programs.worker, Limits::default(), &Cancel::default())
+            .map(|worker| worker.llvm_version)
     }
 
-    pub fn prepare(&self, count: usize) {
-        while TAKES_ARGUMENTS_LATE && self.spares.lock().len() < count {
-            let Ok(spare) = self.spawn(Path::new("/dev/stdin")) else { return };
-            self.spares.lock().push(spare);
-        }
+    /// The part of a build's key that is known before it runs.
+    fn given(&self, request: &BuildRequest) -> Result<u64, Failure> {
+        let expanded = &request.unit.expanded;
+        let files = expanded.file_ids().filter(|file| !expanded.source(*file).is_virtual());
+        let texts = files.map(|file| (expanded.path(file), expanded.source(file).hash));
+        let tools = (self.runner.stamp()?, linking::versions(request)?);
+        let settings = (request.target().target_id(), &request.unit.profile.options);
+        Ok(Xxh3DefaultBuilder.hash_one((tools, settings, texts.collect_vec())))
     }
 
-    pub fn run(&self, run: &Run, limits: Limits, cancel: &Cancel) -> Result<Outcome, Failure> {
-        Failure::retrying(|| self.run_once(run, limits, cancel))
+    /// One run to assembly, with the bodies that are true in `kept`, or else all.
+    fn compile(
+        &self,
+        request: &BuildRequest,
+        link: &Link,
+        kept: Option<&[bool]>,
+    ) -> Result<(Compiled, Ran), Failure> {
+        let run =
+            |product| self.runner.run(&Run { request, product, kept, libraries: &link.files });
+        let ran = run(Product::Assembly)?;
+        link.check_readable(&ran.messages)?;
+        let assembly = String::from_utf8_lossy(&ran.output);
+        let assembler_errors = assembler::check(&self.runner, request, &assembly)?;
+        // Writing bitcode would assemble what was just refused.
+        let has_blocks = assembler_errors.is_empty() && assembly.contains(".device_enqueue_symbol");
+        let enqueues = if has_blocks { self.enqueues(request, kept)? } else { Vec::new() };
+        let wants_ir = request.detail.ir && ran.is_success;
+        let ir = wants_ir.then(|| run(Product::Ir)).transpose()?;
+        let ir = ir.map(|ran| String::from_utf8_lossy(&ran.output).into_owned());
+        let version = reader::version(&assembly).or_else(|| self.runner.version());
+        let toolchain = Arc::new(Toolchain {
+            compiler: format!("LLVM {}", version.unwrap_or_default()),
+            libraries: link.libraries.clone(),
+            files: Xxh3DefaultBuilder.hash_one((self.runner.stamp()?, link.libraries.versions()?)),
+        });
+        let extras = Extras { toolchain, assembler_errors, enqueues, ir };
+        Ok((reader::read(request, &ran, &assembly, extras), ran))
     }
 
-    fn run_once(&self, run: &Run, limits: Limits, cancel: &Cancel) -> Result<Outcome, Failure> {
-        let writing = |error: io::Error| Failure::io("write a temporary file", &error);
-        let (overlay, _texts) = overlay(run).map_err(writing)?;
-        let arguments = arguments::response_file(run, &overlay.path);
-        let as_file = (!TAKES_ARGUMENTS_LATE)
-            .then(|| ScratchFile::holding(arguments.as_bytes()))
-            .transpose()
-            .map_err(writing)?;
-        let spare = std::iter::from_fn(|| {
-            let mut spares = self.spares.lock();
-            (!spares.is_empty()).then(|| spares.remove(0))
-        })
-        .find(Process::is_alive);
-        let mut process = match spare {
-            Some(spare) => spare,
-            None => {
-                self.spawn(as_file.as_ref().map_or(Path::new("/dev/stdin"), |file| &file.path))?
-            }
-        };
-        if let Output::Diagnostics { can_wait: true } = run.output {
-            process.give_way();
+    /// The optimiser inlines the runtime's calls, so they are read from the code before it.
+    fn enqueues(
+        &self,
+        request: &BuildRequest,
+        kept: Option<&[bool]>,
+    ) -> Result<Vec<EnqueueFacts>, Failure> {
+        let request = &BuildRequest { detail: Detail::LINES, ..*request };
+        let ran =
+            self.runner.run(&Run { request, product: Product::Bitcode, kept, libraries: &[] })?;
+        let question = Request::FindEnqueues(ran.output.into());
+        match Worker::ask(&self.programs.worker, &question, request.limits, request.cancel)? {
+            Response::Enqueues(enqueues) => Ok(enqueues),
+            _ => Err(out_of_turn()),
         }
-        process.most_message_bytes = MOST_MESSAGE_BYTES;
-        let (code, output) = process.supervise(limits, cancel, |process| {
-            if let Some(mut input) = process.stdin.take().filter(|_| TAKES_ARGUMENTS_LATE) {
-                // If it has ended already, its status says why.
-                let _ = input.write_all(arguments.as_bytes());
-            }
-            let output = process.read_output(MOST_OUTPUT_BYTES)?;
-            let code =
-                process.exit_code().filter(|code| [0, 1, launcher::NOT_STARTED].contains(code));
-            Ok((code.ok_or(io::ErrorKind::Other)?, output))
-        })?;
-        let said = process.stderr.take_text().map_err(writing)?;
-        if said.len() as u64 >= MOST_MESSAGE_BYTES {
-            return Err(process.too_many_messages());
-        }
-        if code == launcher::NOT_STARTED {
-            return Err(self.unusable(said.trim()));
-        }
-        let diagnostics = diagnostics::parse(&said, run.unit, run.gpus);
-        if code != 0 && (diagnostics.is_empty() || said.contains("PLEASE submit a bug report")) {
-            return Err(Failure::Crashed { program: "clang", detail: String::new() });
-        }
-        Ok(Outcome { diagnostics, output: (code == 0).then_some(output) })
     }
 }
 
-/// A virtual file system that gives clang our text under each file's own path.
-fn overlay(run: &Run) -> io::Result<(ScratchFile, Vec<ScratchFile>)> {
-    let (mut roots, mut texts) = (Vec::new(), Vec::new());
-    let entry = |path: &Path, contents: &Path| serde_json::json!({ "type": "file", "name": path.to_string_lossy(), "external-contents": contents });
-    for file in compiler_input::files(run.unit, run.kept) {
-        let text = ScratchFile::holding(file.text.as_bytes())?;
-        roots.extend(file.paths.into_iter().map(|path| entry(path, &text.path)));
-        texts.push(text);
+impl Compiler for Clang {
+    fn build(&self, request: &BuildRequest) -> Result<Build, Failure> {
+        const MOST_TRIES: usize = 3;
+        for _ in 0..MOST_TRIES {
+            let (given, started) = (self.given(request)?, SystemTime::now());
+            let link = self.linker.whole(&self.runner, request)?;
+            let (Compiled { mut build, needs_lines, .. }, ran) =
+                self.compile(request, &link, None)?;
+            if !ran.read.is_empty() {
+                let tools = link
+                    .libraries
+                    .files()
+                    .into_iter()
+                    .chain([self.runner.program()?.into()])
+                    .collect();
+                let reading =
+                    Reading { given, tools, started, paths: &ran.read, overlaid: &ran.overlaid };
+                let Some(inputs) = Inputs::record(request, reading) else { continue };
+                build.inputs = Some(Arc::new(inputs));
+            }
+            if needs_lines && !request.detail.lines {
+                let with_lines = &BuildRequest { detail: Detail::LINES, ..*request };
+                let placed = self.compile(with_lines, &link, None)?.0.build;
+                build.annotate(|kernel| placed.kernel(&kernel.name).map(Arc::as_ref));
+                if placed.refusals == build.refusals && placed.is_accepted == build.is_accepted {
+                    build.diagnostics = placed.diagnostics;
+                }
+            }
+            return Ok(build);
+        }
+        Err(Failure::FilesChanging)
     }
-    // clang would open a FIFO or a device that the analysis took for no file.
-    let absent = run.unit.expanded.dependencies.iter().filter(|(_, found)| found.is_none());
-    let is_special =
-        |path: &&PathBuf| path.metadata().is_ok_and(|own| !own.is_file() && !own.is_dir());
-    let special = absent.map(|(path, _)| path).filter(is_special);
-    roots.extend(special.map(|path| entry(path, &path.join("absent"))));
-    let overlay = serde_json::json!({ "version": 0, "use-external-names": false, "roots": roots });
-    Ok((ScratchFile::holding(overlay.to_string().as_bytes())?, texts))
+
+    fn still_holds(&self, build: &Build, request: &BuildRequest) -> bool {
+        build.inputs.as_ref().is_some_and(|inputs| {
+            self.given(request) == Ok(inputs.given) && inputs.are_current(request.unsaved)
+        })
+    }
+
+    /// Two short cuts: the bodies that `kernels` do not reach become prototypes, and the libraries
+    /// are cut down to the builtins that the program names.
+    fn preview(&self, request: &BuildRequest, kernels: &[String]) -> Result<Build, Failure> {
+        let (unit, reach) = (request.unit, Reach::new(request.unit));
+        let is_wanted = |name: &str| kernels.iter().any(|wanted| wanted == name);
+        let roots = unit.kernels().filter(|kernel| is_wanted(kernel.decl.name_text()));
+        let kept = reach.from(roots.map(|kernel| kernel.item));
+        let pruned = self.linker.pruned(&self.runner, request, &reach, &kept)?;
+        let compiled = pruned.map(|link| self.compile(request, &link, Some(&kept))).transpose()?;
+        // clang calls some functions, as those for pipes, by names that the source does not have.
+        let compiled = match compiled.filter(|(compiled, _)| !compiled.lacks_builtin) {
+            Some(compiled) => compiled,
+            None => {
+                self.compile(request, &self.linker.whole(&self.runner, request)?, Some(&kept))?
+            }
+        };
+        let mut build = compiled.0.build;
+        build.kernels.retain(|kernel| is_wanted(&kernel.name));
+        Ok(build)
+    }
+
+    fn diagnose(
+        &self,
+        request: &BuildRequest,
+        gpus: GpuSet,
+        scope: Scope,
+    ) -> Result<Vec<Diagnostic>, Failure> {
+        let kept = if let Scope::Only(kept) = scope { Some(kept) } else { None };
+        let product = Product::Diagnostics { can_wait: matches!(scope, Scope::Rest) };
+        let ran = self.runner.run(&Run { request, product, kept, libraries: &[] })?;
+        Ok(diagnostics::parse(&ran.messages, request.unit, gpus))
+    }
+
+    fn prepare(&self, request: &BuildRequest) {
+        self.runner.start_spares(SPARES);
+        let reach = Reach::new(request.unit);
+        if request.target().has_back_end() && request.unit.kernels().next().is_some() {
+            // A failure is met again, and reported, by the build that needs this.
+            let _ = self.linker.pruned(&self.runner, request, &reach, &reach.from_kernels());
+        }
+    }
 }

@@ -1,14 +1,17 @@
 //! A kernel's instructions without the directives, each with the source that it came from.
 
-use std::ops::Range;
+use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use itertools::Itertools;
+use regex::Regex;
 use rustc_hash::FxHashMap;
 use wavelens_analysis::anchor::Anchor;
 
-use crate::protocol::Location;
+use super::assembly::Assembly;
+use super::location::{Location, frames, location_comment};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Listing {
     pub lines: Vec<Line>,
     /// Each is a place, then the calls that it was inlined through.
@@ -18,6 +21,7 @@ pub struct Listing {
     pub loops: Vec<Loop>,
 }
 
+#[derive(Clone)]
 pub struct Line {
     pub text: Box<str>,
     pub origin: Option<u32>,
@@ -27,7 +31,7 @@ pub struct Line {
     pub is_spill: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Loop {
     /// The label of its first block.
     pub label: String,
@@ -53,8 +57,24 @@ impl Listing {
         self.lines.iter().filter(|line| !line.is_label())
     }
 
+    /// The same instructions with the source places of `twin`, if that has the very same ones.
+    pub(crate) fn with_origins_of(&self, twin: &Self) -> Option<Self> {
+        let mut pairs = self.lines.iter().zip(&twin.lines);
+        let is_same = |(line, other): (&Line, &Line)| {
+            line.text == other.text || unnumbered(&line.text) == unnumbered(&other.text)
+        };
+        (self.lines.len() == twin.lines.len() && pairs.all(is_same)).then(|| Self {
+            lines: (self.lines.iter().zip(&twin.lines))
+                .map(|(line, other)| Line { origin: other.origin, ..line.clone() })
+                .collect(),
+            origins: twin.origins.clone(),
+            items: twin.items.clone(),
+            loops: self.loops.clone(),
+        })
+    }
+
     fn loop_index(&mut self, label: &str) -> u32 {
-        let known = self.loops.iter().rposition(|own| own.label == label);
+        let known = self.loops.iter().rposition(|known| known.label == label);
         known.unwrap_or_else(|| {
             self.loops.push(Loop { label: label.into(), parent: None });
             self.loops.len() - 1
@@ -62,48 +82,14 @@ impl Listing {
     }
 }
 
-/// The places in LLVM's `file:1:2 @[ file:3:4 ]`, innermost first.
-pub(crate) fn frames(comment: &str) -> impl Iterator<Item = Location> {
-    comment.split(" @[ ").filter_map(|frame| {
-        let (front, last) = frame.trim_end_matches([' ', ']']).rsplit_once(':')?;
-        let with_column = front
-            .rsplit_once(':')
-            .and_then(|(file, line)| Some((file, line.parse().ok()?, last.parse().ok()?)));
-        let (file, line, column) = with_column.or_else(|| Some((front, last.parse().ok()?, 0)))?;
-        (line > 0).then(|| Location { file: file.trim_start().into(), line, column })
-    })
+/// A line without the numbers that its labels take from their function's place in the program.
+pub fn unnumbered(text: &str) -> Cow<'_, str> {
+    static LABEL: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(\.LBB|\.Lpost_getpc|\.Ltmp)[0-9]+").unwrap());
+    LABEL.replace_all(text, "$1")
 }
 
-pub struct Assembly<'a> {
-    lines: Vec<&'a str>,
-    functions: FxHashMap<&'a str, Range<usize>>,
-}
-
-impl<'a> Assembly<'a> {
-    pub fn new(text: &'a str) -> Self {
-        let lines = text.lines().collect_vec();
-        let (mut functions, mut open) = (FxHashMap::default(), None);
-        for (number, line) in lines.iter().enumerate() {
-            if line.starts_with(".Lfunc_end") || line.starts_with("\t.amdhsa_kernel ") {
-                functions.extend(open.take().map(|(name, start)| (name, start..number)));
-            } else if !line.starts_with('\t')
-                && let Some((_, name)) = line.split_once("; @")
-            {
-                open = Some((name.trim_matches('"'), number + 1));
-            }
-        }
-        Self { lines, functions }
-    }
-
-    /// The function that a line is in, and the places that its instruction came from.
-    pub fn locate(&self, number: usize) -> (Option<&'a str>, Vec<Location>) {
-        let function = self.functions.iter().find(|(_, range)| range.contains(&number));
-        let before =
-            function.and_then(|(_, range)| self.lines.get(range.start..number)).unwrap_or_default();
-        let comment = before.iter().rev().find_map(|line| location_comment(line));
-        (function.map(|(name, _)| *name), comment.into_iter().flat_map(frames).collect())
-    }
-
+impl Assembly<'_> {
     pub fn listing(
         &self,
         functions: &[&str],
@@ -167,8 +153,4 @@ impl<'a> Assembly<'a> {
             listing.origins.iter().flatten().map(|anchor| anchor.item_start()).unique().collect();
         listing
     }
-}
-
-fn location_comment(line: &str) -> Option<&str> {
-    Some(line.strip_prefix("\t.loc\t")?.split_once("; ").map_or("", |(_, comment)| comment))
 }

@@ -1,11 +1,15 @@
 //! Machine instructions: reading them from assembly, and explaining them.
 
+mod assembly;
 mod explain;
 mod listing;
+mod location;
 mod modifiers;
 mod unit;
 
+pub use assembly::Assembly;
 pub use explain::{Explanation, explain};
-pub(crate) use listing::frames;
-pub use listing::{Assembly, Line, Listing, Loop};
+pub use listing::{Line, Listing, Loop, unnumbered};
+pub use location::Location;
+pub(crate) use location::frames;
 pub use unit::ExecutionUnit;

@@ -1,4 +1,4 @@
-//! The process that holds LLVM, which aborts, crashes and hangs on ordinary mistakes.
+//! The process that holds LLVM's library, which can abort or hang on the bitcode that it is given.
 
 #[cfg(llvm)]
 mod llvm;

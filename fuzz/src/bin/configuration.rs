@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use wavelens::config::{ConfigFiles, edit, resolve};
+use wavelens_driver::settings::{SettingsFiles, edit, resolve};
 use wavelens_analysis::diagnostic::SettingChange;
 use wavelens_analysis::options::Standard;
 use wavelens_analysis::source::MemorySources;
@@ -11,7 +11,7 @@ use wavelens_analysis::source::MemorySources;
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let (mut sources, file) = (MemorySources::default(), Path::new("/project/kernels/main.cl"));
     sources.add("/project/wavelens.toml", text);
-    let config = ConfigFiles::default().above(file, &sources).expect("the file is there");
+    let config = SettingsFiles::default().above(file, &sources).expect("the file is there");
     config.mistake.as_ref().map(|mistake| mistake.range.text());
     resolve(std::slice::from_ref(&config.layer), file);
     for change in [SettingChange::Define("N=1".into()), SettingChange::Standard(Standard::Cl20)] {

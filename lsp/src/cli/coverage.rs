@@ -2,31 +2,73 @@
 
 use std::collections::BTreeMap;
 
-use clap::ValueEnum;
 use itertools::Itertools;
+use wavelens_analysis::diagnostic::Severity;
+use wavelens_analysis::rules::is_lisp;
 use wavelens_analysis::suggest::list;
-
-#[derive(Clone, Copy, PartialEq, PartialOrd, ValueEnum)]
-pub enum Depth {
-    Analysis,
-    Frontend,
-    Backend,
-}
+use wavelens_codegen::Failure;
+use wavelens_driver::figures::{Reason, State};
+use wavelens_driver::pipeline::{Depth, GpuFigures, Outcome};
 
 /// One file's share.
 #[derive(Default)]
 pub struct FileCoverage {
-    pub file: String,
+    file: String,
     /// Why it is none of our business, as when the settings exclude it.
     pub left_alone: Option<&'static str>,
-    pub gpus: Vec<String>,
-    pub has_budget: bool,
+    gpus: Vec<String>,
+    has_budget: bool,
     /// The kernels that have figures on every GPU.
-    pub kernels: usize,
-    /// Whether an error that is shown stopped it short of the depth.
-    pub has_stopped: bool,
-    /// What else did, each with its GPU.
-    pub gaps: Vec<(String, String)>,
+    kernels: usize,
+    /// Whether anything stopped it short of the depth.
+    has_stopped: bool,
+    /// What did, each with its GPU, unless that is an error which is shown.
+    gaps: Vec<(String, String)>,
+}
+
+impl FileCoverage {
+    pub fn of(file: String, outcome: &Outcome) -> Self {
+        let (analysis, gpus) = (outcome.analysis(), &outcome.analysis().program.profile.gpus);
+        let left_alone = match () {
+            _ if analysis.settings.is_excluded => Some("excluded by the settings"),
+            _ if is_lisp(&analysis.program.main) => Some("left alone as Common Lisp"),
+            _ => None,
+        };
+        if left_alone.is_some() {
+            return Self { left_alone, ..Self::default() };
+        }
+        let has_error = |gpu: usize| {
+            let mut errors =
+                outcome.diagnostics.iter().filter(|found| found.severity == Severity::Error);
+            errors.any(|error| error.gpus.contains(gpu) && error.code != "budget")
+        };
+        let gap = |(gpu, shortfall): (usize, &Option<Reason>)| {
+            let cause = match shortfall.as_ref()? {
+                Reason::Failed(Failure::Unavailable(cause)) => {
+                    format!("{cause}; `--depth analysis` needs no compiler")
+                }
+                _ if has_error(gpu) => return None,
+                reason @ Reason::NoBackEnd => format!("{reason}; use `--depth frontend`"),
+                reason => reason.to_string(),
+            };
+            Some((gpus[gpu].name.clone(), cause))
+        };
+        let exact = |figures: &GpuFigures| {
+            let (report, kernels) = (figures.report(), figures.kernels.iter());
+            kernels
+                .filter(|kernel| kernel.figures.state() == State::Exact && report.is_shown(kernel))
+                .count()
+        };
+        Self {
+            file,
+            left_alone,
+            gpus: gpus.iter().map(|gpu| gpu.name.clone()).collect(),
+            has_budget: analysis.settings.has_budget(),
+            kernels: outcome.figures.iter().map(exact).min().unwrap_or(0),
+            has_stopped: outcome.shortfalls.iter().any(Option::is_some),
+            gaps: outcome.shortfalls.iter().enumerate().filter_map(gap).collect(),
+        }
+    }
 }
 
 /// One message for each cause.
@@ -55,7 +97,7 @@ pub fn summary(files: &[FileCoverage], depth: Depth, has_other_gaps: bool) -> St
         text += &format!("{whole} of ");
     }
     text += &counted(asked.len(), "file");
-    if depth == Depth::Backend {
+    if depth == Depth::BackEnd {
         text += &format!(" and {}", counted(asked.iter().map(|file| file.kernels).sum(), "kernel"));
     }
     let gpus = asked.iter().flat_map(|file| &file.gpus).map(String::as_str).collect_vec();
@@ -64,10 +106,10 @@ pub fn summary(files: &[FileCoverage], depth: Depth, has_other_gaps: bool) -> St
     }
     text += match depth {
         Depth::Analysis => ", to depth analysis (no compiler)",
-        Depth::Frontend => ", to depth frontend (no code generation)",
-        Depth::Backend => ", to depth backend",
+        Depth::FrontEnd => ", to depth frontend (no code generation)",
+        Depth::BackEnd => ", to depth backend",
     };
-    if depth < Depth::Backend && asked.iter().any(|file| file.has_budget) {
+    if depth < Depth::BackEnd && asked.iter().any(|file| file.has_budget) {
         text += "; budgets need depth backend";
     }
     for (why, count) in files.iter().filter_map(|file| file.left_alone).counts().iter().sorted() {

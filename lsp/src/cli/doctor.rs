@@ -3,121 +3,119 @@
 use std::path::Path;
 
 use anyhow::Result;
+use wavelens_analysis::gpu::Gpu;
 use wavelens_analysis::options::Standard;
 use wavelens_analysis::source::SourceFile;
-use wavelens_codegen::{Cancel, Detail, Libraries};
+use wavelens_codegen::{Clang, Detail, Libraries};
+use wavelens_driver::disk::{Files, canonical, machine_gpus};
+use wavelens_driver::pipeline::{Depth, Outcome, Snapshot};
+use wavelens_driver::project::{AnalysisRequest, Project};
+use wavelens_driver::settings::Settings;
 
-use super::{Status, output};
-use crate::config::Settings;
-use crate::project::{Files, Project, Subject, canonical, machine_gpus};
-use crate::report::Report;
+use super::output::{self, Status};
+use crate::toolchain;
 
 /// Under CL2.0 `fract` takes a generic pointer, which clang and the libraries may name differently.
 const PROBE: &str = "kernel void probe(global float *p) { float whole; p[get_global_id(0)] = fract(p[0], &whole); }";
 
+/// A part's state, and what there is to say of it.
+type Finding = (&'static str, String);
+
+fn needed(outcome: Result<String, impl ToString>) -> Finding {
+    outcome.map_or_else(|advice| ("MISSING", advice.to_string()), |found| ("ok", found))
+}
+
 pub(super) fn run() -> Result<Status> {
-    let project = Project::new(Files::settled(), 1 << 20);
-    let (compiler, path) = (project.compiler(), canonical(Path::new("wavelens-doctor.cl")));
+    let (project, programs) =
+        (toolchain::project(Files::settled(), 1 << 20), toolchain::programs());
+    let (clang, path) = (Clang::new(programs.clone()), canonical(Path::new("wavelens-doctor.cl")));
     let settings = project.view().settings(&path, &[]);
     let gpu = &settings.profile.gpus[0];
-    let mut is_well = true;
-    let mut report = |name: &str, is_needed: bool, outcome: Result<String, String>| {
-        is_well &= outcome.is_ok() || !is_needed;
-        let state = if outcome.is_ok() {
-            "ok"
-        } else if is_needed {
-            "MISSING"
-        } else {
-            "absent"
-        };
-        vec![name.to_owned(), state.into(), outcome.unwrap_or_else(|advice| advice)]
-    };
 
-    let clang = compiler.clang_path().map(|path| {
-        format!("{} ({})", compiler.clang_version().unwrap_or_default(), path.display())
-    });
-    let llvm = compiler
-        .llvm_version()
-        .map(|version| format!("{version} ({})", compiler.programs.worker.display()));
+    let compiler =
+        clang.installed().map(|(program, version)| format!("{version} ({})", program.display()));
+    let worker =
+        clang.worker_version().map(|version| format!("{version} ({})", programs.worker.display()));
     let libraries = Libraries::find(gpu, settings.device_libs.as_deref());
-    let is_complete = clang.is_ok() && llvm.is_ok() && libraries.is_ok() && gpu.has_back_end();
-    let has_stand_in = matches!(libraries, Ok(Libraries::Libclc(_))) && gpu.is_amdgcn();
-    let config = match project.config(&path) {
-        None => Ok("none here or above; `wavelens init` drafts one".into()),
-        Some(config) => {
-            config.mistake.as_ref().map_or(Ok(config.source.path.display().to_string()), |own| {
-                Err(format!(
-                    "{}:{}: {}",
-                    config.source.path.display(),
-                    own.range.line() + 1,
-                    own.message.fault
-                ))
-            })
-        }
-    };
-    let formatter = compiler
-        .programs
-        .find("clang-format", "WAVELENS_CLANG_FORMAT")
-        .map(|path| path.display().to_string());
-    let origin = if machine_gpus().contains(&gpu.name) {
-        "this machine's"
-    } else {
-        "choose others with --gpu, or `gpus` in wavelens.toml"
-    };
-    let mut rows = vec![
-        ["Part", "State", ""].map(String::from).to_vec(),
-        report("wavelens", true, Ok(env!("CARGO_PKG_VERSION").into())),
-        report("clang", true, clang.map_err(|failure| failure.to_string())),
-        report("LLVM", true, llvm.map_err(|failure| failure.to_string())),
-        report(
-            "device libraries",
-            true,
-            libraries.map(|own| own.to_string()).map_err(|failure| failure.to_string()),
+    let can_compile = compiler.is_ok() && libraries.is_ok() && gpu.has_back_end();
+    let libraries = match libraries {
+        Ok(libclc @ Libraries::Libclc(_)) if gpu.is_amdgcn() => (
+            "INEXACT",
+            format!(
+                "{libclc}; ROCm's own libraries often give other figures, so install rocm-device-libs"
+            ),
         ),
-        report(
-            "clang-format",
-            false,
-            formatter.ok_or("install clang-format-22 to format code".into()),
-        ),
-        report("wavelens.toml", true, config),
-        report("active GPU", true, Ok(format!("{} ({origin})", gpu.name))),
-    ];
-    if has_stand_in {
-        let row = &mut rows[4];
-        row[1] = "INEXACT".into();
-        row[2] += "; ROCm's own libraries often give other figures, so install rocm-device-libs";
-    }
-    if is_complete {
-        // The probe stands apart from the project, whose preludes it has no use for.
-        let own = Settings {
-            gpus: vec![gpu.name.clone().try_into()?],
-            device_libs: settings.device_libs.clone(),
-            options: gpu
-                .defines("__opencl_c_generic_address_space", Standard::Cl20)
-                .then(|| "-cl-std=CL2.0".into())
-                .into_iter()
-                .collect(),
-            ..Settings::default()
-        };
-        let path = path.ancestors().last().unwrap_or(&path).join("wavelens-doctor.cl");
-        let analysed = project.analyse(
-            &Subject::new(&path, SourceFile::new(&path, PROBE.into()), Vec::new()).with(own),
-        );
-        let build = compiler
-            .build(&analysed.wanted(0, Detail::default(), &Cancel::default()))
-            .map_err(|failure| failure.to_string());
-        let outcome = build.and_then(|build| match build.kernels.first() {
-            Some(kernel) => {
-                Ok(Report::new(&project, &analysed, 0, build.libraries.as_ref()).lens(kernel, None))
+        found => needed(found.map(|libraries| libraries.to_string())),
+    };
+    let formatter = match programs.find("clang-format", "WAVELENS_CLANG_FORMAT") {
+        Some(program) => ("ok", program.display().to_string()),
+        None => ("absent", "install clang-format-22 to format code".into()),
+    };
+    let config = project.config(&path).map_or(
+        Ok("none here or above; `wavelens init` drafts one".into()),
+        |file| {
+            let path = file.source.path.display();
+            match &file.mistake {
+                Some(mistake) => {
+                    Err(format!("{path}:{}: {}", mistake.range.line() + 1, mistake.message.fault))
+                }
+                None => Ok(path.to_string()),
             }
-            None => Err(build
-                .diagnostics
-                .first()
-                .map(|own| own.message.fault.clone())
-                .unwrap_or_default()),
-        });
-        rows.push(report("trial kernel", true, outcome));
+        },
+    );
+    let origin = match machine_gpus().contains(&gpu.name) {
+        true => "this machine's",
+        false => "choose others with --gpu, or `gpus` in wavelens.toml",
+    };
+    let mut parts = vec![
+        ("wavelens", ("ok", env!("CARGO_PKG_VERSION").into())),
+        ("clang", needed(compiler)),
+        ("LLVM", needed(worker)),
+        ("device libraries", libraries),
+        ("clang-format", formatter),
+        ("wavelens.toml", needed(config)),
+        ("active GPU", ("ok", format!("{} ({origin})", gpu.name))),
+    ];
+    if can_compile {
+        let root = path.ancestors().last().unwrap_or(&path);
+        parts.push((
+            "trial kernel",
+            try_kernel(&project, root, gpu, settings.device_libs.as_deref())?,
+        ));
     }
-    output::print_table(&rows, 2)?;
-    Ok(if is_well && !has_stand_in { Status::Clean } else { Status::Faults })
+    let is_well = parts.iter().all(|(_, (state, _))| ["ok", "absent"].contains(state));
+    let rows = parts.into_iter().map(|(name, (state, text))| vec![name.into(), state.into(), text]);
+    let heading = ["Part", "State", ""].map(String::from).to_vec();
+    output::print_table(&[heading].into_iter().chain(rows).collect::<Vec<_>>(), 2)?;
+    Ok(if is_well { Status::Clean } else { Status::Faults })
+}
+
+/// The probe stands in `root`, apart from the project, whose preludes it has no use for.
+fn try_kernel(
+    project: &Project,
+    root: &Path,
+    gpu: &Gpu,
+    libraries: Option<&Path>,
+) -> Result<Finding> {
+    let has_generic = gpu.defines("__opencl_c_generic_address_space", Standard::Cl20);
+    let settings = Settings {
+        gpus: vec![gpu.name.clone().try_into()?],
+        device_libs: libraries.map(Into::into),
+        options: has_generic.then(|| "-cl-std=CL2.0".into()).into_iter().collect(),
+        ..Settings::default()
+    };
+    let path = root.join("wavelens-doctor.cl");
+    let request = AnalysisRequest::new(&path, SourceFile::new(&path, PROBE.into()), Vec::new());
+    let outcome = Outcome::of(
+        project,
+        Snapshot::new(0, request.with(settings)),
+        Depth::BackEnd,
+        Detail::NONE,
+    );
+    let figures = &outcome.figures[0];
+    Ok(needed(
+        figures
+            .shortfall()
+            .map_or_else(|| Ok(figures.report().lens(&figures.named("probe").figures, None)), Err),
+    ))
 }

@@ -1,21 +1,21 @@
 //! The files and settings that a command was given.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use itertools::Itertools;
-use parking_lot::Mutex;
+use rayon::prelude::*;
 use wavelens_analysis::diagnostic::Diagnostic;
-use wavelens_codegen::Failure;
+use wavelens_codegen::Detail;
+use wavelens_driver::disk::{Coverage, Files, canonical, is_opencl, read_text, walk};
+use wavelens_driver::pipeline::{Depth, Outcome, Snapshot};
+use wavelens_driver::project::{Analysis, AnalysisRequest, Project};
+use wavelens_driver::settings::{GpuName, Layer, Settings, SettingsFile, nearest_settings};
 
-use super::output;
-use crate::config::{ConfigFile, FILE_NAME, GpuName, Layer, Settings};
-use crate::project::{
-    Analysed, Coverage, Files, Project, Subject, canonical, is_opencl, read_text, walk,
-};
+use super::diagnostics::PlacedDiagnostic;
+use crate::toolchain;
 
 #[derive(Args, Default)]
 pub struct Choices {
@@ -34,16 +34,13 @@ pub struct Inputs {
     /// What could not be read, so that files or settings may be missing.
     pub gaps: Vec<String>,
     pub layer: Layer,
-    /// What is missing from the machine, which is said once at the end.
-    unavailable: Mutex<BTreeSet<String>>,
-    noted: Mutex<BTreeSet<String>>,
 }
 
 impl Inputs {
     /// Not dropped, since the process ends sooner than the caches could be freed.
     pub fn new(paths: &[PathBuf], choices: Choices) -> Result<&'static Self> {
         let folder = canonical(Path::new("."));
-        let project = Project::new(Files::settled(), 512 << 20);
+        let project = toolchain::project(Files::settled(), 512 << 20);
         let (mut files, mut gaps) = (Vec::new(), Vec::new());
         for path in paths {
             if path.metadata().with_context(|| format!("cannot read {}", path.display()))?.is_dir()
@@ -74,50 +71,56 @@ impl Inputs {
         let files = files.into_iter().unique().collect_vec();
         let folders = files.iter().unique_by(|file| file.parent());
         gaps.extend(folders.filter_map(|file| unreadable_settings(&canonical(file))).unique());
-        Ok(Box::leak(Box::new(Self {
-            project,
-            files,
-            gaps,
-            layer: Layer { settings, folder },
-            unavailable: Mutex::default(),
-            noted: Mutex::default(),
-        })))
+        Ok(Box::leak(Box::new(Self { project, files, gaps, layer: Layer { settings, folder } })))
     }
 
-    pub fn subject(&self, path: &Path) -> Result<Subject> {
+    pub fn request(&self, path: &Path, variant: Option<&String>) -> Result<AnalysisRequest> {
         let focus = self
             .project
             .files
             .read_once(path)
             .with_context(|| format!("cannot read {}", path.display()))?;
-        Ok(Subject::new(path, focus, vec![self.layer.clone()]))
+        let variant = Settings { variant: variant.cloned(), ..Settings::default() };
+        Ok(AnalysisRequest::new(path, focus, vec![self.layer.clone()]).with(variant))
     }
 
-    /// `variant` must be one that the file's settings have.
-    pub fn analyse(&self, subject: &Subject, variant: Option<&String>) -> Result<Analysed> {
-        let analysed = self
-            .project
-            .analyse(&subject.with(Settings { variant: variant.cloned(), ..Settings::default() }));
-        match (variant, &analysed.settings.variants[..]) {
+    /// Fails if the request names a variant that the file's settings do not have.
+    pub fn run(&self, request: AnalysisRequest, depth: Depth, detail: Detail) -> Result<Outcome> {
+        let snapshot = Snapshot::new(0, request);
+        let variant =
+            snapshot.request.layers.iter().rev().find_map(|layer| layer.settings.variant.as_ref());
+        match (variant, &snapshot.analyse(&self.project).settings.variants[..]) {
             (Some(name), []) => bail!("no variant is named `{name}`; wavelens.toml has none"),
             (Some(name), known) if !known.contains(name) => {
                 bail!("no variant is named `{name}`; there are {}", known.join(", "))
             }
-            _ => Ok(analysed),
+            _ => Ok(Outcome::of(&self.project, snapshot, depth, detail)),
         }
     }
 
+    /// `searches` says whether to look through the project for fixes, which takes a while.
+    pub fn place(
+        &self,
+        given: &Path,
+        analysis: &Analysis,
+        diagnostics: Vec<Diagnostic>,
+        searches: bool,
+    ) -> Vec<PlacedDiagnostic> {
+        let spell = |path: &Path| self.spell(path, Some((given, &analysis.focus.path)));
+        let place = |mut diagnostic: Diagnostic| {
+            if searches && self.files.len() <= 20 {
+                diagnostic.fixes = self.project.fixes(analysis, &diagnostic);
+            }
+            PlacedDiagnostic::new(diagnostic, &analysis.program.profile.gpus, &spell)
+        };
+        diagnostics.into_iter().map(place).collect()
+    }
+
     /// The wavelens.toml files that govern the inputs.
-    pub fn configs(&self) -> Vec<Arc<ConfigFile>> {
+    pub fn configs(&self) -> Vec<Arc<SettingsFile>> {
         let neighbours = self.files.iter().unique_by(|file| file.parent());
         let configs = neighbours.filter_map(|file| self.project.config(&canonical(file)));
         configs.unique_by(|config| config.source.path.clone()).collect()
-    }
-
-    /// Says what could not be read, and returns whether there is anything.
-    pub fn report_gaps(&self) -> bool {
-        self.gaps.iter().for_each(|gap| output::complain("error", gap));
-        !self.gaps.is_empty()
     }
 
     /// The mistakes in the wavelens.toml files that govern the inputs.
@@ -130,7 +133,9 @@ impl Inputs {
         let mistakes = self.configuration_mistakes();
         let shown = mistakes
             .into_iter()
-            .map(|own| output::Shown::new(own, &Default::default(), &|path| self.spell(path, None)))
+            .map(|own| {
+                PlacedDiagnostic::new(own, &Default::default(), &|path| self.spell(path, None))
+            })
             .collect_vec();
         shown.iter().for_each(|own| anstream::eprintln!("{}\n", own.render()));
         ensure!(shown.is_empty(), "wavelens.toml has a mistake");
@@ -151,30 +156,25 @@ impl Inputs {
             .unwrap_or_else(|| path.strip_prefix(&self.layer.folder).unwrap_or(path).into());
         spelt.to_string_lossy().into()
     }
-
-    /// The result, unless a tool is missing.
-    pub fn available<T>(&self, result: Result<T, Failure>) -> Option<T> {
-        result.map_err(|failure| self.unavailable.lock().insert(failure.to_string())).ok()
-    }
-
-    /// Warns at once, but only once.
-    pub fn note(&self, message: String) {
-        if self.noted.lock().insert(message.clone()) {
-            output::complain("warning", &message);
-        }
-    }
-
-    /// Says what is missing, and returns whether anything is.
-    pub fn report_unavailable(&self, level: &str) -> bool {
-        let unavailable = self.unavailable.lock();
-        unavailable.iter().for_each(|message| output::complain(level, message));
-        !unavailable.is_empty()
-    }
 }
 
 /// The nearest wavelens.toml would be passed over if it could not be read, and its budgets with it.
 fn unreadable_settings(file: &Path) -> Option<String> {
-    let mut paths = file.ancestors().skip(1).map(|folder| folder.join(FILE_NAME));
-    let nearest = paths.find(|path| path.symlink_metadata().is_ok())?;
+    let nearest = nearest_settings(file, |_| false)?;
     read_text(&nearest).err().map(|error| format!("cannot read {}: {error}", nearest.display()))
+}
+
+/// Runs `work` on all cores, and gives the results in order. The longest files go first, so that no
+/// core is left with one at the end.
+pub fn in_parallel<J: Sync, T: Send>(
+    jobs: &[J],
+    file: fn(&J) -> &PathBuf,
+    work: impl Fn(&J) -> T + Sync,
+) -> Vec<T> {
+    let length = |(_, job): &(usize, &J)| {
+        std::cmp::Reverse(file(job).metadata().map_or(0, |file| file.len()))
+    };
+    let longest_first = jobs.iter().enumerate().sorted_by_cached_key(length);
+    let done: Vec<_> = longest_first.par_bridge().map(|(order, job)| (order, work(job))).collect();
+    done.into_iter().sorted_by_key(|(order, _)| *order).map(|(_, result)| result).collect()
 }

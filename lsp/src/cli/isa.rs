@@ -6,15 +6,19 @@ use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use clap::Args;
 use itertools::Itertools;
-use wavelens_codegen::{Detail, Kernel};
+use wavelens_codegen::Detail;
+use wavelens_driver::disk::Head;
+use wavelens_driver::figures::KernelFigures;
+use wavelens_driver::pipeline::GpuFigures;
+use wavelens_driver::project::AnalysisRequest;
+use wavelens_driver::report::Report;
+use wavelens_driver::report::isa_document::unified_diff;
+use wavelens_driver::report::text::printable;
+use wavelens_driver::settings::{GpuName, Settings};
 
+use super::figures::{Problems, compile};
 use super::inputs::{Choices, Inputs};
-use super::output::{self, Shown};
-use super::{Status, compile};
-use crate::config::{GpuName, Settings};
-use crate::project::{Subject, committed};
-use crate::report::Report;
-use crate::report::isa_document::unified_diff;
+use super::output::{self, Status};
 
 #[derive(Args)]
 pub struct Isa {
@@ -36,7 +40,7 @@ pub struct Isa {
     /// Show the difference from another variant
     #[arg(long, group = "other", value_name = "NAME")]
     diff_variant: Option<String>,
-    /// Show the difference from the file in git's HEAD
+    /// Show the difference from the project in git's HEAD
     #[arg(long, group = "other")]
     diff_head: bool,
     file: PathBuf,
@@ -44,87 +48,72 @@ pub struct Isa {
     choices: Option<Choices>,
 }
 
-#[derive(Default)]
-struct Listed {
-    texts: Vec<String>,
-    faults: Vec<Shown>,
-    names: Vec<&'static str>,
-}
-
 impl Isa {
     pub(super) fn run(mut self) -> Result<Status> {
         let inputs =
             Inputs::new(std::slice::from_ref(&self.file), self.choices.take().unwrap_or_default())?;
         inputs.require_sound_configuration()?;
-        let subject = inputs.subject(&self.file)?;
-        let other = match &self.diff_gpu {
-            Some(gpu) => {
-                Some(subject.with(Settings { gpus: vec![gpu.clone()], ..Settings::default() }))
+        let request = inputs.request(&self.file, self.variant.as_ref())?;
+        let active = inputs.project.analyse(&request).program.profile.gpus[0].name.clone();
+        let request = request.on(active.try_into()?);
+        let other = match (&self.diff_gpu, &self.diff_variant) {
+            (Some(gpu), _) => Some((gpu.as_ref(), request.on(gpu.clone()))),
+            (_, Some(name)) => Some((
+                &**name,
+                request.with(Settings { variant: Some(name.clone()), ..Settings::default() }),
+            )),
+            _ if self.diff_head => {
+                Some(("HEAD", request.committed(Head::around(&request.focus.path)?.into())?))
             }
-            None if self.diff_head => {
-                let focus = committed(&subject.focus.path)?;
-                Some(Subject { focus, ..subject.clone() })
-            }
-            None => self.diff_variant.is_some().then(|| subject.clone()),
+            _ => None,
         };
-        let mut own = self.list(inputs, &subject, self.variant.as_ref(), other.is_some())?;
-        let mut text = own.texts.join("\n");
-        if let Some(other) = other {
-            let old = self.list(
-                inputs,
-                &other,
-                self.diff_variant.as_ref().or(self.variant.as_ref()),
-                true,
-            )?;
-            let label = self
-                .diff_gpu
-                .as_ref()
-                .map(AsRef::as_ref)
-                .or(self.diff_variant.as_deref())
-                .unwrap_or("HEAD");
-            text =
-                unified_diff((label, &old.texts.join("\n")), (&self.file.to_string_lossy(), &text));
-            own.faults.extend(old.faults);
-        }
+        let detail = match () {
+            _ if other.is_some() => Detail::NONE,
+            _ if self.ir => Detail::IR,
+            _ => Detail::LINES,
+        };
+        let (here, there) = output::with_progress(1, |_| {
+            let there = || {
+                other.map(|(label, other)| {
+                    self.compile(inputs, other, detail).map(|built| (label, built))
+                })
+            };
+            rayon::join(|| self.compile(inputs, request.clone(), detail), there)
+        });
+        let (figures, mut problems) = here?;
+        let (report, kernels) = (figures.report(), self.wanted(&figures));
+        let text = match there.transpose()? {
+            None => kernels.iter().map(|kernel| self.text(&report, kernel)).join("\n"),
+            Some((label, (old, met))) => {
+                problems.append(met);
+                let new = report.side(&self.file.to_string_lossy(), kernels.iter().copied());
+                unified_diff(&old.report().side(label, self.wanted(&old)), &new)
+            }
+        };
         output::print_styled(&text.lines().map(coloured).collect::<String>())?;
-        compile::conclude(inputs, &own.faults, own.texts.len(), self.kernel.as_deref(), &own.names)
+        let count = kernels.iter().filter(|kernel| kernel.figures.current().is_some()).count();
+        problems.conclude(inputs, self.kernel.as_deref(), count)
     }
 
-    fn list(
+    fn compile(
         &self,
         inputs: &Inputs,
-        subject: &Subject,
-        variant: Option<&String>,
-        is_compared: bool,
-    ) -> Result<Listed> {
-        let active = inputs.analyse(subject, variant)?.program.profile.gpus[0].name.clone();
-        let analysed = inputs.analyse(
-            &subject.with(Settings { gpus: vec![active.try_into()?], ..Settings::default() }),
-            variant,
-        )?;
-        let detail = Detail { lines: true, ir: self.ir, pressure: false };
-        let (builds, faults) = output::with_progress(1, |_| {
-            compile::build_all(inputs, &self.file, &analysed, self.kernel.as_deref(), detail)
-        });
-        let mut texts = Vec::new();
-        for (gpu, build) in &builds {
-            let report = Report::new(&inputs.project, &analysed, *gpu, build.libraries.as_ref());
-            let wanted = build.kernels.iter().filter(|kernel| {
-                report.is_shown(kernel)
-                    && self.kernel.as_ref().is_none_or(|name| *name == kernel.name)
-            });
-            texts.extend(wanted.map(|kernel| {
-                if is_compared { report.comparable(kernel) } else { self.text(&report, kernel) }
-            }));
-        }
-        Ok(Listed {
-            texts,
-            faults,
-            names: analysed.program.active().kernels().map(|own| own.decl.name_text()).collect(),
-        })
+        request: AnalysisRequest,
+        detail: Detail,
+    ) -> Result<(GpuFigures, Problems)> {
+        let (mut outcome, problems) =
+            compile(inputs, &self.file, request, detail, self.kernel.as_deref())?;
+        Ok((outcome.figures.swap_remove(0), problems))
     }
 
-    fn text(&self, report: &Report, kernel: &Kernel) -> String {
+    fn wanted<'a>(&self, figures: &'a GpuFigures) -> Vec<&'a KernelFigures> {
+        let report = figures.report();
+        let is_named =
+            |kernel: &&KernelFigures| self.kernel.as_ref().is_none_or(|name| *name == kernel.name);
+        figures.kernels.iter().filter(|kernel| report.is_shown(kernel)).filter(is_named).collect()
+    }
+
+    fn text(&self, report: &Report, kernel: &KernelFigures) -> String {
         let mut document =
             if self.ir { report.ir_document(kernel) } else { report.isa_document(kernel) };
         for line in
@@ -149,5 +138,5 @@ fn coloured(line: &str) -> String {
         Some(b' ') | None => Style::new(),
         _ => Style::new().bold(),
     };
-    format!("{style}{}{style:#}\n", output::printable(line))
+    format!("{style}{}{style:#}\n", printable(line))
 }

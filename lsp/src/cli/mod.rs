@@ -1,20 +1,22 @@
 //! The command line.
 
 mod check;
-mod compile;
 mod coverage;
+mod diagnostics;
 mod doctor;
-pub mod gpus;
+mod figures;
+mod gpus;
 mod init;
 mod inputs;
 mod isa;
-pub mod output;
+mod output;
 mod sarif;
 mod stats;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use output::Status;
 
 /// Per-GPU diagnostics, register counts and ISA for OpenCL C on AMD GPUs, with no GPU or driver.
 #[derive(Parser)]
@@ -53,13 +55,6 @@ enum Command {
     /// The server runs this by itself
     #[command(hide = true)]
     KeepFolder,
-}
-
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Status {
-    Clean,
-    Faults,
-    CouldNotRun,
 }
 
 pub fn run() -> ExitCode {

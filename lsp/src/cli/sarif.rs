@@ -7,7 +7,7 @@ use tower_lsp_server::ls_types::Uri;
 use wavelens_analysis::diagnostic::Severity;
 use wavelens_analysis::rules;
 
-use super::output::{Excerpt, Shown};
+use super::diagnostics::{Excerpt, PlacedDiagnostic};
 
 const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'_').remove(b'-');
 
@@ -30,12 +30,12 @@ fn location(at: &Excerpt) -> Value {
 }
 
 /// `gaps` say what was not checked.
-pub fn log(shown: &[Shown], gaps: &[String]) -> Value {
+pub fn log(shown: &[PlacedDiagnostic], gaps: &[String]) -> Value {
     let rule = |code: &String| match rules::rule(code) {
         Some(rule) => json!({ "id": code, "fullDescription": message(rule.page) }),
         None => json!({ "id": code, "fullDescription": message("A warning from clang.") }),
     };
-    let result = |own: &Shown| {
+    let result = |own: &PlacedDiagnostic| {
         let level = match own.severity {
             Severity::Error => "error",
             Severity::Warning => "warning",

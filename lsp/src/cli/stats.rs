@@ -5,17 +5,19 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use itertools::Itertools;
-use rayon::prelude::*;
 use wavelens_analysis::ide::Markup;
-use wavelens_codegen::{Detail, Kernel};
+use wavelens_codegen::Detail;
+use wavelens_driver::figures::KernelFigures;
+use wavelens_driver::report::baseline_file::BaselineFile;
+use wavelens_driver::report::lines::LineFigures;
+use wavelens_driver::report::sheet::Sheet;
+use wavelens_driver::report::text::{aligned, printable};
+use wavelens_driver::report::{Report, Row};
+use wavelens_driver::settings::Settings;
 
-use super::Status;
-use super::compile::{build_all, conclude};
-use super::inputs::{Choices, Inputs};
-use super::output::{self, Shown};
-use crate::config::Settings;
-use crate::report::baseline::Baseline;
-use crate::report::{Report, Row, html, table};
+use super::figures::{Problems, compile};
+use super::inputs::{Choices, Inputs, in_parallel};
+use super::output::{self, Status};
 
 #[derive(Args)]
 pub struct Stats {
@@ -65,20 +67,11 @@ fn sweep(text: &str) -> Result<Sweep, &'static str> {
     Ok(Sweep(values.split(',').map(|value| format!("{name}={value}")).collect()))
 }
 
-#[derive(Default)]
-struct Measured {
-    /// Each with what the format says of it beyond its row.
-    kernels: Vec<(Row, String)>,
-    faults: Vec<Shown>,
-    /// Every kernel that the file has, wanted or not.
-    names: Vec<&'static str>,
-}
-
 impl Stats {
     pub(super) fn run(mut self) -> Result<Status> {
         let inputs = Inputs::new(&self.paths, self.choices.take().unwrap_or_default())?;
         inputs.require_sound_configuration()?;
-        let baseline = self.baseline.as_deref().map(Baseline::read).transpose()?;
+        let baseline = self.baseline.as_deref().map(BaselineFile::read).transpose()?;
         let variants = if self.variants.is_empty() {
             vec![None]
         } else {
@@ -90,66 +83,45 @@ impl Stats {
             .map(|sweep| sweep.0.iter().cloned())
             .multi_cartesian_product()
             .collect_vec();
-        let jobs = itertools::iproduct!(&inputs.files, variants, &defines).enumerate();
-        // The longest first, so that no core is left with one at the end.
-        let jobs = jobs
-            .sorted_by_cached_key(|(_, (path, ..))| {
-                std::cmp::Reverse(path.metadata().map_or(0, |own| own.len()))
-            })
-            .collect_vec();
-        let mut measured: Vec<(usize, Measured)> = output::with_progress(jobs.len(), |bar| {
-            let measure =
-                |(order, (path, variant, defines)): (usize, (&PathBuf, _, &Vec<String>))| {
-                    bar.set_message(output::printable(&path.to_string_lossy()));
-                    self.measure(inputs, path, variant, defines)
-                        .map(|measured| (order, measured))
-                        .inspect(|_| bar.inc(1))
-                };
-            jobs.into_iter().par_bridge().map(measure).collect::<Result<_>>()
-        })?;
-        measured.sort_by_key(|(order, _)| *order);
-
-        let mut all = Measured::default();
-        for (_, one) in measured {
-            all.kernels.extend(one.kernels);
-            all.faults.extend(one.faults);
-            all.names.extend(one.names);
-        }
-        // Each kernel's GPUs and variants stand together. A header's kernel may be found twice.
-        let mut order = rustc_hash::FxHashMap::default();
-        for (index, (row, _)) in all.kernels.iter().enumerate() {
-            order.entry((row.file.clone(), row.kernel.clone())).or_insert(index);
-        }
-        let kernels = all.kernels.into_iter().unique_by(|(row, _)| {
-            (row.file.clone(), row.kernel.clone(), row.gpu.clone(), row.variant.clone())
+        let jobs = itertools::iproduct!(&inputs.files, variants, &defines).collect_vec();
+        let measured = output::with_progress(jobs.len(), |bar| {
+            in_parallel(
+                &jobs,
+                |(path, ..)| path,
+                |&(path, variant, defines)| {
+                    bar.set_message(printable(&path.to_string_lossy()));
+                    self.measure(inputs, path, variant, defines).inspect(|_| bar.inc(1))
+                },
+            )
         });
-        let (rows, extras): (Vec<Row>, Vec<String>) = kernels
-            .sorted_by_cached_key(|(row, _)| order[&(row.file.clone(), row.kernel.clone())])
-            .unzip();
-
-        let table = table::table(&rows, baseline.as_ref());
+        let (mut sheet, mut problems) = (Sheet::default(), Problems::default());
+        for file in measured {
+            let (kernels, met) = file?;
+            sheet.append(kernels);
+            problems.append(met);
+        }
+        let (sheet, baseline) = (sheet.in_order(), baseline.as_ref());
+        let rows = &sheet.rows;
         match self.format {
             Format::Json => output::print_json(
-                &rows.iter().map(|row| with_baseline(row, baseline.as_ref())).collect_vec(),
+                &rows.iter().map(|row| with_baseline(row, baseline)).collect_vec(),
             )?,
-            Format::Html => output::print(&html::page(
-                &table.cells,
-                table.word_columns,
-                &table::provenance(&rows),
-                &extras,
-            ))?,
-            Format::Text if rows.is_empty() && all.names.is_empty() && all.faults.is_empty() => {
+            Format::Html => output::print(&sheet.html(baseline))?,
+            Format::Text
+                if sheet.is_empty() && problems.kernels.is_empty() && problems.is_empty() =>
+            {
                 output::print("There are no kernels.\n")?
             }
-            Format::Text if rows.is_empty() => {}
+            Format::Text if sheet.is_empty() => {}
             Format::Text => {
+                let table = sheet.table(baseline);
                 output::print_table(&table.cells, table.word_columns)?;
-                output::print(&format!("{}\n{}\n", extras.concat(), table::provenance(&rows)))?
+                output::print(&format!("{}\n{}\n", sheet.sections.concat(), sheet.provenance()))?
             }
         }
-        let status = conclude(inputs, &all.faults, rows.len(), self.kernel.as_deref(), &all.names)?;
+        let status = problems.conclude(inputs, self.kernel.as_deref(), rows.len())?;
         match &self.save_baseline {
-            Some(path) if status == Status::Clean => Baseline::save(&rows, path)?,
+            Some(path) if status == Status::Clean => BaselineFile::save(rows, path)?,
             Some(path) => output::complain(
                 "warning",
                 &format!("{} was not written, because figures are missing", path.display()),
@@ -165,60 +137,51 @@ impl Stats {
         path: &Path,
         variant: Option<&String>,
         defines: &[String],
-    ) -> Result<Measured> {
-        let subject = inputs
-            .subject(path)?
+    ) -> Result<(Sheet, Problems)> {
+        let request = inputs
+            .request(path, variant)?
             .with(Settings { defines: defines.to_vec(), ..Settings::default() });
-        let mut analysed = inputs.analyse(&subject, variant)?;
-        analysed.settings.variant = Some(analysed.settings.variant.iter().chain(defines).join(" "))
-            .filter(|label| !label.is_empty());
-        let detail =
-            Detail { pressure: self.pressure || self.format == Format::Html, ..Detail::default() };
-        let (builds, faults) = build_all(inputs, path, &analysed, self.kernel.as_deref(), detail);
-        let spell = |file: &Path| inputs.spell(file, Some((path, &analysed.focus.path)));
-        let mut kernels = Vec::new();
-        for (gpu, build) in &builds {
-            let report = Report::new(&inputs.project, &analysed, *gpu, build.libraries.as_ref());
-            let is_wanted = |kernel: &Kernel, row: &Row| {
-                self.kernel.as_ref().is_none_or(|name| {
-                    *name == kernel.name || Some(name) == row.enqueued_by.as_ref()
-                })
-            };
-            for kernel in build.kernels.iter().filter(|kernel| report.is_shown(kernel)) {
-                let row = report.row(kernel, &spell);
-                if is_wanted(kernel, &row) {
-                    let extra = if self.format == Format::Html {
-                        report.html_section(kernel, &row)
+        let has_lines = self.pressure || self.format == Format::Html;
+        let detail = if has_lines { Detail::PRESSURE } else { Detail::NONE };
+        let (outcome, problems) = compile(inputs, path, request, detail, self.kernel.as_deref())?;
+        let spell = |file: &Path| inputs.spell(file, Some((path, &outcome.analysis().focus.path)));
+        let is_wanted = |kernel: &&KernelFigures| {
+            let enqueuer = kernel.figures.latest().and_then(|compiled| compiled.enqueues.first());
+            self.kernel.as_ref().is_none_or(|name| {
+                *name == kernel.name || enqueuer.is_some_and(|call| call.caller == *name)
+            })
+        };
+        let mut sheet = Sheet::default();
+        for figures in outcome.figures.iter().filter(|_| !outcome.analysis().settings.is_excluded) {
+            let mut report = figures.report();
+            report.variant = Some(report.variant.iter().chain(defines).join(" "))
+                .filter(|label| !label.is_empty());
+            sheet.add(
+                &report,
+                figures.kernels.iter().filter(is_wanted),
+                has_lines,
+                &spell,
+                |report, kernel, row| {
+                    if self.format == Format::Html {
+                        report.html_section(kernel, row)
                     } else {
-                        self.describe(&report, kernel, &row)
-                    };
-                    kernels.push((row, extra));
-                }
-            }
+                        self.describe(report, kernel, row)
+                    }
+                },
+            );
         }
-        let unit = analysed.program.active();
-        let names = unit.kernels().filter(|own| {
-            analysed.is_main() || unit.name_range(own.decl).file.path == analysed.focus.path
-        });
-        Ok(Measured {
-            kernels,
-            faults,
-            names: names
-                .map(|own| own.decl.name_text())
-                .filter(|_| !analysed.settings.is_excluded)
-                .collect(),
-        })
+        Ok((sheet, problems))
     }
 
-    fn describe(&self, report: &Report, kernel: &Kernel, row: &Row) -> String {
+    fn describe(&self, report: &Report, kernel: &KernelFigures, row: &Row) -> String {
         if self.format != Format::Text || !self.details && !self.pressure {
             return String::new();
         }
         let mut markup = Markup::default();
-        if self.details {
-            report.details(kernel, &mut markup);
+        if let Some(compiled) = kernel.figures.current().filter(|_| self.details) {
+            report.details(compiled, &mut markup);
         }
-        let line = |own: &crate::report::lines::LineFigures| {
+        let line = |own: &LineFigures| {
             let place = if own.file == row.file {
                 own.line.to_string()
             } else {
@@ -245,20 +208,20 @@ impl Stats {
         };
         let heading = ["Line", "Live VGPRs", "Live SGPRs", "Source"].map(String::from).to_vec();
         let lines = row.lines.as_ref().map(|lines| {
-            output::table(&[heading].into_iter().chain(lines.iter().map(line)).collect_vec(), 0)
+            aligned(&[heading].into_iter().chain(lines.iter().map(line)).collect_vec(), 0)
         });
         let details =
             Some(markup.to_plain_text()).filter(|text| !text.is_empty()).map(|text| text + "\n");
         format!(
             "\n{}: {}\n\n{}",
             row.kernel,
-            report.lens(kernel, None),
+            report.lens(&kernel.figures, None),
             details.into_iter().chain(lines).join("\n")
         )
     }
 }
 
-fn with_baseline(row: &Row, baseline: Option<&Baseline>) -> serde_json::Value {
+fn with_baseline(row: &Row, baseline: Option<&BaselineFile>) -> serde_json::Value {
     let mut value = serde_json::json!(row);
     if let Some(baseline) = baseline {
         value["baseline"] = serde_json::json!(baseline.find(row));

@@ -8,40 +8,58 @@ use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::request::{GotoDeclarationParams, GotoTypeDefinitionParams};
 use tower_lsp_server::ls_types::*;
 use tower_lsp_server::{Client, LanguageServer};
+use wavelens_driver::settings::Settings;
 
-use super::capabilities::Abilities;
+use super::editor::real_path;
+use super::handlers::custom::{self, ExplainParams, IncludedParams, Params};
 use super::handlers::{
-    actions, commands, editing, formatting, hints, hover, lenses, navigation, rename, symbols,
-    tokens,
+    COMMANDS, TOKEN_MODIFIERS, TOKEN_TYPES, actions, commands, editing, formatting, hints, hover,
+    isa, lenses, navigation, rename, symbols, tokens,
 };
-use super::state::{State, is_file};
-use crate::project::canonical;
+use super::protocol::capabilities::Abilities;
+use super::state::State;
 
 pub struct Backend {
     pub state: Arc<State>,
 }
 
-fn folder(uri: &Uri) -> Option<std::path::PathBuf> {
-    uri.to_file_path().filter(|_| is_file(uri)).map(|path| canonical(&path))
+/// Reads the client's settings. Those with a mistake are reported, and not used.
+fn parse_settings(state: &State, value: Value) -> Option<Arc<Settings>> {
+    let mut value = value.get("wavelens").cloned().unwrap_or(value);
+    if let Some(keys) = value.as_object_mut() {
+        // These two are for the client itself.
+        keys.retain(|key, value| !value.is_null() && key != "path" && key != "trace");
+    }
+    match value {
+        Value::Null => Some(Arc::default()),
+        // An empty table of Lua's.
+        Value::Array(items) if items.is_empty() => Some(Arc::default()),
+        value => serde_json::from_value::<Arc<Settings>>(value)
+            .map_err(|error| error.to_string())
+            .and_then(|settings| settings.check_pattern_count().map(|()| settings))
+            .inspect_err(|error| {
+                state.editor.outbox.warn_once(format!("the settings are not used: {error}"))
+            })
+            .ok(),
+    }
+}
+
+fn configure(state: &State, value: Value) {
+    let Some(new) = parse_settings(state, value) else { return };
+    state.workspace.configure(|settings| {
+        let has_changed = format!("{:?}", settings.configured) != format!("{new:?}");
+        if has_changed {
+            let old = std::mem::replace(&mut settings.configured, new.clone());
+            // What the user sets now outranks what they picked before.
+            settings.active_gpu.take_if(|_| format!("{:?}", old.gpus) != format!("{:?}", new.gpus));
+        }
+        has_changed
+    });
 }
 
 impl Backend {
     pub fn new(client: Client) -> Self {
         Self { state: Arc::new(State::new(client)) }
-    }
-
-    fn configure(state: &Arc<State>, value: Value) {
-        let Some(settings) = state.parse_settings(value) else { return };
-        let old = std::mem::replace(&mut state.settings.lock().configured, settings.clone());
-        if format!("{old:?}") != format!("{settings:?}") {
-            // What the user sets now outranks what they picked before.
-            state
-                .settings
-                .lock()
-                .active_gpu
-                .take_if(|_| format!("{:?}", old.gpus) != format!("{:?}", settings.gpus));
-            state.renew_all();
-        }
     }
 
     /// In a task of its own, so that no handler waits on the client.
@@ -50,49 +68,80 @@ impl Backend {
         if state.abilities().configuration {
             tokio::spawn(async move {
                 let item = ConfigurationItem { scope_uri: None, section: Some("wavelens".into()) };
-                if let Some(value) = state
-                    .outbox
-                    .client
-                    .configuration(vec![item])
-                    .await
-                    .ok()
-                    .and_then(|mut values| values.pop())
-                {
-                    Self::configure(&state, value);
-                }
+                let values = state.editor.outbox.client.configuration(vec![item]).await;
+                values.into_iter().flatten().for_each(|value| configure(&state, value));
             });
         }
+    }
+
+    pub async fn stats(&self, params: Params) -> Result<Value> {
+        custom::stats(&self.state, params).await
+    }
+
+    pub async fn report(&self, params: Params) -> Result<Value> {
+        custom::report(&self.state, params).await
+    }
+
+    pub async fn isa(&self, params: isa::IsaParams) -> Result<Value> {
+        isa::answer(&self.state, params).await
+    }
+
+    pub async fn line_isa(&self, params: Params) -> Result<Value> {
+        custom::line_isa(&self.state, params).await
+    }
+
+    pub async fn pressure(&self, params: Params) -> Result<Value> {
+        custom::pressure(&self.state, params).await
+    }
+
+    pub async fn explain(&self, params: ExplainParams) -> Result<Option<MarkupContent>> {
+        Ok(custom::explain(&self.state, &params))
+    }
+
+    pub async fn status(&self, params: Params) -> Result<Value> {
+        custom::status(&self.state, params).await
+    }
+
+    pub async fn choices(&self, params: Params) -> Result<Option<Value>> {
+        custom::choices(&self.state, params).await
+    }
+
+    pub async fn included(&self, params: IncludedParams) -> Result<Vec<bool>> {
+        custom::included(&self.state, params).await
     }
 }
 
 impl LanguageServer for Backend {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
         let state = &self.state;
-        let abilities = state.abilities.get_or_init(|| Abilities::of(&params.capabilities));
+        let abilities = state.editor.abilities.get_or_init(|| Abilities::of(&params.capabilities));
         #[expect(deprecated, reason = "clients without workspace folders send only this")]
         let root = params
             .root_uri
             .iter()
             .filter(|_| params.workspace_folders.as_ref().is_none_or(Vec::is_empty));
-        *state.project.folders.write() = params
+        *state.workspace.project.folders.write() = params
             .workspace_folders
             .iter()
             .flatten()
             .map(|own| &own.uri)
             .chain(root)
-            .filter_map(folder)
+            .filter_map(real_path)
             .collect();
         params.process_id.into_iter().for_each(super::lifetime::end_with);
-        state.settings.lock().initial = params
-            .initialization_options
-            .and_then(|options| state.parse_settings(options))
-            .unwrap_or_default();
+        state.workspace.index.columns.get_or_init(|| abilities.encoding.measure());
+        let initial =
+            params.initialization_options.and_then(|options| parse_settings(state, options));
+        state.workspace.configure(|settings| {
+            settings.initial = initial.unwrap_or_default();
+            true
+        });
         let server_info = Some(ServerInfo {
             name: "wavelens".into(),
             version: Some(env!("CARGO_PKG_VERSION").into()),
         });
         Ok(InitializeResult {
-            capabilities: abilities.offer(),
+            capabilities: abilities.offer(&COMMANDS, &TOKEN_TYPES, &TOKEN_MODIFIERS),
             server_info,
             ..InitializeResult::default()
         })
@@ -100,7 +149,7 @@ impl LanguageServer for Backend {
 
     async fn initialized(&self, _: InitializedParams) {
         self.pull_configuration();
-        self.state.index_folders();
+        self.state.workspace.index.rebuild();
     }
 
     async fn shutdown(&self) -> Result<()> {
@@ -119,7 +168,7 @@ impl LanguageServer for Backend {
 
     async fn did_save(&self, params: DidSaveTextDocumentParams) {
         if let Some(document) = self.state.document(&params.text_document.uri) {
-            self.state.saved(&document);
+            self.state.workspace.saved(&document);
         }
     }
 
@@ -129,26 +178,26 @@ impl LanguageServer for Backend {
 
     async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
         match params.settings.get("wavelens") {
-            Some(settings) => Self::configure(&self.state, settings.clone()),
+            Some(settings) => configure(&self.state, settings.clone()),
             None => self.pull_configuration(),
         }
     }
 
     async fn did_change_watched_files(&self, params: DidChangeWatchedFilesParams) {
-        self.state.changed_on_disk(
-            params.changes.iter().filter_map(|change| folder(&change.uri)).collect(),
+        self.state.workspace.changed_on_disk(
+            params.changes.iter().filter_map(|change| real_path(&change.uri)).collect(),
         );
     }
 
     async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
         let paths = |folders: &[WorkspaceFolder]| {
-            folders.iter().filter_map(|own| folder(&own.uri)).collect::<Vec<_>>()
+            folders.iter().filter_map(|own| real_path(&own.uri)).collect::<Vec<_>>()
         };
         let removed = paths(&params.event.removed);
-        self.state.project.folders.write().retain(|own| !removed.contains(own));
-        self.state.project.folders.write().extend(paths(&params.event.added));
-        self.state.renew_all();
-        self.state.index_folders();
+        self.state.workspace.set_folders(|folders| {
+            folders.retain(|folder| !removed.contains(folder));
+            folders.extend(paths(&params.event.added));
+        });
     }
 
     async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {

@@ -1,44 +1,22 @@
 //! The language server.
 
 mod backend;
-mod baseline;
-mod builds;
-mod capabilities;
-mod changes;
-mod convert;
-mod dispatch;
-mod document;
+mod buffer;
+mod editor;
 mod exports;
-mod figures;
 mod handlers;
-mod index;
-mod lane;
 mod lifetime;
-mod outbox;
-mod pipeline;
-mod private_folder;
-mod publisher;
-mod results;
-mod search;
+mod listener;
+mod protocol;
 mod state;
-mod transport;
-mod watcher;
-mod workspace_edit;
 
 use std::process::ExitCode;
 use std::sync::atomic::Ordering;
 
 use backend::Backend;
-pub use private_folder::keep_folder;
+pub use exports::keep_folder;
+use protocol::dispatch;
 use tower_lsp_server::LspService;
-use tower_lsp_server::jsonrpc::Error;
-
-/// What the user is told of a panic.
-const FAULT: &str = "the server failed, through a fault of its own; its log has the details";
-
-fn fault() -> Error {
-    Error { message: FAULT.into(), ..Error::internal_error() }
-}
 
 pub fn run() -> ExitCode {
     let runtime = tokio::runtime::Builder::new_current_thread()

@@ -16,7 +16,6 @@ mod oracle_edits;
 mod oracle_figures;
 mod oracle_neighbours;
 mod oracle_preprocessor;
-mod oracle_substitutes;
 mod oracle_types;
 mod projects;
 mod protocol;

@@ -1,23 +1,27 @@
 //! Finds the calls that enqueue or query a block, before the optimiser inlines them.
 
+use inkwell::context::Context;
+use inkwell::module::Module;
+use inkwell::targets::TargetData;
 use inkwell::types::BasicTypeEnum;
 use wavelens_codegen::protocol::EnqueueFacts;
 
-use super::raw::Value;
-use super::session::Loaded;
+use super::raw::{self, Value};
 
 /// The literal's size, alignment and function come before the captures.
 const HEADER_FIELDS: usize = 3;
 
-pub fn find(loaded: &Loaded) -> Vec<EnqueueFacts> {
-    let layout = loaded.machine.get_target_data();
+pub fn find(context: &Context, bitcode: &[u8]) -> Result<Vec<EnqueueFacts>, String> {
+    let module = Module::parse_bitcode_from_buffer(&raw::borrow(bitcode), context)
+        .map_err(|error| error.to_string())?;
+    let layout = TargetData::create(&module.get_data_layout().as_str().to_string_lossy());
     let mut found = Vec::new();
-    for handle in loaded.module.get_globals().map(|global| Value::of(&global)) {
+    for handle in module.get_globals().map(|global| Value::of(&global)) {
         let symbol = handle.name();
         let Some(name) = symbol.strip_suffix(".runtime.handle") else { continue };
-        let Some(kernel) = loaded.module.get_function(name) else { continue };
+        let Some(kernel) = module.get_function(name) else { continue };
         let Some(BasicTypeEnum::StructType(literal)) =
-            kernel.get_first_param().map(|own| own.get_type())
+            kernel.get_first_param().map(|literal| literal.get_type())
         else {
             continue;
         };
@@ -32,7 +36,7 @@ pub fn find(loaded: &Loaded) -> Vec<EnqueueFacts> {
             })
             .collect();
         // The kernel itself has no debug information; the function that it wraps does.
-        let body = loaded.module.get_function(name.trim_end_matches("_kernel"));
+        let body = module.get_function(name.trim_end_matches("_kernel"));
         for call in handle.using_instructions().into_iter().rev() {
             let (Some((runtime, _)), Some(caller)) = (call.call(), call.function()) else {
                 continue;
@@ -50,5 +54,5 @@ pub fn find(loaded: &Loaded) -> Vec<EnqueueFacts> {
             });
         }
     }
-    found
+    Ok(found)
 }

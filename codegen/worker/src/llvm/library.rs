@@ -3,43 +3,49 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Linkage;
-use wavelens_codegen::protocol::{Response, source_name};
+use inkwell::values::FunctionValue;
+use wavelens_codegen::protocol::{ByteBuf, source_name};
 
 use super::raw::{self, Value};
-use super::session::{Session, is_defined};
 
-pub fn prune(session: &Session, libraries: &[PathBuf], mut names: BTreeSet<String>) -> Response {
-    let mut copies = Vec::new();
-    for library in libraries {
-        match prune_one(session, library, &mut names) {
-            Ok(copy) => copies.push(copy.into()),
-            Err(reason) => return Response::Unusable(library.clone(), reason),
-        }
-    }
-    Response::Pruned(copies)
+pub fn prune(
+    context: &Context,
+    libraries: &[PathBuf],
+    mut names: BTreeSet<String>,
+) -> Result<Vec<ByteBuf>, String> {
+    let copy = |library: &PathBuf| {
+        let copy = prune_one(context, library, &mut names).map(ByteBuf::from);
+        copy.map_err(|reason| format!("{} cannot be used: {reason}", library.display()))
+    };
+    libraries.iter().map(copy).collect()
+}
+
+fn is_defined(function: FunctionValue) -> bool {
+    !function.as_global_value().is_declaration()
 }
 
 /// Keeps every overload of `names`, and what those use. Adds the names that they leave undefined.
 fn prune_one(
-    session: &Session,
+    context: &Context,
     library: &Path,
     names: &mut BTreeSet<String>,
 ) -> Result<Vec<u8>, String> {
     let buffer = MemoryBuffer::create_from_file(library).map_err(|error| error.to_string())?;
-    let full = raw::parse_lazily(&session.context, buffer)
-        .ok_or("it is not bitcode that LLVM 22 can read")?;
+    let full =
+        raw::parse_lazily(context, buffer).ok_or("it is not bitcode that LLVM 22 can read")?;
     // Writing the bitcode would assemble it, and so read any file that it includes.
     if raw::has_file_scope_assembly(&full) {
         return Err("it has file-scope assembly".into());
     }
-    let pruned = session.context.create_module("pruned");
+    let pruned = context.create_module("pruned");
     pruned.set_triple(&full.get_triple());
     pruned.set_data_layout(&full.get_data_layout());
     let functions = full.get_functions().filter(|function| is_defined(*function));
     for (global, ty) in functions
-        .map(|own| (own.as_global_value(), own.get_type()))
+        .map(|function| (function.as_global_value(), function.get_type()))
         .chain(raw::function_aliases(&full))
     {
         let symbol = Value::of(&global).name();

@@ -1,65 +1,22 @@
 //! The few calls of LLVM's C interface that inkwell does not wrap.
 
-use std::cell::RefCell;
-use std::ffi::{CStr, c_void};
+use std::ffi::c_void;
 
 use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
 use inkwell::types::FunctionType;
-use inkwell::values::{AsValueRef, FunctionValue, GlobalValue, InstructionValue};
+use inkwell::values::{AsValueRef, GlobalValue, InstructionValue};
+use llvm_sys::LLVMTypeKind;
 use llvm_sys::core::*;
 use llvm_sys::prelude::{LLVMDiagnosticInfoRef, LLVMValueRef};
-use llvm_sys::{LLVMDiagnosticSeverity, LLVMTypeKind, debuginfo};
-use wavelens_codegen::protocol::{Level, Location, Message};
+use wavelens_codegen::protocol::Location;
 
-pub fn parse_options(options: &[&CStr]) {
-    let pointers: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
-    // SAFETY: the pointers are to strings that outlive the call.
-    unsafe {
-        llvm_sys::support::LLVMParseCommandLineOptions(
-            pointers.len() as i32,
-            pointers.as_ptr(),
-            c"".as_ptr(),
-        )
-    }
-}
-
-thread_local! {
-    static MESSAGES: RefCell<Vec<Message>> = const { RefCell::new(Vec::new()) };
-}
-
-/// Without a handler, LLVM exits the process at its first error.
-pub fn collect_messages(context: &Context) {
-    extern "C" fn handle(info: LLVMDiagnosticInfoRef, _: *mut c_void) {
-        // SAFETY: LLVM passes a live diagnostic, and the description is ours to free.
-        let (severity, text) = unsafe {
-            let description = LLVMGetDiagInfoDescription(info);
-            let text = CStr::from_ptr(description).to_string_lossy().into_owned();
-            LLVMDisposeMessage(description);
-            (LLVMGetDiagInfoSeverity(info), text)
-        };
-        let level = match severity {
-            LLVMDiagnosticSeverity::LLVMDSError => Level::Error,
-            LLVMDiagnosticSeverity::LLVMDSWarning => Level::Warning,
-            _ => Level::Remark,
-        };
-        MESSAGES.with_borrow_mut(|messages| messages.push(Message::parse(level, &text)));
-    }
+/// Without a handler, LLVM exits the process at its first error. Each call says whether it failed.
+pub fn ignore_messages(context: &Context) {
+    extern "C" fn handle(_: LLVMDiagnosticInfoRef, _: *mut c_void) {}
     // SAFETY: the context is live, and the handler uses no user data.
-    unsafe {
-        LLVMContextSetDiagnosticHandler(context.raw(), Some(handle), std::ptr::null_mut());
-        // clang does the same, and names can decide the order of equal things.
-        LLVMContextSetDiscardValueNames(context.raw(), 1);
-    }
-}
-
-pub fn read_messages<T>(read: impl FnOnce(&[Message]) -> T) -> T {
-    MESSAGES.with_borrow(|messages| read(messages))
-}
-
-pub fn take_messages() -> Vec<Message> {
-    MESSAGES.take()
+    unsafe { LLVMContextSetDiagnosticHandler(context.raw(), Some(handle), std::ptr::null_mut()) }
 }
 
 /// inkwell's own buffers end in a terminator, with which bitcode is not valid.
@@ -187,34 +144,9 @@ unsafe fn text(pointer: *const std::ffi::c_char, length: usize) -> String {
     String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(pointer.cast(), length) }).into()
 }
 
-/// Removes functions that only each other still use.
-pub fn delete_all(functions: Vec<FunctionValue>) {
-    // SAFETY: every use is replaced before any function is freed.
-    unsafe {
-        for function in &functions {
-            LLVMReplaceAllUsesWith(
-                function.as_value_ref(),
-                LLVMGetPoison(LLVMTypeOf(function.as_value_ref())),
-            );
-        }
-        functions.into_iter().for_each(|function| function.delete());
-    }
-}
-
-/// inkwell's `clone` verifies the module first, which is slow, and panics if that fails.
-pub fn copy<'ctx>(module: &Module<'ctx>) -> Module<'ctx> {
-    // SAFETY: the module is live, and nothing else owns the copy.
-    unsafe { Module::new(LLVMCloneModule(module.as_mut_ptr())) }
-}
-
 pub fn has_file_scope_assembly(module: &Module) -> bool {
     let mut length = 0;
     // SAFETY: the module is live.
     unsafe { LLVMGetModuleInlineAsm(module.as_mut_ptr(), &mut length) };
     length > 0
-}
-
-pub fn strip_debug_info(module: &Module) {
-    // SAFETY: the module is live.
-    unsafe { debuginfo::LLVMStripModuleDebugInfo(module.as_mut_ptr()) };
 }

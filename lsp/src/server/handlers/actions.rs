@@ -6,12 +6,12 @@ use itertools::Itertools;
 use serde_json::json;
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::*;
-use wavelens_analysis::diagnostic::{Change, Fix};
+use wavelens_analysis::diagnostic::{self, Change, Fix};
 
-use super::{Extent, Reading, commands, read};
-use crate::server::document::Document;
+use super::{Extent, Reading, commands, read, workspace_edit};
+use crate::server::editor::document_uri;
 use crate::server::state::State;
-use crate::server::workspace_edit;
+use wavelens_driver::workspace::Document;
 
 pub async fn code_actions(
     state: &Arc<State>,
@@ -19,10 +19,9 @@ pub async fn code_actions(
 ) -> Result<Option<CodeActionResponse>> {
     // Only a fix for something that is missing searches the project.
     let lacks = |document: Arc<Document>| {
-        let published = &document.results.lock().published;
-        published.as_ref().is_none_or(|(version, all)| {
-            *version != document.current().version || all.iter().any(|own| own.missing.is_some())
-        })
+        let lacks =
+            |all: &[diagnostic::Diagnostic]| all.iter().any(|found| found.missing.is_some());
+        document.published(document.current().version, lacks).unwrap_or(true)
     };
     let extent = if state.document(&params.text_document.uri).is_some_and(lacks) {
         Extent::Unbounded
@@ -30,22 +29,15 @@ pub async fn code_actions(
         Extent::Nearby
     };
     read(state, &params.text_document.uri, extent, move |reading| {
-        let (state, analysed) = (reading.state, reading.analysed);
+        let (state, analysis) = (reading.state, reading.analysis);
         let wanted = state.abilities().encoding.offsets(reading.view.source(), params.range);
         let lines =
             reading.view.source().line_of(wanted.start)..=reading.view.source().line_of(wanted.end);
         // The compilers' fixes only hold for the version that they were published for.
-        let published = reading
-            .document
-            .results
-            .lock()
-            .published
-            .clone()
-            .filter(|(version, _)| *version == reading.snapshot.version);
-        let diagnostics = published.map_or_else(
-            || analysed.gather_in_focus(analysed.diagnostics(&state.project, [])),
-            |(_, all)| all,
-        );
+        let published = reading.document.published(reading.snapshot.version, <[_]>::to_vec);
+        let diagnostics = published.unwrap_or_else(|| {
+            analysis.gather_in_focus(analysis.diagnostics(&state.workspace.project, []))
+        });
         let here = diagnostics.iter().filter(|own| {
             own.range.line() <= *lines.end()
                 && own.range.file.line_of(own.range.end) >= *lines.start()
@@ -62,8 +54,8 @@ pub async fn code_actions(
 
         let mut actions = Vec::new();
         for diagnostic in here.filter(|_| allows(&CodeActionKind::QUICKFIX)) {
-            let fixed = state.diagnostic(diagnostic, &analysed.program.profile.gpus);
-            let fixes = state.project.fixes(analysed, diagnostic);
+            let fixed = state.editor.diagnostic(diagnostic, &analysis.program.profile.gpus);
+            let fixes = state.workspace.project.fixes(analysis, diagnostic);
             actions.extend(
                 fixes
                     .into_iter()
@@ -75,7 +67,7 @@ pub async fn code_actions(
         actions.extend(kernel.map(|name| {
             CodeActionOrCommand::Command(commands::show_isa(
                 format!("Show the ISA of `{name}`"),
-                &reading.document.uri,
+                &document_uri(reading.document),
                 name,
             ))
         }));
@@ -95,7 +87,7 @@ fn quick_fix(
     let abilities = state.abilities();
     let (edit, command) = match &fix.change {
         Change::Edits(edits) => {
-            let edit = workspace_edit::convert(state, edits, &reading.analysed.focus.path).ok()?;
+            let edit = workspace_edit::convert(state, edits, &reading.analysis.focus.path).ok()?;
             if abilities.action_literals && !abilities.fixes_as_commands {
                 (Some(edit), None)
             } else if abilities.applies_edits {
@@ -107,7 +99,7 @@ fn quick_fix(
         }
         // An edit of wavelens.toml would sit in a buffer that nobody saves, so a command writes it.
         Change::Setting(change) => {
-            let argument = json!({ "uri": reading.document.uri, "change": change });
+            let argument = json!({ "uri": reading.document.id, "change": change });
             (None, Some(run(commands::CHANGE_SETTING, vec![argument])))
         }
     };

@@ -1,6 +1,5 @@
 //! The commands that lenses, fixes and pickers run.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -10,15 +9,13 @@ use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::{Command, ExecuteCommandParams, Uri, WorkspaceEdit};
 use wavelens_analysis::diagnostic::SettingChange;
 use wavelens_analysis::gpu::Gpus;
+use wavelens_driver::editing;
+use wavelens_driver::workspace::Document;
 
+use super::workspace_edit::{self, Basis};
 use super::{isa, refusal};
-use crate::config::{FILE_NAME, edit};
-use crate::editing::line_edits;
-use crate::project::{Subject, canonical, create_file, read_exactly, replace_file};
-use crate::server::document::Document;
-use crate::server::outbox::Refresh;
+use crate::server::editor::real_path;
 use crate::server::state::State;
-use crate::server::workspace_edit::{self, Basis};
 
 const SHOW_ISA: &str = "wavelens.showIsa";
 const SET_GPU: &str = "wavelens.setGpu";
@@ -43,12 +40,6 @@ fn argument<T: DeserializeOwned>(params: &ExecuteCommandParams) -> Result<T> {
         .map_err(|error| Error::invalid_params(format!("{}: {error}", params.command)))
 }
 
-pub(super) fn open_document(state: &State, uri: &Uri) -> Result<Arc<Document>> {
-    state
-        .document(uri)
-        .ok_or_else(|| Error::invalid_params(format!("{} is not open", uri.as_str())))
-}
-
 pub async fn execute(state: &Arc<State>, params: ExecuteCommandParams) -> Result<Option<Value>> {
     #[derive(Deserialize)]
     struct Includer {
@@ -65,24 +56,27 @@ pub async fn execute(state: &Arc<State>, params: ExecuteCommandParams) -> Result
         SET_GPU => {
             let name: Option<String> = argument(&params)?;
             Gpus::choose(name.as_slice()).map_err(refusal)?;
-            state.settings.lock().active_gpu = name;
-            state.renew_all();
+            state.workspace.configure(|settings| {
+                settings.active_gpu = name;
+                true
+            });
         }
         SET_VARIANT => {
-            state.settings.lock().picked.variant = argument(&params)?;
-            state.renew_all();
+            let variant = argument(&params)?;
+            state.workspace.configure(|settings| {
+                Arc::make_mut(&mut settings.picked).variant = variant;
+                true
+            });
         }
         SET_INCLUDER => {
             let Includer { uri, includer } = argument(&params)?;
-            let includer = includer.and_then(|uri| Some(canonical(&uri.to_file_path()?)));
-            state.supersede(&open_document(state, &uri)?, |old| {
-                (old.version, Subject { includer, ..old.subject.clone() })
-            });
-            state.refresh(Refresh::Tokens);
+            state
+                .workspace
+                .set_includer(&state.open_document(&uri)?, includer.as_ref().and_then(real_path));
         }
         CHANGE_SETTING => {
             let Setting { uri, change } = argument(&params)?;
-            change_setting(state, &*open_document(state, &uri)?, &change).await?;
+            change_setting(state, &*state.open_document(&uri)?, &change).await?;
         }
         APPLY_EDIT => {
             let edit = argument(&params)?;
@@ -101,7 +95,7 @@ async fn apply_edit(state: &State, edit: WorkspaceEdit) -> Result<()> {
     if !state.abilities().applies_edits {
         return Err(refusal("the file is open, and this editor takes no edits from a server"));
     }
-    let answer = state.outbox.client.apply_edit(edit).await?;
+    let answer = state.editor.outbox.client.apply_edit(edit).await?;
     let reason =
         answer.failure_reason.unwrap_or_else(|| "the editor did not apply the edit".into());
     if answer.applied { Ok(()) } else { Err(refusal(reason)) }
@@ -113,38 +107,14 @@ async fn change_setting(
     change: &SettingChange,
 ) -> Result<()> {
     let file = document.current().source().path.clone();
-    // The nearest one counts even if it cannot be read, which the project's own search passes over.
-    let is_there = |path: &PathBuf| {
-        path.symlink_metadata().is_ok() || state.project.files.buffers.contains_key(path)
-    };
-    let nearest = file.ancestors().skip(1).map(|folder| folder.join(FILE_NAME)).find(is_there);
-    let exists = nearest.is_some();
-    let path = nearest.unwrap_or_else(|| state.project.root(&file).join(FILE_NAME));
-    let changed = |old: &str| {
-        edit::apply(old, &path.with_file_name(""), change)
-            .ok_or_else(|| refusal(format!("{} has a mistake; mend that first", path.display())))
-    };
-    let failure = |error| refusal(format!("{} is left as it is: {error}", path.display()));
-
-    // Writing under an editor that has the file open would lose its unsaved changes.
-    if let Some(open) = state.document_at(&canonical(&path)) {
-        let old = open.current().source().clone();
-        let edits = line_edits(&old, &changed(&old.text)?);
-        let edit = workspace_edit::convert(state, &edits, &file).map_err(refusal)?;
-        return apply_edit(state, edit).await;
+    let (path, edits) =
+        editing::change_setting(&state.workspace.project, &file, change).map_err(refusal)?;
+    match edits {
+        Some(edits) => {
+            apply_edit(state, workspace_edit::convert(state, &edits, &file).map_err(refusal)?)
+                .await?
+        }
+        None => state.workspace.changed_on_disk(vec![path]),
     }
-    // A link here could lead a repository's fix to any file of the user's.
-    if path.is_symlink() {
-        return Err(refusal(format!(
-            "{} is a link; edit the file that it leads to by hand",
-            path.display()
-        )));
-    }
-    let written = match exists {
-        true => replace_file(&path, &changed(&read_exactly(&path).map_err(failure)?)?),
-        false => create_file(&path, &changed("")?),
-    };
-    written.map_err(|error| refusal(format!("cannot write {}: {error}", path.display())))?;
-    state.changed_on_disk(vec![path]);
     Ok(())
 }

@@ -1,35 +1,35 @@
 //! The `wavelens/` requests, which docs/protocol.md describes.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tower_lsp_server::jsonrpc::Result;
-use tower_lsp_server::ls_types::{MarkupContent, Position, TextDocumentIdentifier};
+use tower_lsp_server::ls_types::{MarkupContent, Position, TextDocumentIdentifier, Uri};
 use wavelens_analysis::gpu::{Gpus, processors};
 use wavelens_codegen::Detail;
+use wavelens_driver::pipeline::GpuFigures;
+use wavelens_driver::report::isa_document::explanation;
+use wavelens_driver::report::sheet::Sheet;
+use wavelens_driver::report::{gpus, text};
 
-use super::commands::open_document;
-use super::isa::{self, IsaParams, figures_on};
-use super::{Extent, blocking, hints, hover, read};
-use crate::config::GpuName;
-use crate::report::{Row, html, table};
-use crate::server::backend::Backend;
-use crate::server::figures::{Figures, LENSES, PRESSURE};
+use super::figures::{Choice, analysed, figures, interrupted};
+use super::{Extent, hover, read};
+use crate::server::editor::real_path;
+use crate::server::protocol::blocking;
+use crate::server::state::State;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Params {
     text_document: TextDocumentIdentifier,
-    kernel: Option<String>,
-    gpu: Option<GpuName>,
+    #[serde(flatten)]
+    choice: Choice,
     position: Option<Position>,
     #[serde(default)]
     pressure: bool,
-    /// For `wavelens/status`: answer only once all compiles have ended.
-    #[serde(default)]
-    wait: bool,
 }
 
 #[derive(Deserialize)]
@@ -37,170 +37,133 @@ pub struct ExplainParams {
     instruction: String,
 }
 
+#[derive(Deserialize)]
+pub struct IncludedParams {
+    uris: Vec<Uri>,
+}
+
 fn full_path(path: &Path) -> String {
     path.to_string_lossy().into()
 }
 
-impl Backend {
-    /// The figures of each GPU that `params` means: those that it names, or else the chosen ones.
-    async fn all_figures(&self, params: &Params, detail: Detail) -> Result<Vec<Figures>> {
-        let (state, document) =
-            (&self.state, open_document(&self.state, &params.text_document.uri)?);
-        let chosen =
-            state.analysed(&document).await?.analyse(&state.project).program.profile.gpus.clone();
-        let gpus = params.gpu.as_ref().and_then(|gpu| Gpus::choose(&[gpu]).ok()).unwrap_or(chosen);
-        let mut all = Vec::new();
-        for gpu in gpus.iter() {
-            all.push(
-                figures_on(
-                    state,
-                    &document,
-                    gpu.name.clone().try_into().ok(),
-                    detail,
-                    params.kernel.as_deref(),
-                )
-                .await?,
-            );
-        }
-        Ok(all)
+/// The kernels on each GPU that `params` means: those that it names, or else the chosen ones.
+async fn sheet(
+    state: &Arc<State>,
+    params: Params,
+    spell: fn(&Path) -> String,
+    has_charts: bool,
+) -> Result<Sheet> {
+    let document = state.open_document(&params.text_document.uri)?;
+    let snapshot = analysed(state, &document).await?;
+    let chosen = &snapshot.analyse(&state.workspace.project).program.profile.gpus;
+    let named = params.choice.gpu.as_ref().and_then(|gpu| Gpus::choose(&[gpu]).ok());
+    let (detail, mut all) =
+        (if params.pressure { Detail::PRESSURE } else { Detail::NONE }, Vec::new());
+    for gpu in named.as_ref().unwrap_or(chosen).iter() {
+        let choice = Choice { gpu: gpu.name.clone().try_into().ok(), ..params.choice.clone() };
+        all.push(figures(state, &document, &choice, detail).await?);
     }
-
-    /// Each wanted kernel's row, with what `extra` makes of it.
-    async fn rows<T: Send + 'static>(
-        &self,
-        params: Params,
-        detail: Detail,
-        spell: fn(&Path) -> String,
-        extra: fn(&crate::report::Report, &wavelens_codegen::Kernel, &Row) -> T,
-    ) -> Result<Vec<(Row, T)>> {
-        let (state, all) = (self.state.clone(), self.all_figures(&params, detail).await?);
-        blocking(move || {
-            let of_gpu = |figures: &Figures| {
-                let report = figures.report(&state);
-                let wanted = figures.exact().filter(|own| {
-                    params.kernel.as_ref().is_none_or(|name| *name == own.name)
-                        && report.is_shown(own)
-                });
-                let rows = wanted.map(|kernel| (kernel, report.row(kernel, &spell)));
-                rows.map(|(kernel, row)| (extra(&report, kernel, &row), row))
-                    .map(|(extra, row)| (row, extra))
-                    .collect_vec()
-            };
-            all.iter()
-                .flat_map(of_gpu)
-                .sorted_by_key(|(row, _)| (row.file.clone(), row.line))
-                .collect()
-        })
-        .await
-    }
-
-    pub async fn stats(&self, params: Params) -> Result<Vec<Row>> {
-        let detail = if params.pressure { PRESSURE } else { LENSES };
-        Ok(self
-            .rows(params, detail, full_path, |_, _, _| ())
-            .await?
-            .into_iter()
-            .map(|(row, ())| row)
-            .collect())
-    }
-
-    pub async fn report(&self, params: Params) -> Result<Value> {
-        let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into();
-        let (rows, sections): (Vec<Row>, Vec<String>) = match params.pressure {
-            true => self
-                .rows(params, PRESSURE, name, |report, kernel, row| {
-                    report.html_section(kernel, row)
-                })
-                .await?
-                .into_iter()
-                .unzip(),
-            false => {
-                self.rows(params, LENSES, name, |_, _, _| String::new()).await?.into_iter().unzip()
-            }
-        };
-        let (table, provenance) = (table::table(&rows, None), table::provenance(&rows));
-        let text = format!(
-            "{}\n{provenance}\n",
-            anstream::adapter::strip_str(&crate::cli::output::table(
-                &table.cells,
-                table.word_columns
-            ))
-        );
-        Ok(
-            json!({ "text": text, "html": html::page(&table.cells, table.word_columns, &provenance, &sections) }),
-        )
-    }
-
-    pub async fn isa(&self, params: IsaParams) -> Result<Value> {
-        isa::answer(&self.state, params).await
-    }
-
-    pub async fn line_isa(&self, params: Params) -> Result<Value> {
-        let (state, document) =
-            (self.state.clone(), open_document(&self.state, &params.text_document.uri)?);
-        let figures = figures_on(&state, &document, params.gpu, LENSES, None).await?;
-        blocking(move || {
-            let report = figures.report(&state);
-            let line = report.analysed.focus.range(report.analysed.focus.line_range(params.position.unwrap_or_default().line));
-            let mut users = figures.exact().filter(|kernel| report.may_hold(kernel, &line)).map(|kernel| (kernel, report.instructions_in(kernel, &line)));
-            let found = users.find(|(_, lines)| !lines.is_empty());
-            found.map_or(Value::Null, |(kernel, lines)| {
-                json!({ "kernel": kernel.name, "gpu": report.gpu.name, "instructions": lines.iter().map(|line| &line.text).collect_vec() })
-            })
-        })
-        .await
-    }
-
-    pub async fn pressure(&self, params: Params) -> Result<Value> {
-        let (state, document) =
-            (self.state.clone(), open_document(&self.state, &params.text_document.uri)?);
-        let figures = figures_on(&state, &document, params.gpu, PRESSURE, None).await?;
-        blocking(move || {
-            let report = figures.report(&state);
-            let focus = &report.analysed.focus;
-            let lines = hints::by_line(&report, &figures, &focus.range(0..focus.text.len() as u32));
-            let lines = lines.into_iter().filter(|(_, own)| own.is_measured()).map(|(line, own)| json!({ "line": line, "vgprs": own.live_vgprs, "sgprs": own.live_sgprs, "costs": own.costs }));
-            let named = figures.kernels.iter().find(|(kernel, _)| Some(&kernel.name) == params.kernel.as_ref());
-            let peak = named.or_else(|| isa::kernel_at(&state, &report, &figures, params.position)).and_then(|(kernel, _)| {
-                let lines = report.lines(kernel, &full_path);
-                let highest = lines.iter().max_by_key(|own| (own.live_vgprs, own.instructions))?;
-                Some(json!({ "kernel": kernel.name, "vgprs": highest.live_vgprs, "location": state.locations([&highest.range]).pop() }))
+    blocking(move || {
+        let mut sheet = Sheet::default();
+        for figures in &all {
+            let wanted = figures.kernels.iter().filter(|kernel| {
+                params.choice.kernel.as_ref().is_none_or(|name| *name == kernel.name)
             });
-            json!({ "version": figures.snapshot.version, "lines": lines.collect_vec(), "peak": peak })
-        })
-        .await
-    }
-
-    pub async fn explain(&self, params: ExplainParams) -> Result<Option<MarkupContent>> {
-        Ok(Some(isa::explanation(&params.instruction))
-            .filter(|markup| !markup.0.is_empty())
-            .map(|markup| hover::content(&self.state, &markup)))
-    }
-
-    pub async fn status(&self, params: Params) -> Result<Value> {
-        let (state, document) =
-            (&self.state, open_document(&self.state, &params.text_document.uri)?);
-        let mut changed = document.changed.subscribe();
-        loop {
-            changed.mark_unchanged();
-            let snapshot = state.analysed(&document).await?;
-            if !params.wait || state.is_ready(&document, &snapshot) {
-                return Ok(state.status(&document, &snapshot));
-            }
-            let _ = changed.changed().await;
+            sheet.add(&figures.report(), wanted, params.pressure, &spell, |report, kernel, row| {
+                if has_charts { report.html_section(kernel, row) } else { String::new() }
+            });
         }
-    }
+        sheet.in_order()
+    })
+    .await
+}
 
-    pub async fn choices(&self, params: Params) -> Result<Option<Value>> {
-        const MOST_INCLUDERS: usize = 200;
-        read(&self.state, &params.text_document.uri, Extent::Unbounded, |reading| {
-            let includers = reading.state.project.includers(&reading.analysed.focus.path);
-            Some(json!({
-                "gpus": processors().iter().rev().map(crate::cli::gpus::describe).collect_vec(),
-                "variants": reading.analysed.settings.variants,
-                "includers": includers.iter().take(MOST_INCLUDERS).filter_map(|path| reading.state.uri_of(path)).collect_vec(),
-            }))
+pub async fn stats(state: &Arc<State>, params: Params) -> Result<Value> {
+    Ok(json!(sheet(state, params, full_path, false).await?.rows))
+}
+
+pub async fn report(state: &Arc<State>, params: Params) -> Result<Value> {
+    let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into();
+    let has_charts = params.pressure;
+    let sheet = sheet(state, params, name, has_charts).await?;
+    let table = sheet.table(None);
+    let text =
+        format!("{}\n{}\n", text::aligned(&table.cells, table.word_columns), sheet.provenance());
+    Ok(json!({ "text": text, "html": sheet.html(None) }))
+}
+
+async fn figures_for(state: &Arc<State>, params: &Params, detail: Detail) -> Result<GpuFigures> {
+    let choice = Choice { kernel: None, ..params.choice.clone() };
+    figures(state, &state.open_document(&params.text_document.uri)?, &choice, detail).await
+}
+
+pub async fn line_isa(state: &Arc<State>, params: Params) -> Result<Value> {
+    let figures = figures_for(state, &params, Detail::LINES).await?;
+    blocking(move || {
+        let (report, focus) = (figures.report(), figures.snapshot.source());
+        let line = focus.range(focus.line_range(params.position.unwrap_or_default().line));
+        figures.instructions_in(&line).map_or(Value::Null, |(kernel, marked, lines)| {
+            let instructions = lines.iter().map(|line| &line.text).collect_vec();
+            json!({ "kernel": kernel.name, "gpu": report.gpu.name, "state": marked.state(), "instructions": instructions })
         })
-        .await
-    }
+    })
+    .await
+}
+
+pub async fn pressure(state: &Arc<State>, params: Params) -> Result<Value> {
+    let (editor, figures) =
+        (state.editor.clone(), figures_for(state, &params, Detail::PRESSURE).await?);
+    blocking(move || {
+        let focus = figures.snapshot.source();
+        let lines = figures.by_line(&focus.range(0..focus.text.len() as u32)).into_iter();
+        let lines = lines.filter(|(_, (live, _))| live.is_measured()).map(|(line, (live, marked))| {
+            json!({ "line": line, "vgprs": live.live_vgprs, "sgprs": live.live_sgprs, "costs": live.costs, "state": marked.state() })
+        });
+        let offset = editor.abilities().encoding.offset(focus, params.position.unwrap_or_default());
+        let named = figures.kernels.iter().find(|kernel| Some(&kernel.name) == params.choice.kernel.as_ref());
+        let peak = named.or_else(|| figures.kernel_at(offset)).and_then(|kernel| {
+            let lines = figures.report().lines(kernel.figures.current()?, &full_path);
+            let highest = lines.iter().filter(|line| line.is_measured()).max_by_key(|line| (line.live_vgprs, line.instructions))?;
+            let location = editor.locations([&highest.range]).pop();
+            Some(json!({ "kernel": kernel.name, "vgprs": highest.live_vgprs, "location": location, "state": kernel.figures.state() }))
+        });
+        json!({ "version": figures.snapshot.version, "lines": lines.collect_vec(), "peak": peak })
+    })
+    .await
+}
+
+pub fn explain(state: &State, params: &ExplainParams) -> Option<MarkupContent> {
+    let markup = Some(explanation(&params.instruction)).filter(|markup| !markup.0.is_empty())?;
+    Some(hover::content(state, &markup))
+}
+
+pub async fn status(state: &State, params: Params) -> Result<Value> {
+    let document = state.open_document(&params.text_document.uri)?;
+    let status = state.workspace.reader(&document).status(params.choice.wait == Some(true)).await;
+    Ok(state.editor.status(&document, &status.map_err(|why| interrupted(&document, why))?))
+}
+
+pub async fn choices(state: &Arc<State>, params: Params) -> Result<Option<Value>> {
+    const MOST_INCLUDERS: usize = 200;
+    read(state, &params.text_document.uri, Extent::Unbounded, |reading| {
+        let includers = reading.state.workspace.project.includers(&reading.analysis.focus.path);
+        let includers = includers
+            .iter()
+            .take(MOST_INCLUDERS)
+            .filter_map(|path| reading.state.editor.uri_of(path));
+        Some(json!({
+            "gpus": processors().iter().rev().map(gpus::describe).collect_vec(),
+            "variants": reading.analysis.settings.variants,
+            "includers": includers.collect_vec(),
+        }))
+    })
+    .await
+}
+
+/// For each URI, whether an OpenCL program includes that file.
+pub async fn included(state: &State, params: IncludedParams) -> Result<Vec<bool>> {
+    let workspace = state.workspace.clone();
+    let is_included =
+        move |uri: &Uri| real_path(uri).is_some_and(|path| workspace.is_included(&path));
+    blocking(move || params.uris.iter().map(is_included).collect()).await
 }

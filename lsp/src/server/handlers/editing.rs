@@ -8,7 +8,7 @@ use tower_lsp_server::ls_types::*;
 use wavelens_analysis::ide::{self, CompletionKind};
 
 use super::{Extent, read_at};
-use crate::server::capabilities::Abilities;
+use crate::server::protocol::capabilities::Abilities;
 use crate::server::state::State;
 
 pub async fn completion(
@@ -21,7 +21,7 @@ pub async fn completion(
         params.text_document_position,
         |_| Extent::Nearby,
         move |reading, offset| {
-            let found = reading.view.complete(offset, &reading.state.project.view());
+            let found = reading.view.complete(offset, &reading.state.workspace.project.view());
             // `>`, `<` and `/` are operators too, after which nobody wants a list.
             let before = reading.view.source().line_before(offset);
             let is_operator = before.ends_with(['>', '<', '/', '"'])

@@ -1,17 +1,14 @@
 //! Inlay hints: the names of parameters, and each line's live registers and costs.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use itertools::Itertools;
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::*;
+use wavelens_codegen::Detail;
 
-use super::{Extent, Reading, read};
-use crate::report::Report;
-use crate::report::lines::LineFigures;
-use crate::server::figures::{Figures, PRESSURE};
+use super::{Extent, Reading, await_figures, read};
 use crate::server::state::State;
 
 pub async fn inlay_hints(
@@ -20,7 +17,7 @@ pub async fn inlay_hints(
 ) -> Result<Option<Vec<InlayHint>>> {
     let (uri, range) = (params.text_document.uri, params.range);
     let shows_pressure =
-        |reading: &Reading| reading.analysed.settings.get(|own| own.pressure_hints).unwrap_or(true);
+        |reading: &Reading| reading.analysis.settings.get(|own| own.pressure_hints).unwrap_or(true);
     // A client that cannot be told to ask again gets one chance.
     if !state.abilities().refreshes_hints
         && let Some(document) = read(state, &uri, Extent::Nearby, move |reading| {
@@ -28,11 +25,11 @@ pub async fn inlay_hints(
         })
         .await?
     {
-        state.await_figures(&document, PRESSURE, Duration::from_secs(10)).await;
+        await_figures(state, &document, Detail::PRESSURE, Duration::from_secs(10)).await;
     }
     read(state, &uri, Extent::File, move |reading| {
         let mut hints = Vec::new();
-        if reading.analysed.settings.get(|own| own.parameter_hints).unwrap_or(true) {
+        if reading.analysis.settings.get(|own| own.parameter_hints).unwrap_or(true) {
             let (source, encoding) = (reading.view.source(), reading.state.abilities().encoding);
             let names = reading.view.parameter_hints(encoding.offsets(source, range));
             hints.extend(names.iter().map(|own| {
@@ -44,7 +41,6 @@ pub async fn inlay_hints(
             }));
         }
         if shows_pressure(&reading) {
-            reading.state.request_build(reading.document, reading.snapshot, 0, PRESSURE, false);
             hints.extend(pressure_hints(&reading, range));
         }
         Some(hints)
@@ -66,45 +62,24 @@ fn hint(position: Position, label: String, kind: Option<InlayHintKind>) -> Inlay
     }
 }
 
-/// For each line of the focus, the figures of the kernel that has the most live VGPRs there.
-pub(super) fn by_line(
-    report: &Report,
-    figures: &Figures,
-    within: &wavelens_analysis::source::FileRange,
-) -> BTreeMap<u32, LineFigures> {
-    let kernels = figures
-        .exact()
-        .filter(|kernel| kernel.pressure.is_some() && report.may_hold(kernel, within));
-    let (mut known, mut lines) = (figures.snapshot.lines.lock(), Vec::new());
-    for kernel in kernels {
-        let index =
-            known.iter().position(|(own, _)| Arc::ptr_eq(own, kernel)).unwrap_or_else(|| {
-                known.push((kernel.clone(), report.lines(kernel, &|_| String::new())));
-                known.len() - 1
-            });
-        lines.extend(known[index].1.iter().filter(|own| within.contains(&own.range)).cloned());
-    }
-    lines.into_iter().sorted_by_key(|own| own.live_vgprs).map(|own| (own.line - 1, own)).collect()
-}
-
 fn pressure_hints(reading: &Reading, range: Range) -> Vec<InlayHint> {
-    let figures = reading.state.known_figures(reading.document, reading.snapshot, 0, PRESSURE);
-    if figures.kernels.is_empty() {
-        return Vec::new();
-    }
+    let reader = reading.state.workspace.reader(reading.document);
+    reader.keep_pressure(reading.snapshot);
     let (source, encoding) = (reading.view.source(), reading.state.abilities().encoding);
     let within = source
         .range(source.line_range(range.start.line).start..source.line_range(range.end.line).end);
-    let describe = |(line, own): (u32, LineFigures)| {
-        let live = format!("VGPR {}, SGPR {}", own.live_vgprs, own.live_sgprs);
-        let label = own
+    let figures = reader.figures(reading.snapshot, 0);
+    let lines = figures.by_line(&within).into_iter();
+    let lines = lines.filter(|(_, (live, _))| live.is_measured() || !live.costs.is_empty());
+    let hints = lines.map(|(line, (live, marked))| {
+        let registers = live
             .is_measured()
-            .then_some(live)
+            .then(|| format!("VGPR {}, SGPR {}", live.live_vgprs, live.live_sgprs));
+        let mut parts = registers
             .into_iter()
-            .chain(own.costs.iter().map(ToString::to_string))
-            .join(" · ");
-        hint(encoding.position(source, source.line_range(line).end), label, None)
-    };
-    let lines = by_line(&figures.report(reading.state), &figures, &within).into_iter();
-    lines.filter(|(_, own)| own.is_measured() || !own.costs.is_empty()).map(describe).collect()
+            .chain(live.costs.iter().map(ToString::to_string))
+            .chain(marked.mark());
+        hint(encoding.position(source, source.line_range(line).end), parts.join(" · "), None)
+    });
+    hints.collect()
 }

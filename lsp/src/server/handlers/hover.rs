@@ -7,12 +7,14 @@ use itertools::Itertools;
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::*;
 use wavelens_analysis::ide::{Markup, portability};
+use wavelens_analysis::source::FileRange;
 use wavelens_codegen::cost::Mix;
+use wavelens_codegen::{Detail, Enqueue};
+use wavelens_driver::report::details::{comparison, excerpt};
+use wavelens_driver::report::isa_document::explanation;
+use wavelens_driver::report::provenance;
 
-use super::{Extent, Reading, isa, read_at};
-use crate::config::Settings;
-use crate::report::details::{comparison, excerpt};
-use crate::server::figures::LENSES;
+use super::{Extent, Reading, await_figures, read_at};
 use crate::server::state::State;
 
 /// How long a hover on a kernel waits for its figures.
@@ -21,8 +23,8 @@ const PATIENCE: Duration = Duration::from_secs(3);
 pub async fn hover(state: &Arc<State>, at: TextDocumentPositionParams) -> Result<Option<Hover>> {
     let Some(document) = state.document(&at.text_document.uri) else { return Ok(None) };
     let source = document.current().source().clone();
-    let found = match state.exports.listings.contains_key(&source.path) {
-        true => Some((None, isa::explanation(source.line_text(at.position.line)), false)),
+    let found = match state.editor.exports.listings.contains_key(&source.path) {
+        true => Some((None, explanation(source.line_text(at.position.line)), false)),
         false => {
             read_at(state, at.clone(), Extent::Hover, |reading, offset| {
                 Some(compose(&reading, offset))
@@ -32,7 +34,7 @@ pub async fn hover(state: &Arc<State>, at: TextDocumentPositionParams) -> Result
     };
     let found = match found {
         Some((.., true)) => {
-            state.await_figures(&document, LENSES, PATIENCE).await;
+            await_figures(state, &document, Detail::LINES, PATIENCE).await;
             read_at(state, at, Extent::Hover, |reading, offset| Some(compose(&reading, offset)))
                 .await?
         }
@@ -61,14 +63,9 @@ fn compose(reading: &Reading, offset: u32) -> (Option<Range>, Markup, bool) {
         .unwrap_or_default();
     let kernel = reading.view.kernel_at(offset);
     let statement = reading.view.statement_at(offset).filter(|_| kernel.is_none());
-    let is_built = |slot: &crate::server::results::Slot| slot.finished == reading.snapshot.revision;
-    let is_compiling = !reading
-        .document
-        .results
-        .lock()
-        .slots
-        .get(&(reading.analysed.program.profile.gpus[0].name.clone(), LENSES))
-        .is_some_and(is_built);
+    let run = reading.document.run(&reading.state.workspace.project, reading.snapshot);
+    let is_compiling =
+        !run.has_built(0, if kernel.is_some() { Detail::NONE } else { Detail::LINES });
     let wants_more =
         is_compiling && (kernel.is_some() || statement.is_some() && markup.0.is_empty());
     if let Some(name) = kernel {
@@ -84,72 +81,55 @@ fn compose(reading: &Reading, offset: u32) -> (Option<Range>, Markup, bool) {
 
 fn add_kernel(reading: &Reading, name: &str, markup: &mut Markup) {
     const MOST_GPUS: usize = 12;
-    let (state, chosen) = (reading.state, reading.analysed.program.profile.gpus.len());
-    let all = (0..chosen.min(MOST_GPUS))
-        .map(|gpu| state.known_figures(reading.document, reading.snapshot, gpu, LENSES))
-        .collect_vec();
-    let compiled = all
-        .iter()
-        .filter_map(|figures| {
-            Some((figures.report(state), figures.exact().find(|kernel| kernel.name == name)?))
-        })
-        .collect_vec();
-    let Some((report, kernel)) = compiled.first() else { return };
-    markup.0.push(comparison(
-        &compiled.iter().map(|(report, kernel)| (report, &***kernel)).collect_vec(),
-    ));
-    report.details(kernel, markup);
-    markup.0.push(excerpt(&kernel.listing.instructions().collect_vec(), 10));
-    markup.text(report.provenance());
+    let (reader, chosen) = (
+        reading.state.workspace.reader(reading.document),
+        reading.analysis.program.profile.gpus.len(),
+    );
+    let all =
+        (0..chosen.min(MOST_GPUS)).map(|gpu| reader.figures(reading.snapshot, gpu)).collect_vec();
+    let columns =
+        all.iter().map(|figures| (figures.report(), figures.named(name).figures)).collect_vec();
+    markup.0.push(comparison(&columns));
+    if chosen > MOST_GPUS {
+        markup.text(format!("Compare GPUs shows the other {}.", chosen - MOST_GPUS));
+    }
+    if let Some((report, kernel)) =
+        columns.iter().find_map(|(report, figures)| Some((report, figures.current()?)))
+    {
+        report.details(kernel, markup);
+        markup.0.push(excerpt(&kernel.listing.instructions().collect_vec(), 10));
+        markup.text(provenance(kernel));
+    }
 }
 
 fn add_portability(reading: &Reading, name: &str, markup: &mut Markup) {
-    let project = &reading.state.project;
-    let everywhere = reading.snapshot.everywhere.get_or_init(|| {
-        let mut subject = reading.snapshot.subject.with(Settings {
-            gpus: "all".to_owned().try_into().into_iter().collect(),
-            ..Settings::default()
-        });
-        (subject.includer, subject.active_gpu) =
-            (Some(reading.analysed.program.main.path.clone()), None);
-        project.analyse(&subject)
-    });
+    let project = &reading.state.workspace.project;
+    let everywhere = reading.snapshot.analyse_everywhere(project);
     if let Some((runs_on, reasons)) =
-        portability(&everywhere.program, everywhere.own_diagnostics(project), name)
+        portability(&everywhere.program, everywhere.rule_diagnostics(project), name)
     {
         markup.text([format!("Runs on {runs_on}.")].into_iter().chain(reasons).join("\n"));
     }
 }
 
-fn add_statement(
-    reading: &Reading,
-    offset: u32,
-    statement: &wavelens_analysis::source::FileRange,
-    markup: &mut Markup,
-) {
-    let figures = reading.state.known_figures(reading.document, reading.snapshot, 0, LENSES);
-    let report = figures.report(reading.state);
-    let cursor = reading.view.source().range(offset..offset);
-    let is_called_here = |enqueue: &wavelens_codegen::Enqueue| {
-        report.call_range(enqueue).is_some_and(|call| call.contains(&cursor))
-    };
-    if let Some(block) = figures.exact().find(|kernel| {
+fn add_statement(reading: &Reading, offset: u32, statement: &FileRange, markup: &mut Markup) {
+    let figures = reading.state.workspace.reader(reading.document).figures(reading.snapshot, 0);
+    let (report, cursor) = (figures.report(), reading.view.source().range(offset..offset));
+    let is_called_here =
+        |enqueue: &Enqueue| report.call_range(enqueue).is_some_and(|call| call.contains(&cursor));
+    let block = figures.current().find(|(kernel, _)| {
         kernel.enqueues.iter().any(is_called_here)
             || kernel.is_block() && report.range(kernel).contains(&cursor)
-    }) {
-        markup.text(format!("{}: {}", block.name, report.lens(block, None)));
-        return report.details(block, markup);
-    }
-    let mut users = figures
-        .exact()
-        .filter(|kernel| report.may_hold(kernel, statement))
-        .map(|kernel| (kernel, report.instructions_in(kernel, statement)));
-    if let Some((kernel, lines)) = users.find(|(_, lines)| !lines.is_empty()) {
+    });
+    if let Some((block, marked)) = block {
+        markup.text(format!("{}: {}", block.name, report.lens(marked, None)));
+        report.details(block, markup);
+    } else if let Some((kernel, marked, lines)) = figures.instructions_in(statement) {
+        let mark = marked.mark().map(|mark| format!(" ({mark})")).unwrap_or_default();
+        let mix = Mix::of(lines.iter().copied());
         markup.text(format!(
-            "This statement in {} on {}: {}.",
-            kernel.name,
-            report.gpu.name,
-            Mix::of(lines.iter().copied())
+            "This statement in {} on {}{mark}: {mix}.",
+            kernel.name, report.gpu.name
         ));
         markup.0.push(excerpt(&lines, 16));
     }

@@ -2,46 +2,49 @@
 
 pub mod actions;
 pub mod commands;
-mod custom;
+pub mod custom;
 pub mod editing;
+mod figures;
 pub mod formatting;
 pub mod hints;
 pub mod hover;
-mod included;
-mod isa;
+pub mod isa;
 pub mod lenses;
 pub mod navigation;
 pub mod rename;
 pub mod symbols;
 pub mod tokens;
+mod workspace_edit;
 
-use std::fmt::Display;
 use std::sync::Arc;
+use std::time::Duration;
 
 pub use commands::COMMANDS;
 pub use tokens::{TOKEN_MODIFIERS, TOKEN_TYPES};
-use tower_lsp_server::jsonrpc::{Error, ErrorCode, Result};
+use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::{Position, Range, TextDocumentPositionParams, Uri};
 use wavelens_analysis::ide::FileView;
 use wavelens_analysis::source::{FileRange, SourceFile};
+use wavelens_codegen::Detail;
+use wavelens_driver::pipeline::Snapshot;
+use wavelens_driver::project::Analysis;
+use wavelens_driver::workspace::{Document, Until};
 
-use super::document::{Document, Snapshot};
+use super::protocol::{blocking, refusal};
 use super::state::State;
-use crate::project::Analysed;
 
-/// A request that was understood, and cannot be met.
-pub fn refusal(reason: impl Display) -> Error {
-    const REQUEST_FAILED: i64 = -32803;
-    Error {
-        code: ErrorCode::ServerError(REQUEST_FAILED),
-        message: reason.to_string().into(),
-        data: None,
+/// Waits for the active GPU's reference build, but no longer than `patience`.
+async fn await_figures(
+    state: &State,
+    document: &Arc<Document>,
+    detail: Detail,
+    patience: Duration,
+) {
+    let reader = state.workspace.reader(document);
+    if !patience.is_zero() {
+        let _ =
+            tokio::time::timeout(patience, reader.figures_when(Until::Built, None, detail)).await;
     }
-}
-
-/// Runs `work` off the thread that reads edits.
-pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(|_| super::fault())
 }
 
 /// As `blocking`, except for work that would take less time than the change of threads does.
@@ -74,7 +77,7 @@ pub struct Reading<'a> {
     pub state: &'a Arc<State>,
     pub document: &'a Arc<Document>,
     pub snapshot: &'a Arc<Snapshot>,
-    pub analysed: &'a Analysed,
+    pub analysis: &'a Analysis,
     pub view: FileView<'a>,
 }
 
@@ -84,12 +87,12 @@ impl<'a> Reading<'a> {
         document: &'a Arc<Document>,
         snapshot: &'a Arc<Snapshot>,
     ) -> Option<Self> {
-        let analysed = state.is_program(snapshot).then(|| snapshot.analyse(&state.project))?;
-        let view = analysed
+        let analysis = document.is_program().then(|| snapshot.analyse(&state.workspace.project))?;
+        let view = analysis
             .program
-            .view(&analysed.focus.path)
-            .filter(|_| !analysed.settings.is_excluded)?;
-        Some(Self { state, document, snapshot, analysed, view })
+            .view(&analysis.focus.path)
+            .filter(|_| !analysis.settings.is_excluded)?;
+        Some(Self { state, document, snapshot, analysis, view })
     }
 
     fn is_quick(&self, extent: Extent) -> bool {
@@ -122,7 +125,7 @@ pub async fn read<T: Send + 'static>(
 ) -> Result<Option<T>> {
     let Some(document) = state.document(uri) else { return Ok(None) };
     let (state, snapshot) = (state.clone(), document.current());
-    let is_quick = snapshot.analysed.get().is_some()
+    let is_quick = snapshot.analysis().is_some()
         && Reading::new(&state, &document, &snapshot)
             .is_none_or(|reading| reading.is_quick(extent));
     run(is_quick, move || answer(Reading::new(&state, &document, &snapshot)?)).await

@@ -10,8 +10,9 @@ use wavelens_analysis::semantic::Usage;
 use wavelens_analysis::source::FileRange;
 
 use super::{Extent, blocking, read, read_at, symbols};
-use crate::project::{Analysed, canonical};
 use crate::server::state::State;
+use wavelens_driver::disk::canonical;
+use wavelens_driver::project::Analysis;
 
 type Target = Option<GotoDefinitionResponse>;
 
@@ -24,7 +25,9 @@ pub async fn go(
         state,
         at,
         |_| Extent::Nearby,
-        move |reading, offset| Some(reading.state.locations(&find(reading.view, offset)).into()),
+        move |reading, offset| {
+            Some(reading.state.editor.locations(&find(reading.view, offset)).into())
+        },
     )
     .await
 }
@@ -33,15 +36,18 @@ pub async fn definition(state: &Arc<State>, at: TextDocumentPositionParams) -> R
     let path = state
         .document(&at.text_document.uri)
         .map(|document| document.current().source().path.clone());
-    if let Some(listing) = path.and_then(|path| state.exports.listings.get(&path)) {
-        return Ok(listing.1.get(at.position.line as usize).cloned().flatten().map(Into::into));
+    if let Some(listing) = path.and_then(|path| state.editor.exports.listings.get(&path)) {
+        return Ok(listing.get(at.position.line as usize).cloned().flatten().map(Into::into));
     }
     read_at(state, at, Extent::Uses, |reading, offset| {
         let (view, state) = (reading.view, reading.state);
         // A function that this program only declares may be defined in a file that it is linked with.
         let undefined = view.entity_at(offset).filter(|_| view.is_only_declared(offset));
         let elsewhere = undefined.map(|entity| {
-            state.search(reading.analysed, view, &entity, |view| view.references(&entity))
+            state
+                .workspace
+                .search()
+                .uses(reading.analysis, view, &entity, |view| view.references(&entity))
         });
         let elsewhere = elsewhere
             .into_iter()
@@ -52,6 +58,7 @@ pub async fn definition(state: &Arc<State>, at: TextDocumentPositionParams) -> R
             .collect_vec();
         Some(
             state
+                .editor
                 .locations(&if elsewhere.is_empty() { view.definition(offset) } else { elsewhere })
                 .into(),
         )
@@ -67,7 +74,7 @@ pub async fn references(
         let (state, entity) = (reading.state, reading.view.entity_at(offset)?);
         let locations = |view: FileView| {
             let found = view.references(&entity);
-            state.locations(
+            state.editor.locations(
                 found
                     .iter()
                     .filter(|own| {
@@ -78,7 +85,9 @@ pub async fn references(
         };
         Some(
             state
-                .search(reading.analysed, reading.view, &entity, locations)
+                .workspace
+                .search()
+                .uses(reading.analysis, reading.view, &entity, locations)
                 .into_iter()
                 .flatten()
                 .unique()
@@ -120,7 +129,7 @@ pub async fn links(state: &Arc<State>, uri: &Uri) -> Result<Option<Vec<DocumentL
     read(state, uri, Extent::Nearby, |reading| {
         let link = |(range, target): (FileRange, FileRange)| DocumentLink {
             range: reading.range(&range),
-            target: reading.state.uri(&target.file),
+            target: reading.state.editor.uri(&target.file),
             tooltip: None,
             data: None,
         };
@@ -133,7 +142,7 @@ fn hierarchy_item(state: &State, item: CallItem) -> Option<CallHierarchyItem> {
     let encoding = state.abilities().encoding;
     Some(CallHierarchyItem {
         kind: symbols::kind(state, item.kind),
-        uri: state.uri(&item.range.file)?,
+        uri: state.editor.uri(&item.range.file)?,
         range: encoding.range(&item.range),
         selection_range: encoding.range(&item.name_range),
         name: item.name,
@@ -162,7 +171,7 @@ pub async fn call_item(
 async fn calls(
     state: &Arc<State>,
     item: CallHierarchyItem,
-    find: fn(&State, &Analysed, FileView, u32) -> Vec<Calls>,
+    find: fn(&State, &Analysis, FileView, u32) -> Vec<Calls>,
 ) -> Result<Vec<(CallHierarchyItem, Vec<Range>)>> {
     let state = state.clone();
     blocking(move || {
@@ -170,8 +179,8 @@ async fn calls(
         let open =
             state.document(&item.uri).map(|document| document.current().source().path.clone());
         let path = open.or_else(|| Some(canonical(&item.uri.to_file_path()?))).unwrap_or_default();
-        let found = state.with_file(&path, |analysed, view| {
-            find(&state, analysed, view, encoding.offset(view.source(), item.selection_range.start))
+        let found = state.workspace.search().with_file(&path, |analysis, view| {
+            find(&state, analysis, view, encoding.offset(view.source(), item.selection_range.start))
         });
         let convert = |calls: Calls| {
             Some((
@@ -188,10 +197,12 @@ pub async fn incoming_calls(
     state: &Arc<State>,
     item: CallHierarchyItem,
 ) -> Result<Option<Vec<CallHierarchyIncomingCall>>> {
-    let callers = calls(state, item, |state, analysed, view, offset| {
+    let callers = calls(state, item, |state, analysis, view, offset| {
         match (view.block_parent(offset), view.function_entity_at(offset)) {
             (None, Some(entity)) => state
-                .search(analysed, view, &entity, |view| view.calls_to(&entity))
+                .workspace
+                .search()
+                .uses(analysis, view, &entity, |view| view.calls_to(&entity))
                 .into_iter()
                 .flatten()
                 .collect(),

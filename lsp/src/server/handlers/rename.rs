@@ -7,11 +7,9 @@ use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::*;
 use wavelens_analysis::diagnostic::Edit;
 
-use super::{Extent, Reading, read_at, refusal};
-use crate::editing::Workspace;
-use crate::server::outbox::Message;
+use super::{Extent, Reading, read_at, refusal, workspace_edit};
+use crate::server::protocol::outbox::Message;
 use crate::server::state::State;
-use crate::server::workspace_edit;
 
 pub async fn prepare(
     state: &Arc<State>,
@@ -47,24 +45,18 @@ fn rename_at(
 ) -> std::result::Result<WorkspaceEdit, String> {
     let (state, target) = (reading.state, reading.view.prepare_rename(offset)?);
     let ranges = if target.entity.is_shared() {
-        let open = state.all_documents().into_iter().filter(|document| document.is_opencl);
-        let workspace = Workspace {
-            project: &state.project,
-            open_programs: open.map(|document| document.current().source().path.clone()).collect(),
-            subject_of: &|named, source| state.subject(named, source),
-        };
-        workspace.rename(&reading.snapshot.subject, offset, name)?
+        state.workspace.search().rename(reading.snapshot, offset, name)?
     } else {
         reading.view.rename(&target.entity, name)?
     };
     let edits = ranges.into_iter().map(|range| Edit { range, text: name.into() }).collect_vec();
-    let edit = workspace_edit::convert(state, &edits, &reading.analysed.focus.path)?;
+    let edit = workspace_edit::convert(state, &edits, &reading.analysis.focus.path)?;
     if target.is_kernel {
         let old = target.entity.name;
         let warning = format!(
             "Host programs look kernels up by name: change \"{old}\" to \"{name}\" where yours calls clCreateKernel."
         );
-        state.outbox.send(Message::Show(MessageType::WARNING, warning));
+        state.editor.outbox.send(Message::Show(MessageType::WARNING, warning));
     }
     Ok(edit)
 }

@@ -6,12 +6,11 @@ use std::time::Duration;
 use itertools::Itertools;
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::*;
-use wavelens_analysis::ide::{self, Outline, match_quality};
+use wavelens_analysis::ide::{self, Outline};
 
 use super::{Extent, Reading, read, run};
-use crate::server::document::Document;
-use crate::server::index::Indexed;
 use crate::server::state::State;
+use wavelens_driver::workspace::Indexed;
 
 pub(super) fn kind(state: &State, kind: ide::SymbolKind) -> SymbolKind {
     use ide::SymbolKind::*;
@@ -29,7 +28,8 @@ pub(super) fn kind(state: &State, kind: ide::SymbolKind) -> SymbolKind {
 
 #[expect(deprecated, reason = "the protocol's type has the field")]
 fn flat(state: &State, uri: Uri, symbol: &Indexed) -> SymbolInformation {
-    let location = Location::new(uri, symbol.range);
+    let position = |(line, column)| Position::new(line, column);
+    let location = Location::new(uri, Range::new(position(symbol.start), position(symbol.end)));
     SymbolInformation {
         name: symbol.name.into(),
         kind: kind(state, symbol.kind),
@@ -66,7 +66,9 @@ pub async fn in_document(state: &Arc<State>, uri: Uri) -> Result<Option<Document
             false => DocumentSymbolResponse::Flat(
                 reading
                     .state
-                    .symbols_of(reading.analysed)
+                    .workspace
+                    .index
+                    .symbols_of(reading.analysis)
                     .iter()
                     .map(|own| flat(reading.state, uri.clone(), own))
                     .collect(),
@@ -80,65 +82,19 @@ pub async fn in_workspace(
     state: &Arc<State>,
     query: String,
 ) -> Result<Option<WorkspaceSymbolResponse>> {
-    const MOST_SYMBOLS: usize = 100;
     // A small workspace is worth a short wait; a large one answers from what it has.
     let indexed = async {
-        while state.index.is_busy() {
+        while state.workspace.index.is_busy() {
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
     };
     let _ = tokio::time::timeout(Duration::from_secs(1), indexed).await;
-    let is_listed = |document: &Arc<Document>| document.current().symbols.get().is_some();
-    let is_quick = state.index.files.len() <= 100 && state.all_documents().iter().all(is_listed);
-    let state = state.clone();
+    let (is_quick, state) = (state.workspace.search().has_few_symbols(), state.clone());
     run(is_quick, move || {
-        let open = state
-            .all_documents()
-            .into_iter()
-            .map(|document| document.current())
-            .filter(|snapshot| state.is_program(snapshot))
-            .collect_vec();
-        let mut found = Vec::new();
-        let mut consider = |path: &std::path::Path, symbols: &[Indexed]| {
-            let path: std::cell::LazyCell<Arc<std::path::Path>, _> =
-                std::cell::LazyCell::new(|| path.into());
-            for symbol in symbols {
-                found.extend(match_quality(&query, symbol.name).map(|quality| {
-                    (
-                        (
-                            quality,
-                            !symbol.is_definition,
-                            symbol.name.len(),
-                            symbol.name,
-                            path.clone(),
-                        ),
-                        symbol.clone(),
-                    )
-                }));
-            }
-        };
-        for snapshot in &open {
-            consider(
-                &snapshot.source().path,
-                snapshot.symbols.get_or_init(|| state.symbols_of(snapshot.analyse(&state.project))),
-            );
-        }
-        let is_open = |path: &std::path::Path| {
-            open.iter().any(|snapshot| snapshot.source().path.as_os_str() == path.as_os_str())
-        };
-        state
-            .index
-            .files
-            .iter()
-            .filter(|entry| !is_open(entry.key()))
-            .for_each(|entry| consider(entry.key(), &entry.symbols));
-        let best = found.into_iter().k_smallest_by(MOST_SYMBOLS, |a, b| a.0.cmp(&b.0));
-        Some(WorkspaceSymbolResponse::Flat(
-            best.filter_map(|((.., path), symbol)| {
-                Some(flat(&state, state.uri_of(&path)?, &symbol))
-            })
-            .collect(),
-        ))
+        let best = state.workspace.search().symbols(&query).into_iter();
+        let converted = best
+            .filter_map(|(path, symbol)| Some(flat(&state, state.editor.uri_of(&path)?, &symbol)));
+        Some(WorkspaceSymbolResponse::Flat(converted.collect()))
     })
     .await
 }

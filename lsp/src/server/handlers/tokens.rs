@@ -7,9 +7,10 @@ use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::*;
 
 use super::{Extent, is_small, read, run};
-use crate::config::FILE_NAME;
-use crate::server::document::Document;
+use crate::server::buffer::Buffer;
 use crate::server::state::State;
+use wavelens_analysis::source::SourceFile;
+use wavelens_driver::workspace::DocumentKind;
 
 /// In the order of `HighlightKind`, and then the type for inactive lines.
 pub const TOKEN_TYPES: [&str; 13] = [
@@ -95,15 +96,17 @@ pub async fn semantic(
     .await
 }
 
-fn is_code(document: &Arc<Document>) -> bool {
-    !document.named.ends_with(FILE_NAME)
+fn code(state: &State, uri: &Uri) -> Option<(Arc<SourceFile>, Arc<Buffer>)> {
+    let document =
+        state.document(uri).filter(|document| document.kind != DocumentKind::Settings)?;
+    Some((document.current().source().clone(), state.buffer(&document)?))
 }
 
 pub async fn folds(state: &Arc<State>, uri: &Uri) -> Result<Option<Vec<FoldingRange>>> {
-    let Some(document) = state.document(uri).filter(is_code) else { return Ok(None) };
-    let (source, most) = (document.current().source().clone(), state.abilities().most_folds);
+    let Some((source, buffer)) = code(state, uri) else { return Ok(None) };
+    let most = state.abilities().most_folds;
     run(is_small(&source), move || {
-        let folds = document
+        let folds = buffer
             .with_syntax(&source, |tree| tree.folds(&source))
             .into_iter()
             .take(most.unwrap_or(usize::MAX));
@@ -127,14 +130,14 @@ pub async fn selections(
 ) -> Result<Option<Vec<SelectionRange>>> {
     /// JSON readers, and the destructor, recurse once for each level.
     const MOST_LEVELS: usize = 64;
-    let Some(document) = state.document(&params.text_document.uri).filter(is_code) else {
+    let Some((source, buffer)) = code(state, &params.text_document.uri) else {
         return Ok(None);
     };
-    let (source, encoding) = (document.current().source().clone(), state.abilities().encoding);
-    run(is_small(&source) || document.is_parsed(), move || {
+    let encoding = state.abilities().encoding;
+    run(is_small(&source) || buffer.is_parsed(), move || {
         let chain =
             |position: &Position| {
-                let ranges = document.with_syntax(&source, |tree| {
+                let ranges = buffer.with_syntax(&source, |tree| {
                     tree.selections(&source, encoding.offset(&source, *position))
                 });
                 let link = |parent: Option<SelectionRange>, range| {

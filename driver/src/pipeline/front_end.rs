@@ -1,0 +1,94 @@
+//! The step that gets the compiler's diagnostics, without making code.
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use wavelens_analysis::Program;
+use wavelens_analysis::diagnostic::Diagnostic;
+use wavelens_analysis::gpu::GpuSet;
+use wavelens_codegen::{Detail, Failure, Scope};
+
+use super::run::{Run, warning};
+
+/// Below this many tokens, leaving bodies out saves less than a second run costs.
+const WORTH_SKIPPING: u32 = 8000;
+
+/// In a large program, checks the edited functions by themselves. Returns whether it did.
+pub fn check_edited(run: Run) -> bool {
+    let (analysis, unit) = (run.analysis(), run.analysis().program.active());
+    let Some(known) = run.ledger(|ledger| ledger.checked_items.clone()) else { return false };
+    let is_edited = |item: u32| {
+        !known.contains(&unit.item(item).hash(&unit.expanded))
+            && unit.expanded.source(unit.item_span(item).file).path == analysis.focus.path
+    };
+    let kept = (0..unit.globals.items.len()).map(is_edited).collect_vec();
+    let skipped = unit.functions().filter(|function| !kept[function.item as usize]);
+    let skipped = skipped.map(|function| unit.item(function.item).tokens);
+    let is_worthwhile = skipped.map(|tokens| tokens.end - tokens.start).sum::<u32>()
+        > WORTH_SKIPPING
+        && kept.contains(&true)
+        && unit.profile.options.cpp_standard.is_none();
+    let groups = groups(&analysis.program, analysis.compilable(run.project));
+    let Some(&group) = groups.first().filter(|group| is_worthwhile && group.contains(0)) else {
+        return false;
+    };
+    let edited = kept.iter().positions(|kept| *kept);
+    let edited =
+        edited.map(|item| unit.expanded.resolve(unit.item_span(item as u32))).collect_vec();
+    let is_inside = |found: &Diagnostic| edited.iter().any(|item| item.contains(&found.range));
+    // A failure is met again, and reported, by the pass over the whole.
+    let Ok(found) = diagnose(run, group, Scope::Only(&kept)) else { return false };
+    run.ledger(|ledger| {
+        ledger.front_end.retain(|old| old.gpus != group || !is_inside(old));
+        ledger.front_end.extend(found.into_iter().filter(is_inside));
+    });
+    true
+}
+
+/// Checks the whole program on each GPU for which that has not been done.
+pub fn check(run: Run, scope: Scope) {
+    let (analysis, unit) = (run.analysis(), run.analysis().program.active());
+    let Some(checked) = run.ledger(|ledger| ledger.checked) else { return };
+    let groups = groups(&analysis.program, analysis.compilable(run.project) - checked);
+    let on_group = |group: &GpuSet| (*group, diagnose(run, *group, scope));
+    // An editor's passes share the cores with its previews, and must not wait for a pool.
+    let outcomes: Vec<_> = match run.project.files.can_change() {
+        true => groups.iter().map(on_group).collect(),
+        false => groups.par_iter().map(on_group).collect(),
+    };
+    if run.snapshot.cancel.is_cancelled() {
+        return;
+    }
+    let items = unit.globals.items.iter().map(|item| item.hash(&unit.expanded)).collect();
+    run.ledger(|ledger| {
+        ledger.front_end.retain(|old| !(old.gpus & checked).is_empty());
+        for (group, outcome) in outcomes {
+            match outcome {
+                Ok(found) => ledger.front_end.extend(found),
+                Err(failure) => {
+                    ledger.front_end.extend(warning(&failure, analysis.program.start(), group));
+                    ledger.front_end_failures.push((group, failure));
+                }
+            }
+        }
+        (ledger.checked, ledger.checked_items) = (analysis.program.profile.gpus.all(), items);
+    });
+}
+
+fn diagnose(run: Run, group: GpuSet, scope: Scope) -> Result<Vec<Diagnostic>, Failure> {
+    let unsaved = if run.analysis().may_read_more() { run.unsaved() } else { Vec::new() };
+    let request = run.snapshot.build_request(run.project, group.first(), Detail::NONE, &unsaved);
+    run.project.compiler().diagnose(&request, group, scope)
+}
+
+/// Splits `gpus` into groups for which the front end says the same.
+fn groups(program: &Program, gpus: GpuSet) -> Vec<GpuSet> {
+    let (chosen, standard) = (&program.profile.gpus, program.profile.options.standard);
+    let key = |gpu: &usize| {
+        let has = |name| chosen[*gpu].defines(name, standard);
+        let class = program.unit_of(*gpu).expanded.class;
+        (class, has("cl_khr_byte_addressable_store"), has("__opencl_c_pipes"))
+    };
+    let groups = gpus.indices().into_grouping_map_by(key);
+    let groups = groups.fold(GpuSet::NONE, |group, _, gpu| group | GpuSet::only(gpu));
+    groups.into_values().sorted_by_key(|group| group.first()).collect()
+}

@@ -1,0 +1,145 @@
+//! One file, analysed within its program, and the diagnostics of all stages merged for it.
+
+use std::sync::{Arc, OnceLock};
+
+use itertools::Itertools;
+use wavelens_analysis::Program;
+use wavelens_analysis::diagnostic::{self, Diagnostic, Note, Severity};
+use wavelens_analysis::gpu::GpuSet;
+use wavelens_analysis::rules::compiler::{COMPILER_CRASH, CONFIGURATION, INCOMPLETE_LIBRARIES};
+use wavelens_analysis::rules::overlap;
+use wavelens_analysis::source::{FileRange, SourceFile};
+use wavelens_analysis::token::FileId;
+
+use super::{AnalysisRequest, Project};
+use crate::settings::Resolved;
+
+pub struct Analysis {
+    pub program: Program,
+    pub settings: Resolved,
+    pub focus: Arc<SourceFile>,
+    rule_diagnostics: OnceLock<Vec<Diagnostic>>,
+}
+
+impl Analysis {
+    pub(super) fn new(program: Program, settings: Resolved, request: &AnalysisRequest) -> Self {
+        Self { program, settings, focus: request.focus.clone(), rule_diagnostics: OnceLock::new() }
+    }
+
+    pub fn is_main(&self) -> bool {
+        self.program.main.path == self.focus.path
+    }
+
+    /// The analysis's diagnostics, before the user's levels and comments apply.
+    pub fn rule_diagnostics(&self, project: &Project) -> &[Diagnostic] {
+        self.rule_diagnostics.get_or_init(|| match self.settings.is_excluded {
+            true => Vec::new(),
+            false => {
+                let refusals = self.settings.refusals.iter().map(|text| Diagnostic {
+                    severity: Severity::Warning,
+                    ..CONFIGURATION.at(
+                        self.program.start(),
+                        self.program.profile.gpus.all(),
+                        &**text,
+                    )
+                });
+                let found = self.program.diagnostics(&self.focus.path, &project.view());
+                found.into_iter().chain(refusals).collect()
+            }
+        })
+    }
+
+    /// Whether the file makes no sense by itself: it has no kernel, or lacks declarations.
+    pub(super) fn is_fragment(&self, project: &Project) -> bool {
+        let unit = self.program.active();
+        let lacks = |own: &Diagnostic| own.missing.is_some() || own.code == "error-directive";
+        !unit.kernels().any(|kernel| unit.item_span(kernel.item).file == FileId::MAIN)
+            || self.rule_diagnostics(project).iter().any(lacks)
+    }
+
+    /// The GPUs that are worth compiling for.
+    pub fn compilable(&self, project: &Project) -> GpuSet {
+        match self.settings.is_excluded {
+            true => GpuSet::NONE,
+            false => {
+                self.program.profile.gpus.all()
+                    - overlap::unfit_for_compiler(self.rule_diagnostics(project))
+            }
+        }
+    }
+
+    /// The fault, switched off or not, that makes a compile on this GPU pointless.
+    pub fn blocker(&self, project: &Project, gpu: usize) -> Option<&Diagnostic> {
+        let blocks = |found: &&Diagnostic| {
+            overlap::unfit_for_compiler(std::slice::from_ref(found)).contains(gpu)
+        };
+        self.rule_diagnostics(project).iter().find(blocks)
+    }
+
+    /// In C++ the compiler takes branches, and so includes, that the analysis does not.
+    pub fn may_read_more(&self) -> bool {
+        self.program.profile.options.cpp_standard.is_some()
+    }
+
+    /// Ours and the compilers' together, as the user has them set.
+    pub fn diagnostics(
+        &self,
+        project: &Project,
+        compilers: impl IntoIterator<Item = Diagnostic>,
+    ) -> Vec<Diagnostic> {
+        let own = self.rule_diagnostics(project);
+        let all =
+            own.iter().cloned().chain(overlap::without_repeats(own, diagnostic::merge(compilers)));
+        let blocks =
+            |own: &Diagnostic| !overlap::unfit_for_compiler(std::slice::from_ref(own)).is_empty();
+        let concerns_focus = |own: &Diagnostic| {
+            self.is_main() || self.entry_point(&own.range).is_some() || blocks(own)
+        };
+        diagnostic::merge(all.filter(concerns_focus).filter_map(|own| self.settings.adjust(own)))
+    }
+
+    /// The range itself if it is in the focus, or else the include there that leads to it.
+    pub fn entry_point(&self, range: &FileRange) -> Option<FileRange> {
+        let is_inside = range.file.path == self.focus.path;
+        is_inside
+            .then(|| range.clone())
+            .or_else(|| self.program.include_leading_to(&range.file.path, &self.focus.path))
+    }
+
+    /// For an editor, which shows one file: the errors of each include become one on its line.
+    pub fn gather_in_focus(&self, diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+        const MOST_NOTES: usize = 20;
+        let (mut inside, outside): (Vec<_>, Vec<_>) =
+            diagnostics.into_iter().partition(|own| own.range.file.path == self.focus.path);
+        // These are no errors, but they cost the file its figures.
+        let costs_figures =
+            |code: &str| [COMPILER_CRASH.code, INCOMPLETE_LIBRARIES.code].contains(&code);
+        let errors = outside
+            .into_iter()
+            .filter(|found| found.severity == Severity::Error || costs_figures(&found.code));
+        let errors = errors.sorted_by_key(|found| found.severity);
+        let entry = |own: &Diagnostic| {
+            self.entry_point(&own.range).map_or((0, 0), |range| (range.start, range.end))
+        };
+        for ((start, end), mut group) in
+            errors.into_group_map_by(entry).into_iter().sorted_by_key(|(place, _)| *place)
+        {
+            let note = |own: &Diagnostic| Note {
+                message: own.text(&self.program.profile.gpus),
+                range: own.range.clone(),
+            };
+            let notes = group.iter().take(MOST_NOTES).map(note).collect_vec();
+            let (mut first, more) = (group.swap_remove(0), group.len());
+            let more = if more > 0 { format!(" (and {more} more)") } else { String::new() };
+            first.message.fault = format!(
+                "in {}:{}{more}: {}",
+                first.range.file.name(),
+                first.range.line() + 1,
+                first.message.fault
+            );
+            first.notes.splice(0..0, notes);
+            inside.push(Diagnostic { range: self.focus.range(start..end), ..first });
+        }
+        inside
+    }
+}

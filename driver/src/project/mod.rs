@@ -1,0 +1,169 @@
+//! What the server and the command line share: a file's settings, its context and its analysis.
+
+mod analysis;
+mod context_fixes;
+mod kernel_sections;
+mod lookups;
+mod request;
+mod tree;
+mod view;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use analysis::Analysis;
+pub use context_fixes::declaring_files;
+use parking_lot::RwLock;
+pub use request::AnalysisRequest;
+pub use tree::Tree;
+use view::View;
+use wavelens_analysis::gpu::Gpus;
+use wavelens_analysis::source::{SourceFile, Sources};
+use wavelens_analysis::{Cache, Profile, Program};
+use wavelens_codegen::Compiler;
+
+use crate::disk::{Era, Files, canonical};
+use crate::settings::{Resolved, SettingsFile, SettingsFiles};
+
+pub struct Project {
+    pub files: Files,
+    configs: SettingsFiles,
+    /// The folders that the user works in.
+    pub folders: RwLock<Vec<PathBuf>>,
+    trees: dashmap::DashMap<PathBuf, Arc<Tree>>,
+    cache: Arc<Cache>,
+    compiler: Option<Arc<dyn Compiler>>,
+}
+
+impl Project {
+    /// One that only analyses.
+    pub fn new(files: Files, cache_bytes: u64) -> Self {
+        let (configs, folders, trees, compiler) = Default::default();
+        Self { files, configs, folders, trees, cache: Cache::new(cache_bytes), compiler }
+    }
+
+    pub fn with_compiler(self, compiler: Arc<dyn Compiler>) -> Self {
+        Self { compiler: Some(compiler), ..self }
+    }
+
+    pub(crate) fn compiler(&self) -> &dyn Compiler {
+        self.compiler.as_deref().expect("a project that is compiled was given a compiler")
+    }
+
+    pub fn view(&self) -> View<'_> {
+        View { project: self, request: None }
+    }
+
+    /// Whether the files that `request` was analysed with are unchanged.
+    pub fn is_current(&self, request: &AnalysisRequest) -> bool {
+        let has_same_head = !matches!(&request.era, Era::Committed(head) if !head.is_current());
+        has_same_head && request.lookups.are_current(&request.focus.path, &self.files, &request.era)
+    }
+
+    pub fn config(&self, file: &Path) -> Option<Arc<SettingsFile>> {
+        self.view().config(file)
+    }
+
+    /// The folder of the project that `file` is in.
+    pub fn root(&self, file: &Path) -> PathBuf {
+        self.view().root(file)
+    }
+
+    pub fn tree(&self, root: &Path) -> Arc<Tree> {
+        self.trees.entry(root.into()).or_insert_with(|| Arc::new(Tree::new(root))).clone()
+    }
+
+    /// Forgets which files exist and what they include, after a change on disk.
+    pub fn forget_trees(&self) {
+        self.trees.clear();
+    }
+
+    /// Analyses a file as a program by itself or, where it is only a part, within a whole one.
+    pub fn analyse(&self, request: &AnalysisRequest) -> Analysis {
+        let AnalysisRequest { focus, includer, layers, .. } = request;
+        let view = View { project: self, request: Some(request) };
+        let settings = view.settings(&focus.path, layers);
+        let within = |main: &PathBuf| {
+            let source = view.read(main).filter(|source| source.path != focus.path)?;
+            let settings = view.settings(&source.path, layers);
+            let program = self.program(source, &settings, request);
+            program
+                .active()
+                .expanded
+                .file_id(&focus.path)
+                .is_some()
+                .then(|| Analysis::new(program, settings, request))
+        };
+        if let Some(analysis) = includer.as_ref().or(settings.program.last()).and_then(within) {
+            return analysis;
+        }
+        let alone =
+            Analysis::new(self.program(focus.clone(), &settings, request), settings, request);
+        let tree = self.tree(&view.root(&focus.path));
+        let is_whole = || tree.is_known_to_stand_alone(&focus.path) || !alone.is_fragment(self);
+        if includer.is_some() || alone.settings.is_excluded || is_whole() {
+            return alone;
+        }
+        const MOST_TRIED: usize = 6;
+        tree.programs_including(&focus.path)
+            .iter()
+            .take(MOST_TRIED)
+            .find_map(within)
+            .unwrap_or(alone)
+    }
+
+    /// The programs that may include `file`, the likeliest first.
+    pub fn includers(&self, file: &Path) -> Vec<PathBuf> {
+        self.tree(&self.root(file)).programs_including(file)
+    }
+
+    /// Whether some other program may include `file`, or have it as a prelude.
+    pub fn is_part(&self, file: &Path) -> bool {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        self.config(file).is_some_and(|config| config.source.text.contains(&*name))
+            || self.tree(&self.root(file)).is_included(file)
+    }
+
+    fn program(
+        &self,
+        main: Arc<SourceFile>,
+        settings: &Resolved,
+        request: &AnalysisRequest,
+    ) -> Program {
+        let mut profile = settings.profile.clone();
+        if let Some(active) = &request.active_gpu {
+            let names: Vec<&String> = [active]
+                .into_iter()
+                .chain(profile.gpus.iter().map(|gpu| &gpu.name).filter(|_| settings.names_gpus()))
+                .collect();
+            let gpus = Gpus::choose(&names).unwrap_or_default();
+            Arc::make_mut(&mut profile).gpus = gpus;
+        }
+        if main.path.extension().is_some_and(|own| own == "clcpp")
+            && profile.options.cpp_standard.is_none()
+        {
+            Arc::make_mut(&mut profile).options.extend(&["-cl-std=CLC++"], Path::new(""));
+        }
+        let is_main =
+            |(name, folder): &(String, PathBuf)| canonical(&folder.join(name)) == main.path;
+        // A prelude that is opened by itself follows only those before it.
+        if let Some(own) = profile.options.preludes.iter().position(is_main) {
+            Arc::<Profile>::make_mut(&mut profile).options.preludes.truncate(own);
+        }
+        for earlier in settings.program.iter().take_while(|file| **file != main.path) {
+            Arc::make_mut(&mut profile)
+                .options
+                .preludes
+                .push((earlier.to_string_lossy().into(), PathBuf::new()));
+        }
+        if let Some(folder) = &request.named_in {
+            Arc::make_mut(&mut profile).options.include_folders.insert(0, folder.clone());
+        }
+        Program::analyse(
+            main,
+            profile,
+            &View { project: self, request: Some(request) },
+            &self.cache,
+        )
+    }
+}

@@ -1,0 +1,65 @@
+//! One text to analyse, and all that its analysis depends on beyond the files.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use wavelens_analysis::source::SourceFile;
+
+use super::lookups::Lookups;
+use crate::disk::{Era, Head, canonical};
+use crate::settings::{GpuName, Layer, Settings};
+
+#[derive(Clone)]
+pub struct AnalysisRequest {
+    /// The file that the user asked about.
+    pub focus: Arc<SourceFile>,
+    /// The folder that it was named in, if a link leads from there to `focus`.
+    pub named_in: Option<PathBuf>,
+    /// The editor's settings, or the command line's.
+    pub layers: Vec<Layer>,
+    /// The file to analyse it within; `None` to have one chosen.
+    pub includer: Option<PathBuf>,
+    /// A GPU to put before the chosen ones.
+    pub active_gpu: Option<String>,
+    /// Which version of the other files is read.
+    pub era: Era,
+    pub lookups: Arc<Lookups>,
+}
+
+impl AnalysisRequest {
+    /// `path` is the file as it was named.
+    pub fn new(path: &Path, focus: Arc<SourceFile>, layers: Vec<Layer>) -> Self {
+        let named_in = path
+            .parent()
+            .map(canonical)
+            .filter(|folder| Some(folder.as_path()) != focus.path.parent());
+        let (includer, active_gpu, era, lookups) = Default::default();
+        Self { focus, named_in, layers, includer, active_gpu, era, lookups }
+    }
+
+    /// The same text with settings that outrank all others.
+    pub fn with(&self, settings: Settings) -> Self {
+        let mut request = self.clone();
+        request.layers.push(Layer { settings: Arc::new(settings), folder: PathBuf::new() });
+        request
+    }
+
+    /// With only these GPUs chosen.
+    pub fn on(&self, gpus: GpuName) -> Self {
+        Self { active_gpu: None, ..self.with(Settings { gpus: vec![gpus], ..Settings::default() }) }
+    }
+
+    /// With every file looked up anew.
+    pub fn afresh(&self) -> Self {
+        Self { lookups: Arc::default(), ..self.clone() }
+    }
+
+    /// The whole project as it is in `head`.
+    pub fn committed(&self, head: Arc<Head>) -> Result<Self> {
+        let path = &self.focus.path;
+        let focus =
+            head.read(path)?.with_context(|| format!("{} is not in git's HEAD", path.display()))?;
+        Ok(Self { focus, era: Era::Committed(head), ..self.afresh() })
+    }
+}

@@ -1,0 +1,85 @@
+//! Figures that a user saved to compare with later. Every later release must read this format.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use wavelens_analysis::gpu::Gpus;
+
+use super::Row;
+use crate::disk::Stream;
+use crate::disk::{read_text, replace_file};
+
+const FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub struct BaselineFile {
+    wavelens_baseline: u32,
+    kernels: Vec<Saved>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Saved {
+    pub file: String,
+    pub kernel: String,
+    pub gpu: String,
+    pub variant: Option<String>,
+    pub vgprs: u32,
+    pub agprs: u32,
+    pub sgprs: u32,
+    pub vgpr_spills: u32,
+    pub sgpr_spills: u32,
+    pub scratch_bytes: u32,
+    pub lds_bytes: u32,
+    pub occupancy: Option<u32>,
+    pub compiler: String,
+}
+
+impl BaselineFile {
+    pub fn read(path: &Path) -> Result<Self> {
+        let read = || -> Result<Self> {
+            let baseline: Self = serde_json::from_str(&read_text(path)?)?;
+            ensure!(
+                baseline.wavelens_baseline <= FORMAT,
+                "its format, {}, needs a newer Wavelens",
+                baseline.wavelens_baseline
+            );
+            Ok(baseline)
+        };
+        read().with_context(|| format!("cannot read the baseline {}", path.display()))
+    }
+
+    /// Replaces a file only if it is a baseline. A pipe or a terminal is written into.
+    pub fn save(rows: &[Row], path: &Path) -> Result<()> {
+        let stream = Stream::at(path);
+        if stream.is_none() && path.metadata().is_ok_and(|old| old.len() > 0) {
+            Self::read(path).context("it is left as it is")?;
+        }
+        let write = || -> Result<()> {
+            let kernels = serde_json::from_value(serde_json::to_value(rows)?)?;
+            let text =
+                serde_json::to_string_pretty(&Self { wavelens_baseline: FORMAT, kernels })? + "\n";
+            match stream {
+                Some(stream) => Ok(stream.write(path, &text)?),
+                None => Ok(replace_file(path, &text)?),
+            }
+        };
+        write().with_context(|| format!("cannot write the baseline {}", path.display()))
+    }
+
+    /// The same kernel, also where its file is now spelt from another folder.
+    pub fn find(&self, row: &Row) -> Option<&Saved> {
+        // 0.1 named a chip, such as Polaris, by the processor that it shares with others.
+        let chip = Gpus::choose(&[&row.gpu]).ok().map(|gpus| gpus[0].processor.name);
+        let has_own_name = self.kernels.iter().any(|saved| saved.gpu == row.gpu);
+        let gpu = chip.filter(|_| !has_own_name && !row.gpu.contains(':')).unwrap_or(&row.gpu);
+        let is_same = |saved: &&Saved| {
+            (&saved.kernel, &*saved.gpu, &saved.variant) == (&row.kernel, gpu, &row.variant)
+        };
+        let same = || self.kernels.iter().filter(is_same);
+        let name = |file: &str| Path::new(file).file_name().map(ToOwned::to_owned);
+        same()
+            .find(|own| own.file == row.file)
+            .or_else(|| same().find(|own| name(&own.file) == name(&row.file)))
+    }
+}

@@ -1,0 +1,104 @@
+//! What is said about compiled kernels, once for the editor and the command line.
+
+pub mod baseline_file;
+mod basis;
+mod budget;
+pub mod details;
+mod enqueue;
+pub mod gpus;
+pub mod html;
+pub mod isa_document;
+mod lens;
+pub mod lines;
+mod row;
+pub mod sheet;
+pub mod table;
+pub mod text;
+
+use std::path::Path;
+
+pub use lens::Lens;
+pub use row::{MissingRow, Row};
+use wavelens_analysis::anchor::Places;
+use wavelens_analysis::gpu::Gpu;
+use wavelens_analysis::source::FileRange;
+use wavelens_codegen::occupancy::{Launch, Model, Occupancy};
+use wavelens_codegen::{Argument, Kernel};
+
+use crate::figures::KernelFigures;
+use crate::project::Analysis;
+
+/// A program on one GPU, against which that GPU's kernels are read.
+pub struct Report<'a> {
+    pub analysis: &'a Analysis,
+    pub gpu: &'a Gpu,
+    pub places: Places<'a>,
+    /// What tells this build from others of the same file.
+    pub variant: Option<String>,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(analysis: &'a Analysis, gpu: usize) -> Self {
+        let places = Places::new(analysis.program.unit_of(gpu));
+        Self {
+            analysis,
+            gpu: &analysis.program.profile.gpus[gpu],
+            places,
+            variant: analysis.settings.variant.clone(),
+        }
+    }
+
+    /// Where a kernel is written, whether or not it has figures.
+    pub fn place(&self, kernel: &KernelFigures) -> FileRange {
+        let unit = self.places.unit;
+        let written = unit.kernels().find(|written| written.decl.name_text() == kernel.name);
+        let range = written.map(|written| unit.name_range(written.decl));
+        let range = range.or_else(|| kernel.figures.latest()?.range(&self.places));
+        range.unwrap_or_else(|| self.analysis.program.start())
+    }
+
+    pub fn range(&self, kernel: &Kernel) -> FileRange {
+        kernel.range(&self.places).unwrap_or_else(|| self.analysis.program.start())
+    }
+
+    /// Whether the kernel belongs in a report on the focus: a header has only its own.
+    pub fn is_shown(&self, kernel: &KernelFigures) -> bool {
+        self.analysis.is_main() && self.analysis.settings.program.is_empty()
+            || self.is_focus(&self.place(kernel).file.path)
+    }
+
+    pub fn is_focus(&self, path: &Path) -> bool {
+        path.as_os_str() == self.analysis.focus.path.as_os_str()
+    }
+
+    /// The launch that the settings give, without a size that the kernel cannot be launched with.
+    pub fn launch(&self, kernel: &Kernel, has_local_arguments: bool) -> Launch {
+        let launch = self.analysis.settings.launch(&kernel.name, has_local_arguments);
+        let work_items = launch.work_items.filter(|size| *size <= kernel.resources.most_work_items);
+        Launch { work_items, ..launch }
+    }
+
+    pub fn model(&self, kernel: &Kernel) -> Option<Model> {
+        let launch = self.launch(kernel, kernel.arguments.iter().any(Argument::is_local));
+        Model::new(self.gpu, &self.analysis.program.profile.options, &kernel.resources, launch)
+    }
+
+    pub fn occupancy(&self, kernel: &Kernel) -> Option<Occupancy> {
+        self.model(kernel).map(|model| model.occupancy())
+    }
+}
+
+pub fn provenance(kernel: &Kernel) -> String {
+    format!("{} with {}", kernel.toolchain.compiler, kernel.toolchain.libraries)
+}
+
+/// "free 6 VGPRs for 9", or what limits a kernel that no single saving helps.
+pub fn way_up(occupancy: &Occupancy) -> Option<String> {
+    let limiter = occupancy.limiter.unit();
+    let step =
+        occupancy.next.map(|step| format!("free {} {limiter} for {}", step.free, step.waves));
+    step.or_else(|| {
+        (occupancy.waves < occupancy.most)
+            .then(|| format!("limited by {}", limiter.trim_start_matches("bytes of ")))
+    })
+}

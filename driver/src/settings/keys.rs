@@ -1,0 +1,214 @@
+//! The keys of wavelens.toml, which a client's settings share. Their comments are the schema's text.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use globset::{Glob, GlobBuilder, GlobMatcher};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use wavelens_analysis::gpu::Gpus;
+use wavelens_analysis::{rules, suggest};
+
+/// Settings for Wavelens. Relative paths and patterns start at the folder of this file.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// Processors (gfx1100), target ids (gfx90a:xnack+), products (RX 7900 XTX), families (rdna3) or "all". The first is the active GPU.
+    pub gpus: Vec<GpuName>,
+    /// Options as clBuildProgram takes them, and -include.
+    pub options: Vec<String>,
+    /// Macros that the host defines: "NAME", "NAME=VALUE" or "NAME(x)=VALUE".
+    pub defines: Vec<String>,
+    /// The names of those defines whose values are guesses. Lenses that rest on one say so.
+    pub guessed: Vec<String>,
+    /// Folders to look for includes in.
+    pub include_paths: Vec<String>,
+    /// Files that the host puts before each program, in order.
+    pub preludes: Vec<String>,
+    /// Includes that the host strips, by name; "*.h" is all that end so, and "*" is all.
+    pub ignore_includes: Vec<String>,
+    /// Patterns of files to leave alone.
+    pub exclude: Vec<Pattern>,
+    /// In a `files` section: the patterns of the files that it is for.
+    #[serde(rename = "match")]
+    pub patterns: Vec<Pattern>,
+    /// Settings for only some files. Every section that matches applies, in order.
+    pub files: Vec<Settings>,
+    /// Lists of files that the host joins, in order, into one program.
+    pub programs: Vec<Vec<String>>,
+    /// Named sets of settings to switch between.
+    pub variants: BTreeMap<String, Settings>,
+    /// The variant in use.
+    pub variant: Option<String>,
+    /// A level for each rule's code, or for a warning flag of clang's.
+    pub rules: BTreeMap<RuleCode, Level>,
+    /// The work-items in a group, for occupancy, where the kernel does not require a size.
+    pub work_group_size: Option<NonZeroU32>,
+    /// The bytes that the host passes for a kernel's `local` arguments together, for occupancy.
+    pub local_argument_bytes: Option<u32>,
+    /// Bounds that fail `wavelens check`, and warn in the editor.
+    pub budget: Budget,
+    /// `work_group_size`, `local_argument_bytes` and `budget` for single kernels, by name.
+    pub kernels: BTreeMap<String, Settings>,
+    /// The folder of ROCm's ocml.bc, or of libclc.
+    pub device_libs: Option<PathBuf>,
+    /// The most time that one compile may take, up to 600.
+    pub compile_seconds: Option<NonZeroU32>,
+    /// The most memory that one compile may take, up to 8192.
+    pub compile_megabytes: Option<NonZeroU32>,
+    /// What a lens compares its figures with.
+    pub baseline: Option<BaselineSource>,
+    /// Whether inlay hints show the live registers and the costs of each line.
+    pub pressure_hints: Option<bool>,
+    /// Whether inlay hints show the names of parameters.
+    pub parameter_hints: Option<bool>,
+}
+
+impl Settings {
+    /// These settings, and every section within them.
+    pub fn with_sections(&self) -> Vec<&Self> {
+        let inner = self.files.iter().chain(self.variants.values()).chain(self.kernels.values());
+        [self].into_iter().chain(inner.flat_map(Self::with_sections)).collect()
+    }
+
+    /// Each takes time and memory to compile, and is tried on every file.
+    pub fn check_pattern_count(&self) -> Result<(), String> {
+        const MOST_PATTERNS: usize = 5000;
+        let sections = self.with_sections().into_iter();
+        match sections.map(|section| section.patterns.len() + section.exclude.len()).sum() {
+            ..=MOST_PATTERNS => Ok(()),
+            count => Err(format!("there are {count} patterns, over the limit of {MOST_PATTERNS}")),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Budget {
+    pub max_vgprs: Option<u32>,
+    pub max_sgprs: Option<u32>,
+    /// Spilled registers of both kinds; 0 forbids spills.
+    pub max_spills: Option<u32>,
+    pub max_scratch_bytes: Option<u32>,
+    pub max_lds_bytes: Option<u32>,
+    /// Waves per SIMD.
+    pub min_occupancy: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum BaselineSource {
+    /// The project as it was last saved.
+    #[default]
+    Save,
+    /// The project in git's HEAD.
+    Git,
+    None,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Error,
+    Warning,
+    Info,
+    Hint,
+    Off,
+}
+
+// These check themselves as they are read, so that a mistake is reported where it stands.
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+pub struct GpuName(String);
+
+impl TryFrom<String> for GpuName {
+    type Error = wavelens_analysis::gpu::SelectionError;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        Gpus::choose(&[&name]).map(|_| Self(name))
+    }
+}
+
+impl AsRef<str> for GpuName {
+    fn as_ref(&self) -> &str {
+        &self.0
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+pub struct RuleCode(pub String);
+
+impl TryFrom<String> for RuleCode {
+    type Error = String;
+
+    fn try_from(code: String) -> Result<Self, String> {
+        if code.starts_with("-W") || rules::rule(&code).is_some() {
+            return Ok(Self(code));
+        }
+        let nearest = suggest::nearest(&code, rules::RULES.iter().map(|rule| rule.code));
+        Err(format!(
+            "no rule has the code `{code}`{}",
+            nearest.first().map(|best| format!("; did you mean `{best}`?")).unwrap_or_default()
+        ))
+    }
+}
+
+/// A glob. Without a slash it matches a name in any folder; a folder's match covers its files.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(with = "String")]
+pub struct Pattern {
+    glob: Glob,
+    /// Made at the first use, after the patterns have been counted.
+    matcher: OnceLock<GlobMatcher>,
+}
+
+impl std::fmt::Debug for Pattern {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.glob.glob().fmt(out)
+    }
+}
+
+impl TryFrom<String> for Pattern {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        const MOST_BYTES: usize = 512;
+        const MOST_WILDCARDS: usize = 32;
+        if text.len() > MOST_BYTES || text.matches(['*', '{']).count() > MOST_WILDCARDS {
+            return Err(format!(
+                "a pattern may have {MOST_BYTES} bytes, and {MOST_WILDCARDS} of `*` and `{{`"
+            ));
+        }
+        let text = text.replace('\\', "/");
+        let text = text.trim_end_matches('/');
+        let glob = if text.contains('/') {
+            text.trim_start_matches("./").into()
+        } else {
+            format!("**/{text}")
+        };
+        let glob = GlobBuilder::new(&glob).literal_separator(true).build();
+        Ok(Self { glob: glob.map_err(|error| error.to_string())?, matcher: OnceLock::new() })
+    }
+}
+
+impl Pattern {
+    pub fn matches(&self, relative: &Path) -> bool {
+        let matcher = self.matcher.get_or_init(|| self.glob.compile_matcher());
+        relative.ancestors().any(|path| !path.as_os_str().is_empty() && matcher.is_match(path))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_published_schema_is_current() {
+        let schema =
+            serde_json::to_string_pretty(&schemars::schema_for!(super::Settings)).unwrap() + "\n";
+        expect_test::expect_file!["../../../docs/wavelens.schema.json"].assert_eq(&schema);
+    }
+}

@@ -1,0 +1,142 @@
+//! Diagnostics for a terminal or for JSON: each with its file, line and source.
+
+use std::path::Path;
+
+use annotate_snippets::renderer::DecorStyle;
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use itertools::Itertools;
+use serde::Serialize;
+use wavelens_analysis::diagnostic::{Diagnostic, Severity};
+use wavelens_analysis::gpu::Gpus;
+use wavelens_analysis::source::FileRange;
+use wavelens_driver::report::text::{is_active, printable};
+
+/// A diagnostic with its files spelt and its GPUs named, which no longer needs its program.
+#[derive(Serialize)]
+pub struct PlacedDiagnostic {
+    #[serde(flatten)]
+    pub at: Excerpt,
+    pub severity: Severity,
+    pub code: String,
+    pub message: String,
+    pub gpus: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<PlacedNote>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fixes: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct PlacedNote {
+    #[serde(flatten)]
+    pub at: Excerpt,
+    pub message: String,
+}
+
+/// Lines and columns count from 1, and columns count characters.
+#[derive(Serialize)]
+pub struct Excerpt {
+    pub file: String,
+    pub line: u32,
+    pub column: usize,
+    pub end_line: u32,
+    pub end_column: usize,
+    #[serde(skip)]
+    text: String,
+    #[serde(skip)]
+    span: std::ops::Range<usize>,
+}
+
+impl Excerpt {
+    fn new(range: &FileRange, spell: &dyn Fn(&Path) -> String) -> Self {
+        // A generated file may be one endless line.
+        const MOST_BYTES: usize = 2000;
+        let (file, column) =
+            (&range.file, |offset| range.file.line_before(offset).chars().count() + 1);
+        let (line, start) = (file.line_text(range.line()), file.line_before(range.start).len());
+        let text = if line.len() > MOST_BYTES { "" } else { line };
+        let span = start.min(text.len())..(start + range.text().len()).min(text.len());
+        let (line, end_line) = (range.line() + 1, file.line_of(range.end) + 1);
+        Self {
+            file: spell(&file.path),
+            line,
+            column: column(range.start),
+            end_line,
+            end_column: column(range.end),
+            // The span's offsets must still hold.
+            text: text
+                .chars()
+                .map(
+                    |c| if is_active(c) && c != '\t' { "?".repeat(c.len_utf8()) } else { c.into() },
+                )
+                .collect(),
+            span,
+        }
+    }
+
+    fn snippet(&self, kind: AnnotationKind) -> Snippet<'_, annotate_snippets::Annotation<'_>> {
+        Snippet::source(&self.text)
+            .path(printable(&self.file))
+            .line_start(self.line as usize)
+            .annotation(kind.span(self.span.clone()))
+    }
+}
+
+impl PlacedDiagnostic {
+    pub fn new(diagnostic: Diagnostic, gpus: &Gpus, spell: &dyn Fn(&Path) -> String) -> Self {
+        Self {
+            at: Excerpt::new(&diagnostic.range, spell),
+            severity: diagnostic.severity,
+            message: diagnostic.text(gpus),
+            gpus: gpus.members(diagnostic.gpus).map(|gpu| gpu.name.clone()).collect(),
+            notes: diagnostic
+                .notes
+                .into_iter()
+                .map(|note| PlacedNote {
+                    at: Excerpt::new(&note.range, spell),
+                    message: note.message,
+                })
+                .collect(),
+            fixes: diagnostic.fixes.into_iter().map(|fix| fix.title).collect(),
+            code: diagnostic.code.into(),
+        }
+    }
+
+    pub fn render(&self) -> String {
+        let level = match self.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+            Severity::Info => Level::INFO,
+            Severity::Hint => Level::HELP.with_name("hint"),
+        };
+        let mut main = level
+            .primary_title(printable(&self.message))
+            .id(printable(&self.code))
+            .element(self.at.snippet(AnnotationKind::Primary));
+        let settings = self.fixes.iter().filter(|title| title.contains("wavelens.toml")).take(3);
+        main = main.elements(settings.map(|title| Level::HELP.message(printable(title))));
+        let notes = self.notes.iter().map(|note| {
+            Level::NOTE
+                .primary_title(printable(&note.message))
+                .element(note.at.snippet(AnnotationKind::Context))
+        });
+        let groups: Vec<Group> = [main].into_iter().chain(notes).collect();
+        Renderer::styled().decor_style(DecorStyle::Ascii).render(&groups)
+    }
+}
+
+/// "2 errors and 1 warning".
+pub fn tally(shown: &[PlacedDiagnostic]) -> String {
+    let counts = shown.iter().map(|own| own.severity).sorted().dedup_with_count();
+    let words = counts.map(|(count, severity)| {
+        let name = if severity == Severity::Info {
+            "note".into()
+        } else {
+            format!("{severity:?}").to_lowercase()
+        };
+        format!("{count} {name}{}", if count == 1 { "" } else { "s" })
+    });
+    Some(wavelens_analysis::suggest::list(&words.collect_vec(), "and"))
+        .filter(|text| !text.is_empty())
+        .unwrap_or("no faults".into())
+}
