@@ -9,8 +9,10 @@ use itertools::Itertools;
 use crate::diagnostic::{Change, Diagnostic, Edit};
 use crate::gpu::Gpus;
 use crate::options::BuildOptions;
-use crate::source::MemorySources;
-use crate::{Cache, Profile, Program};
+use crate::preprocess::Profile;
+use crate::program::{Cache, Program};
+use crate::support::Cancellation;
+use crate::text::MemorySources;
 
 pub const MAIN: &str = "/project/main.cl";
 
@@ -39,18 +41,25 @@ impl Fixture {
         }
         let cursor = main.find("$0").unwrap_or(0) as u32;
         let main = sources.add(MAIN, &main.replace("$0", ""));
-        let program = Program::analyse(main, profile(setup), &sources, &Cache::new(1 << 20));
+        let program = Program::analyse(
+            main,
+            profile(setup),
+            &sources,
+            &Cache::new(1 << 20),
+            Cancellation::NEVER,
+        )
+        .unwrap();
         Self { program, sources, cursor }
     }
 
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        self.program.diagnostics(Path::new(MAIN), &self.sources)
+        self.program.diagnostics(Path::new(MAIN), &self.sources, Cancellation::NEVER).unwrap()
     }
 }
 
 pub fn describe(program: &Program, diagnostics: &[Diagnostic]) -> String {
     let line = |d: &Diagnostic| {
-        let (line, text) = (d.range.line() + 1, d.range.text());
+        let (line, text) = (d.range.line().number(), d.range.text());
         format!("{line} «{text}» {:?} {}: {}", d.severity, d.code, d.text(&program.profile.gpus))
     };
     diagnostics.iter().map(line).join("\n")

@@ -4,8 +4,9 @@ use std::sync::{Arc, LazyLock};
 
 use wavelens_analysis::gpu::Gpus;
 use wavelens_analysis::options::{BuildOptions, Standard};
-use wavelens_analysis::source::MemorySources;
-use wavelens_analysis::{Cache, Profile, Program, limits};
+use wavelens_analysis::support::limits;
+use wavelens_analysis::text::MemorySources;
+use wavelens_analysis::{Cache, Profile, Program, uncancelled};
 
 /// One for all inputs, as a server has, so that they do not each pay for the predefined macros.
 static CACHE: LazyLock<Arc<Cache>> = LazyLock::new(|| Cache::new(16 << 20));
@@ -18,7 +19,9 @@ pub fn analyse(text: &str) -> (Program, MemorySources) {
     let options = BuildOptions { standard, ..BuildOptions::default() };
     let gpus = Gpus::choose(&["gfx1100", "cedar"]).expect("these are processors");
     let profile = Arc::new(Profile { gpus, options });
-    (Program::analyse(main, profile, &sources, &CACHE), sources)
+    let program =
+        uncancelled(|cancellation| Program::analyse(main, profile, &sources, &CACHE, cancellation));
+    (program, sources)
 }
 
 /// Repeats each short piece between two `@`, since no input would nest past the limit by chance.

@@ -4,23 +4,23 @@ use itertools::Itertools;
 use wavelens_analysis::builtins;
 use wavelens_analysis::gpu::Processor;
 use wavelens_analysis::options::Standard;
-use wavelens_analysis::semantic::{Signature, Space, Type, TypeKind};
+use wavelens_analysis::text::Symbol;
+use wavelens_analysis::types::{Signature, Space, Type, TypeKind};
 
 #[derive(Clone, Copy)]
 pub struct Call {
-    pub name: &'static str,
+    pub name: Symbol,
     pub signature: &'static Signature,
 }
 
 /// One for each overload that `gpu` has under `standard`, in a fixed order.
 pub fn all(gpu: &Processor, standard: Standard) -> Vec<Call> {
-    let functions = builtins::functions().sorted_by_key(|function| function.name.as_str());
+    let functions = builtins::functions().sorted_by_key(|function| function.name.text());
     let calls = functions.flat_map(|function| {
         let overloads = function.overloads(true).iter();
         let available =
             overloads.filter(|overload| overload.availability.under(standard).contains(gpu));
-        available
-            .map(|overload| Call { name: function.name.as_str(), signature: &overload.signature })
+        available.map(|overload| Call { name: function.name, signature: &overload.signature })
     });
     calls.collect()
 }

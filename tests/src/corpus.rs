@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde::Deserialize;
 use wavelens_analysis::gpu::Gpus;
 use wavelens_analysis::options::BuildOptions;
-use wavelens_analysis::source::{SourceFile, Sources};
-use wavelens_analysis::{Cache, Profile, Program};
+use wavelens_analysis::text::{SourceFile, Sources};
+use wavelens_analysis::{Cache, Cancellation, Profile, Program};
 
 use crate::{Output, repository, wavelens};
 
@@ -118,5 +118,6 @@ pub fn analyse(folder: &Path, file: &str, gpu: &str, words: &[&str]) -> Program 
     let mut options = BuildOptions::default();
     options.extend(words, folder);
     let profile = Arc::new(Profile { gpus: Gpus::choose(&[gpu]).unwrap(), options });
-    Program::analyse(Disk.read(&folder.join(file)).unwrap(), profile, &Disk, &Cache::new(1 << 20))
+    let main = Disk.read(&folder.join(file)).unwrap();
+    Program::analyse(main, profile, &Disk, &Cache::new(1 << 20), Cancellation::NEVER).unwrap()
 }

@@ -22,7 +22,8 @@ pub fn clang(folder: &Path, gpu: &str) -> Command {
 }
 
 pub fn flags(name: &str) -> Vec<String> {
-    let gpu = &Gpus::choose(&[name]).unwrap()[0];
+    let gpus = Gpus::choose(&[name]).unwrap();
+    let gpu = gpus.active();
     let text = format!(
         "-x cl -target {} -mcpu={name} -O3 -D__OPENCL_VERSION__={}",
         gpu.triple(),
@@ -44,7 +45,7 @@ pub fn flags(name: &str) -> Vec<String> {
 
 /// The folder of ROCm's.
 pub fn device_libraries() -> PathBuf {
-    match Libraries::find(&Gpus::default()[0], None) {
+    match Libraries::find(Gpus::default().active(), None) {
         Ok(Libraries::Rocm(folder)) => folder,
         _ => panic!("ROCm's device libraries are not installed; `make tools` installs them"),
     }

@@ -184,7 +184,7 @@ fn compiles_on(clang: &Clang, gpu: &str, builtins: &[Builtin]) -> Result<Vec<Opt
     let offered = |builtin: &Builtin| {
         let mut needed = builtin.features.split_terminator(',');
         builtin.name.contains("amdgcn")
-            && needed.all(|feature| has.iter().any(|own| own == feature))
+            && needed.all(|feature| has.iter().any(|present| present == feature))
     };
     let mut pending = builtins.iter().positions(offered).collect_vec();
     // A builtin fails only if it does with every constant, and with uniform and divergent inputs.

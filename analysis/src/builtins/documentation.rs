@@ -86,8 +86,8 @@ mod tests {
     #[test]
     fn every_overload_of_every_function_has_parameter_names() {
         for function in functions() {
-            let entry = documentation(function.name.as_str())
-                .unwrap_or_else(|| panic!("{}", function.name));
+            let entry =
+                documentation(&function.name.text()).unwrap_or_else(|| panic!("{}", function.name));
             for overload in function.overloads(true) {
                 assert!(
                     entry.parameters(overload.signature.parameters.len()).is_some(),

@@ -4,7 +4,8 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{Function, Overload, documentation};
-use crate::semantic::{Scalar, Space, Type, TypeKind};
+use crate::text::OwnedSymbol;
+use crate::types::{Scalar, Space, Type, TypeKind};
 
 pub struct Form {
     pub result: String,
@@ -21,14 +22,14 @@ fn types(overload: &Overload) -> impl Iterator<Item = Type> {
     [overload.signature.result].into_iter().chain(overload.signature.parameters.iter().copied())
 }
 
-fn lanes(ty: Type) -> Option<(Scalar, u8)> {
-    Some(ty.pointee().unwrap_or(ty)).filter(|own| own.alias.is_none())?.lanes()
+fn element_and_width(ty: Type) -> Option<(Scalar, u8)> {
+    Some(ty.pointee().unwrap_or(ty)).filter(|element| element.alias.is_none())?.element_and_width()
 }
 
 /// The ways to write `ty` when `gentype` is `general`, the most general first.
 fn spellings(ty: Type, general: Option<(Scalar, u8)>, spaces_vary: bool) -> Vec<String> {
     let mut names = Vec::new();
-    if let (Some((scalar, width)), Some(general)) = (lanes(ty), general) {
+    if let (Some((scalar, width)), Some(general)) = (element_and_width(ty), general) {
         let is_twin =
             !scalar.is_float() && (scalar.bytes(), width) == (general.0.bytes(), general.1);
         names.extend(((scalar, width) == general).then(|| "gentype".to_owned()));
@@ -40,11 +41,13 @@ fn spellings(ty: Type, general: Option<(Scalar, u8)>, spaces_vary: bool) -> Vec<
         );
     }
     let spell = |alias: Option<&String>| {
+        let alias = alias.map(|alias| OwnedSymbol::new(alias));
         let rename =
-            |own: Type| alias.map_or(own, |alias| own.named(crate::symbol::Symbol::new(alias)));
+            |plain: Type| alias.as_ref().map_or(plain, |alias| plain.named(alias.symbol()));
         match ty.kind {
             TypeKind::Pointer(to) => {
-                rename(Type { space: if spaces_vary { Space::Unstated } else { to.space }, ..*to })
+                let to = to.get();
+                rename(Type { space: if spaces_vary { Space::Unstated } else { to.space }, ..to })
                     .pointer_to()
                     .to_string()
             }
@@ -55,12 +58,12 @@ fn spellings(ty: Type, general: Option<(Scalar, u8)>, spaces_vary: bool) -> Vec<
 }
 
 impl Function {
-    /// The forms of the overloads for which `shown` holds, the widest first.
-    pub fn forms(&self, wide: bool, shown: impl Fn(&Overload) -> bool) -> Vec<Form> {
+    /// The forms of the overloads for which `is_listed` holds, the widest first.
+    pub fn forms(&self, wide: bool, is_listed: impl Fn(&Overload) -> bool) -> Vec<Form> {
         let overloads = self.overloads(wide);
         let by_count = overloads
             .iter()
-            .positions(shown)
+            .positions(is_listed)
             .into_group_map_by(|index| overloads[*index].signature.parameters.len());
         by_count.into_iter().sorted().flat_map(|(_, group)| self.fold(overloads, group)).collect()
     }
@@ -69,8 +72,9 @@ impl Function {
         let rows = group.iter().map(|index| types(&overloads[*index]).collect_vec()).collect_vec();
         let column = |at: usize| rows.iter().map(move |row| row[at]);
         let width = rows[0].len();
-        let variety =
-            (0..width).map(|at| column(at).filter_map(lanes).unique().count()).collect_vec();
+        let variety = (0..width)
+            .map(|at| column(at).filter_map(element_and_width).unique().count())
+            .collect_vec();
         // A pointer is preferred to a value, a parameter to the result, and an early one to a late one.
         let rank = |at: &usize| (variety[*at], rows[0][*at].pointee().is_some(), *at > 0);
         let key = (0..width).rev().max_by_key(rank).filter(|at| variety[*at] > 1);
@@ -83,8 +87,9 @@ impl Function {
         let mut templates: Vec<(Vec<String>, Vec<usize>)> = Vec::new();
         let mut known = FxHashMap::default();
         for (index, row) in group.iter().zip(&rows) {
-            let general =
-                |at: usize| key.and_then(|key| lanes(row[key])).filter(|_| variety[at] > 1);
+            let general = |at: usize| {
+                key.and_then(|key| element_and_width(row[key])).filter(|_| variety[at] > 1)
+            };
             for template in (0..width)
                 .map(|at| spellings(row[at], general(at), spaces_vary(at)))
                 .multi_cartesian_product()
@@ -97,7 +102,7 @@ impl Function {
             }
         }
 
-        let names = documentation(self.name.as_str())
+        let names = documentation(&self.name.text())
             .and_then(|entry| entry.parameters(width - 1))
             .unwrap_or_default();
         let mut forms = Vec::new();
@@ -123,7 +128,7 @@ impl Function {
             let first = &overloads[members[0]];
             let general = members
                 .iter()
-                .filter_map(|index| lanes(types(&overloads[*index]).nth(key?)?))
+                .filter_map(|index| element_and_width(types(&overloads[*index]).nth(key?)?))
                 .unique()
                 .collect_vec();
             let plain = || {
@@ -187,7 +192,7 @@ mod tests {
     use expect_test::expect;
     use itertools::Itertools;
 
-    use crate::symbol::Symbol;
+    use crate::text::Symbol;
 
     #[test]
     fn overloads_fold_as_in_the_specification() {

@@ -7,14 +7,14 @@ use rustc_hash::FxHashMap;
 use super::signature;
 use crate::gpu::{Availability, Gpu, ProcessorSet, macro_availability, sections};
 use crate::options::Standard;
-use crate::semantic::overload::{Argument, Choice, choose};
-use crate::semantic::{Context, Signature};
-use crate::symbol::Symbol;
+use crate::text::Symbol;
+use crate::types::overload::{Argument, Choice, choose};
+use crate::types::{Signature, Space};
 
 pub struct Function {
     pub name: Symbol,
     groups: Vec<Group>,
-    /// With 32-bit and with 64-bit pointers.
+    /// Its overloads with 32-bit and with 64-bit pointers.
     overloads: [OnceLock<Vec<Overload>>; 2],
 }
 
@@ -55,27 +55,32 @@ impl Function {
     /// The extensions that every overload needs.
     pub fn needs(&self) -> Vec<&'static str> {
         let is_common = |need: &&str| {
-            self.groups.iter().all(|group| group.needs.split(' ').any(|own| own == *need))
+            self.groups.iter().all(|group| group.needs.split(' ').any(|listed| listed == *need))
         };
         self.groups[0].needs.split_whitespace().filter(is_common).collect()
     }
 
     /// Whether the result points to whatever the argument does.
     pub fn returns_its_argument(&self) -> bool {
-        self.name.as_str().starts_with("to_")
+        self.name.text().starts_with("to_")
     }
 
     /// Chooses among the overloads that `gpu` has.
-    pub fn choose_available(&self, arguments: &[Argument], gpu: &Gpu, context: &Context) -> Choice {
-        self.choose_among(arguments, gpu, context, |own| {
-            own.availability.under(context.standard()).contains(gpu)
+    pub fn choose_available(
+        &self,
+        arguments: &[Argument],
+        gpu: &Gpu,
+        standard: Standard,
+    ) -> Choice {
+        self.choose_among(arguments, gpu, standard, |overload| {
+            overload.availability.under(standard).contains(gpu)
         })
     }
 
     /// As `choose_available`; if none fits, among all, so that what is lacking can be named.
-    pub fn choose(&self, arguments: &[Argument], gpu: &Gpu, context: &Context) -> Choice {
-        match self.choose_available(arguments, gpu, context) {
-            Choice::None => self.choose_among(arguments, gpu, context, |_| true),
+    pub fn choose(&self, arguments: &[Argument], gpu: &Gpu, standard: Standard) -> Choice {
+        match self.choose_available(arguments, gpu, standard) {
+            Choice::None => self.choose_among(arguments, gpu, standard, |_| true),
             choice => choice,
         }
     }
@@ -84,17 +89,29 @@ impl Function {
         &self,
         arguments: &[Argument],
         gpu: &Gpu,
-        context: &Context,
+        standard: Standard,
         holds: impl Fn(&Overload) -> bool,
     ) -> Choice {
-        let candidates =
-            self.overloads(context.is_wide()).iter().enumerate().filter(|(_, own)| holds(own));
+        let candidates = self
+            .overloads(gpu.is_amdgcn())
+            .iter()
+            .enumerate()
+            .filter(|(_, overload)| holds(overload));
         choose(
-            candidates.map(|(index, own)| (index, &own.signature)),
+            candidates.map(|(index, overload)| (index, &overload.signature)),
             arguments,
-            context.unstated_space(gpu),
+            unstated_space(gpu, standard),
         )
     }
+}
+
+/// The space that a pointer without one points to on `gpu`.
+pub fn unstated_space(gpu: &Gpu, standard: Standard) -> Space {
+    let generic = match standard {
+        Standard::Cl30 => gpu.defines(GENERIC, Standard::Cl30),
+        standard => standard == Standard::Cl20,
+    };
+    if generic { Space::Generic } else { Space::Private }
 }
 
 /// Functions that clang checks with code of its own, so that its table has no signatures for them.
@@ -134,7 +151,7 @@ const ENQUEUE_FORMS: &str = "int(queue_t,kernel_enqueue_flags_t,ndrange_t,block,
 
 static FUNCTIONS: LazyLock<FxHashMap<Symbol, Function>> = LazyLock::new(|| {
     let mut functions = FxHashMap::default();
-    let mut add = |names: &str, availability: &'static Availability, needs, signatures| {
+    let mut add = |names: &'static str, availability: &'static Availability, needs, signatures| {
         for name in names.split(' ').map(Symbol::new) {
             let empty = || Function { name, groups: Vec::new(), overloads: Default::default() };
             functions.entry(name).or_insert_with(empty).groups.push(Group {

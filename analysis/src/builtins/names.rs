@@ -6,18 +6,18 @@ use rustc_hash::FxHashMap;
 
 use super::signature::arithmetic;
 use crate::gpu::{Availability, ProcessorSet, sections};
-use crate::semantic::{Access, Scalar, Type, TypeKind};
-use crate::symbol::Symbol;
+use crate::text::Symbol;
+use crate::types::{Access, Scalar, Type, TypeKind};
 
 pub struct BuiltinType {
     pub name: Symbol,
     pub availability: Availability,
-    /// With 32-bit and with 64-bit pointers.
+    /// What it stands for with 32-bit and with 64-bit pointers.
     types: [Type; 2],
 }
 
 impl BuiltinType {
-    fn new(text: &str, availability: Availability) -> Self {
+    fn new(text: &'static str, availability: Availability) -> Self {
         let name = Symbol::new(text);
         let alias = |scalars: [Scalar; 2]| scalars.map(|scalar| Type::from(scalar).named(name));
         let types = match text {
@@ -40,7 +40,7 @@ impl BuiltinType {
     }
 }
 
-fn atomic(names: [&str; 2], alias: Symbol) -> [Type; 2] {
+fn atomic(names: [&'static str; 2], alias: Symbol) -> [Type; 2] {
     names.map(|name| Type::from(TypeKind::Opaque(Symbol::new(name))).named(alias))
 }
 
@@ -61,9 +61,9 @@ fn entries(kind: &'static str) -> impl Iterator<Item = (&'static str, Availabili
 
 static TYPES: LazyLock<FxHashMap<Symbol, BuiltinType>> = LazyLock::new(|| {
     let everywhere = Availability::from_fn(|_| ProcessorSet::all());
-    let own = COMPILER_TYPES.split(' ').map(|name| (name, everywhere));
+    let unmodelled = COMPILER_TYPES.split(' ').map(|name| (name, everywhere));
     let absent = MULTISAMPLE_IMAGES.split(' ').map(|name| (name, Availability::default()));
-    let all = own.chain(absent).chain(entries("type "));
+    let all = unmodelled.chain(absent).chain(entries("type "));
     all.map(|(name, on)| (Symbol::new(name), BuiltinType::new(name, on))).collect()
 });
 

@@ -1,21 +1,21 @@
 //! Reads the tables' signatures: `float4(const global float4*,uint)`.
 
 use super::named_type;
-use crate::semantic::{Access, Qualifiers, Scalar, Signature, Space, Type, TypeKind};
-use crate::symbol::Symbol;
+use crate::text::Symbol;
+use crate::types::{Access, Qualifiers, Scalar, Signature, Space, Type, TypeKind};
 
 pub(super) fn parameters(text: &str) -> impl Iterator<Item = &str> {
     let list = text.split_once('(').map_or("", |(_, list)| list.trim_end_matches(')'));
     list.split_terminator(',').filter(|parameter| *parameter != "...")
 }
 
-pub(super) fn parse(text: &str, wide: bool) -> Signature {
+pub(super) fn parse(text: &'static str, wide: bool) -> Signature {
     let result = parse_type(text.split('(').next().unwrap_or_default(), wide);
     let parameters = parameters(text).map(|parameter| parse_type(parameter, wide)).collect();
     Signature { result, parameters, variadic: text.ends_with("...)") }
 }
 
-fn parse_type(text: &str, wide: bool) -> Type {
+fn parse_type(text: &'static str, wide: bool) -> Type {
     let text = text.split('#').next().unwrap_or_default();
     let (front, name) = text.rsplit_once(' ').unwrap_or(("", text));
     let mut ty = base(name.trim_end_matches('*'), wide);
@@ -39,10 +39,10 @@ pub(super) fn arithmetic(name: &str) -> Option<Type> {
     Some(Type::vector(scalar, name[element.len()..].parse().unwrap_or(1)))
 }
 
-fn base(name: &str, wide: bool) -> Type {
+fn base(name: &'static str, wide: bool) -> Type {
     let named = || {
         named_type(Symbol::new(name))
-            .map_or(Type::UNKNOWN.named(Symbol::new(name)), |own| own.ty(wide))
+            .map_or(Type::UNKNOWN.named(Symbol::new(name)), |builtin| builtin.ty(wide))
     };
     if name == "void" { TypeKind::Void.into() } else { arithmetic(name).unwrap_or_else(named) }
 }

@@ -6,7 +6,7 @@ use std::sync::{LazyLock, OnceLock};
 use super::signature;
 use crate::gpu::{Processor, ProcessorSet};
 use crate::options::BuildOptions;
-use crate::semantic::Signature;
+use crate::types::Signature;
 
 pub struct TargetBuiltin {
     pub name: &'static str,

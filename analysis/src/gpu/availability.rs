@@ -163,7 +163,7 @@ pub fn query(question: &str, name: &str) -> Option<Availability> {
 }
 
 pub(crate) fn queried_names(question: &str) -> impl Iterator<Item = &'static str> {
-    QUERIES.keys().filter(move |(own, _)| *own == question).map(|(_, name)| *name)
+    QUERIES.keys().filter(move |(asked, _)| *asked == question).map(|(_, name)| *name)
 }
 
 /// The extensions and optional features that clang knows.

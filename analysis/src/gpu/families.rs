@@ -4,7 +4,7 @@ use super::ProcessorSet;
 
 #[derive(Debug)]
 pub struct Family {
-    /// As `--gpu` takes it.
+    /// The name as `--gpu` takes it.
     pub name: &'static str,
     pub title: &'static str,
     members: &'static str,

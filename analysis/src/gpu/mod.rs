@@ -5,10 +5,12 @@ mod families;
 mod processor;
 mod runtime;
 mod selection;
+mod set;
 
 pub use availability::{Availability, ProcessorSet, extensions, macro_availability, query};
 pub(crate) use availability::{macro_definitions, queried_names, sections};
 pub use families::{FAMILIES, Family, Shader};
 pub use processor::{Processor, processors};
 pub use runtime::{IMAGE_SUPPORT, UNREPORTED_EXTENSIONS, runtime_macro_availability};
-pub use selection::{Gpu, GpuSet, Gpus, SelectionError};
+pub use selection::{Gpu, Gpus, SelectionError};
+pub use set::{GpuId, GpuSet};

@@ -93,7 +93,7 @@ impl Processor {
         if self.is_amdgcn() { "amdgcn-amd-amdhsa" } else { "r600" }
     }
 
-    /// As the device libraries number it: 9010 for gfx90a. A generic processor passes for a member.
+    /// Its number in the device libraries: 9010 for gfx90a. A generic processor passes for a member.
     pub fn isa_version(&self) -> u32 {
         let digits = match self.name.trim_start_matches("gfx").trim_end_matches("-generic") {
             "9" => "900",
@@ -129,7 +129,7 @@ impl Processor {
 
     /// `xnack`, `sramecc` or `wave64`.
     pub fn has_mode(&self, mode: &str) -> bool {
-        self.modes.split(' ').any(|own| own == mode)
+        self.modes.split(' ').any(|supported| supported == mode)
     }
 
     pub fn features(&self) -> impl Iterator<Item = &'static str> {
@@ -138,7 +138,7 @@ impl Processor {
 
     /// Whether LLVM's target feature is on by default.
     pub fn has_feature(&self, feature: &str) -> bool {
-        self.features().any(|own| own == feature)
+        self.features().any(|present| present == feature)
     }
 
     pub fn wave_size(&self, options: &BuildOptions) -> u32 {

@@ -11,7 +11,7 @@ const OPENCL_VERSION: &str = "__OPENCL_VERSION__";
 /// that the guess draws no warning.
 const ASSUMED_GLOBAL_VARIABLE_BYTES: u64 = 1 << 30;
 
-/// Those that the runtime reports, and that clang knows but leaves off. The runtime only ever adds
+/// The extensions that the runtime reports, and that clang knows but leaves off. The runtime only ever adds
 /// to clang's own set. The generated tables are made with these on.
 const ADDED_EXTENSIONS: [&str; 1] = ["cl_khr_depth_images"];
 
@@ -30,7 +30,7 @@ pub fn runtime_macro_availability() -> [(&'static str, Availability); 3] {
 }
 
 impl Processor {
-    /// The same macros, each with its value if this build has it.
+    /// The macros that the runtime defines, each with its value if this build has it.
     pub fn runtime_macros(&self, options: &BuildOptions) -> [(&'static str, Option<u64>); 3] {
         let has_globals = options.standard >= Standard::Cl20;
         [

@@ -1,14 +1,14 @@
-//! The GPUs that a user chose, and subsets of them.
+//! The GPUs that a user chose.
 
 use std::hash::{Hash, Hasher};
-use std::ops::{BitAnd, BitOr, BitOrAssign, Deref, Sub};
+use std::ops::{Deref, Index};
 
 use itertools::Itertools;
 use thiserror::Error;
 
 use super::families::{CHIP_NAMES, FAMILIES, GROUPS, POLARIS, POLARIS_SHADER, PRODUCTS};
-use super::{Processor, ProcessorSet, Shader, processors};
-use crate::suggest;
+use super::{GpuId, GpuSet, Processor, ProcessorSet, Shader, processors};
+use crate::support::suggest;
 
 #[derive(Clone, Debug)]
 pub struct Gpu {
@@ -81,6 +81,13 @@ impl Deref for Gpus {
     }
 }
 
+impl Index<GpuId> for Gpus {
+    type Output = Gpu;
+    fn index(&self, id: GpuId) -> &Gpu {
+        &self.0[id.index()]
+    }
+}
+
 impl Gpus {
     pub fn choose(names: &[impl AsRef<str>]) -> Result<Self, SelectionError> {
         let gpus: Vec<Gpu> =
@@ -93,12 +100,25 @@ impl Gpus {
         }
     }
 
+    pub fn active(&self) -> &Gpu {
+        &self[GpuId::ACTIVE]
+    }
+
+    /// Each GPU with its id.
+    pub fn entries(&self) -> impl Iterator<Item = (GpuId, &Gpu)> + Clone {
+        GpuId::FIRST.onwards().zip(&self.0)
+    }
+
+    pub fn id_of(&self, name: &str) -> Option<GpuId> {
+        self.entries().find(|(_, gpu)| gpu.name == name).map(|(id, _)| id)
+    }
+
     pub fn all(&self) -> GpuSet {
         GpuSet(u128::MAX >> (128 - self.len()))
     }
 
     pub fn such_that(&self, holds: impl Fn(&Gpu) -> bool) -> GpuSet {
-        GpuSet(self.iter().positions(holds).map(|index| 1 << index).sum())
+        self.entries().filter(|(_, gpu)| holds(gpu)).map(|(id, _)| id).collect()
     }
 
     pub fn within(&self, set: ProcessorSet) -> GpuSet {
@@ -106,7 +126,7 @@ impl Gpus {
     }
 
     pub fn members(&self, set: GpuSet) -> impl Iterator<Item = &Gpu> + Clone {
-        set.indices().map(|index| &self[index])
+        set.iter().map(|id| &self[id])
     }
 
     pub fn processors(&self, set: GpuSet) -> ProcessorSet {
@@ -131,7 +151,7 @@ impl Gpus {
                 }
             }
         }
-        names.extend(rest.indices().map(|index| (index, self[index].name.clone())));
+        names.extend(rest.iter().map(|id| (id, self[id].name.clone())));
         names.into_iter().sorted().map(|(_, name)| name).collect()
     }
 }
@@ -139,21 +159,21 @@ impl Gpus {
 fn resolve(name: &str) -> Result<Vec<Gpu>, SelectionError> {
     let lower = name.trim().to_ascii_lowercase();
     let (base, _) = lower.split_once(':').unwrap_or((&lower, ""));
-    if let Some(processor) = processors().iter().find(|p| p.names().any(|own| own == base)) {
+    if let Some(processor) = processors().iter().find(|p| p.names().any(|alias| alias == base)) {
         let gpu = Gpu { name: lower.clone(), processor };
         check_modes(&gpu)?;
         return Ok(vec![gpu]);
     }
-    let wanted = simplified(name);
+    let asked = simplified(name);
     let products =
         PRODUCTS.iter().flat_map(|(chip, all)| all.split(", ").map(|name| (name, *chip)));
-    if let Some((_, chip)) = products.chain(CHIP_NAMES).find(|(name, _)| simplified(name) == wanted)
+    if let Some((_, chip)) = products.chain(CHIP_NAMES).find(|(name, _)| simplified(name) == asked)
     {
         return resolve(chip);
     }
-    let members = match FAMILIES.iter().chain(&GROUPS).find(|f| simplified(f.name) == wanted) {
+    let members = match FAMILIES.iter().chain(&GROUPS).find(|f| simplified(f.name) == asked) {
         Some(family) => family.members() - ProcessorSet::such_that(Processor::is_generic),
-        None if wanted == "all" => ProcessorSet::all(),
+        None if asked == "all" => ProcessorSet::all(),
         None => return Err(SelectionError::Unknown { name: name.into(), nearest: nearest(base) }),
     };
     Ok(members.iter().map(|processor| Gpu { name: processor.name.into(), processor }).collect())
@@ -182,73 +202,13 @@ fn simplified(name: &str) -> String {
 fn nearest(name: &str) -> String {
     let families = FAMILIES.iter().chain(&GROUPS).map(|family| family.name);
     let known = processors().iter().flat_map(|p| p.names().chain(p.products())).chain(families);
-    let wanted = simplified(name);
+    let asked = simplified(name);
     let distance = |known: &&str| {
         let known = simplified(known);
-        let likeness = (strsim::jaro_winkler(&wanted, &known) * 1000.0) as u32;
-        (!known.contains(&wanted), strsim::osa_distance(&wanted, &known), 1000 - likeness)
+        let likeness = (strsim::jaro_winkler(&asked, &known) * 1000.0) as u32;
+        (!known.contains(&asked), strsim::osa_distance(&asked, &known), 1000 - likeness)
     };
     suggest::list(&known.sorted_by_key(distance).take(4).collect_vec(), "and")
-}
-
-/// Some of the chosen GPUs, by their positions in the choice.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct GpuSet(u128);
-
-impl GpuSet {
-    pub const NONE: Self = Self(0);
-
-    pub fn only(index: usize) -> Self {
-        Self(1 << index)
-    }
-
-    pub fn len(self) -> u32 {
-        self.0.count_ones()
-    }
-
-    pub fn is_empty(self) -> bool {
-        self.0 == 0
-    }
-
-    pub fn first(self) -> usize {
-        self.0.trailing_zeros() as usize
-    }
-
-    pub fn contains(self, index: usize) -> bool {
-        self.0 >> index & 1 == 1
-    }
-
-    pub fn indices(self) -> impl Iterator<Item = usize> + Clone {
-        (0..(u128::BITS - self.0.leading_zeros()) as usize)
-            .filter(move |index| self.contains(*index))
-    }
-}
-
-impl BitOr for GpuSet {
-    type Output = Self;
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
-impl BitOrAssign for GpuSet {
-    fn bitor_assign(&mut self, other: Self) {
-        self.0 |= other.0;
-    }
-}
-
-impl BitAnd for GpuSet {
-    type Output = Self;
-    fn bitand(self, other: Self) -> Self {
-        Self(self.0 & other.0)
-    }
-}
-
-impl Sub for GpuSet {
-    type Output = Self;
-    fn sub(self, other: Self) -> Self {
-        Self(self.0 & !other.0)
-    }
 }
 
 #[cfg(test)]

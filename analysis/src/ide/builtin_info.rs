@@ -5,11 +5,11 @@ use itertools::Itertools;
 use super::{Block, Markup};
 use crate::builtins::{self, Form, Function, TargetBuiltin};
 use crate::gpu::{Availability, GpuSet};
-use crate::semantic::{Referent, TypeKind};
-use crate::source::{FileRange, SourceFile};
-use crate::suggest;
-use crate::symbol::Symbol;
-use crate::unit::Unit;
+use crate::program::Unit;
+use crate::semantic::Referent;
+use crate::support::suggest;
+use crate::text::{FileRange, SourceFile, Symbol};
+use crate::types::TypeKind;
 
 /// The forms that the active GPU has or, if it has none, those that some other has.
 pub(super) fn forms(unit: &Unit, function: &Function) -> Vec<Form> {
@@ -22,7 +22,7 @@ pub(super) fn forms(unit: &Unit, function: &Function) -> Vec<Form> {
 pub(super) fn target_form(builtin: &TargetBuiltin) -> Form {
     let signature = builtin.signature();
     let constants = builtin.constant_arguments().map(|(index, _)| index).collect_vec();
-    let parameter = |(index, ty): (usize, &crate::semantic::Type)| {
+    let parameter = |(index, ty): (usize, &crate::types::Type)| {
         format!("{}{ty}", if constants.contains(&index) { "const " } else { "" })
     };
     let parameters = signature.parameters.iter().enumerate().map(parameter).collect();
@@ -38,7 +38,7 @@ pub(super) fn target_form(builtin: &TargetBuiltin) -> Form {
 /// The chosen GPUs that lack the builtin altogether.
 pub(super) fn lacking(unit: &Unit, name: Symbol) -> GpuSet {
     let (gpus, options) = (&unit.profile.gpus, &unit.profile.options);
-    match builtins::target_builtin(name.as_str()) {
+    match builtins::target_builtin(&name.text()) {
         Some(builtin) => gpus.such_that(|gpu| !builtin.works_on(gpu, options)),
         None => gpus.all() - gpus.within(availability(name).under(options.standard)),
     }
@@ -48,18 +48,18 @@ fn availability(name: Symbol) -> Availability {
     let function = builtins::function(name).map(Function::availability);
     let other = || {
         builtins::named_type(name)
-            .map(|own| &own.availability)
+            .map(|builtin| &builtin.availability)
             .or(builtins::constant(name))
             .copied()
     };
-    function.or_else(other).unwrap_or_else(|| crate::gpu::macro_availability(name.as_str()))
+    function.or_else(other).unwrap_or_else(|| crate::gpu::macro_availability(&name.text()))
 }
 
 /// Such as "needs CL2.0 and cl_khr_subgroups; not on cayman". Empty if every GPU always has it.
 pub(super) fn requirements(unit: &Unit, name: Symbol) -> String {
     let (gpus, lacking) = (&unit.profile.gpus, lacking(unit, name));
     let mut needs: Vec<&str> = Vec::new();
-    if let Some(builtin) = builtins::target_builtin(name.as_str()) {
+    if let Some(builtin) = builtins::target_builtin(&name.text()) {
         needs.extend(builtin.features.split_terminator(','));
     } else {
         let on = availability(name);
@@ -74,7 +74,7 @@ pub(super) fn requirements(unit: &Unit, name: Symbol) -> String {
         match builtins::function(name) {
             Some(function) => needs.extend(function.needs()),
             None if lacking.is_empty() => {}
-            None => needs.extend(crate::rules::extension_behind(name.as_str()).split_whitespace()),
+            None => needs.extend(crate::rules::extension_behind(&name.text()).split_whitespace()),
         }
     }
     let needs = (!needs.is_empty()).then(|| format!("needs {}", suggest::list(&needs, "and")));
@@ -96,20 +96,21 @@ pub(super) fn add_documentation(markup: &mut Markup, name: &str) {
 }
 
 fn declarations(unit: &Unit, name: Symbol) -> Option<String> {
-    let text = name.as_str();
+    let text = name.text();
     if let Some(function) = builtins::function(name) {
         let line = |form: &Form| {
-            [format!("{};", form.declaration(text)), form.legend.clone()]
+            [format!("{};", form.declaration(&text)), form.legend.clone()]
                 .iter()
                 .filter(|part| !part.is_empty())
                 .join("  // ")
         };
         return Some(forms(unit, function).iter().map(line).join("\n"));
     }
-    if let Some(builtin) = builtins::target_builtin(text) {
-        return Some(format!("{};", target_form(builtin).declaration(text)));
+    if let Some(builtin) = builtins::target_builtin(&text) {
+        return Some(format!("{};", target_form(builtin).declaration(&text)));
     }
-    let Some(ty) = builtins::named_type(name).map(|own| own.ty(unit.context().is_wide())) else {
+    let Some(ty) = builtins::named_type(name).map(|builtin| builtin.ty(unit.context().is_wide()))
+    else {
         return builtins::constant(name).map(|_| format!("enum {{ {name} }};"));
     };
     Some(match (ty.kind, ty.alias) {
@@ -139,26 +140,26 @@ pub(super) fn describe(unit: &Unit, name: Symbol, referent: Referent) -> Markup 
                 .find(|form| form.overloads.contains(&index.into()) && !form.legend.is_empty());
             let general = general
                 .iter()
-                .map(|form| format!("{}  // {}", form.declaration(name.as_str()), form.legend));
+                .map(|form| format!("{}  // {}", form.declaration(&name.text()), form.legend));
             markup.code(
-                exact.iter().map(|form| form.declaration(name.as_str())).chain(general).join("\n"),
+                exact.iter().map(|form| form.declaration(&name.text())).chain(general).join("\n"),
             );
         }
-        (Referent::BuiltinType, _, Some(own)) => {
-            markup.code(name.as_str());
+        (Referent::BuiltinType, _, Some(builtin_type)) => {
+            markup.code(name.text());
             let facts = crate::semantic::Facts::default();
-            let lanes = own
+            let vector_note = builtin_type
                 .ty(wide)
-                .lanes()
+                .element_and_width()
                 .filter(|(_, width)| *width > 1)
                 .map(|(scalar, width)| format!("A vector of {width} {}. ", scalar.name()));
-            let layout = unit.scope(&facts).layout(own.ty(wide));
-            markup.0.extend(layout.map(|own| {
+            let layout = unit.scope(&facts).layout(builtin_type.ty(wide));
+            markup.0.extend(layout.map(|layout| {
                 Block::Text(format!(
                     "{}Size {} bytes, alignment {}.",
-                    lanes.unwrap_or_default(),
-                    own.size,
-                    own.alignment
+                    vector_note.unwrap_or_default(),
+                    layout.size,
+                    layout.alignment
                 ))
             }));
         }
@@ -176,7 +177,7 @@ pub(super) fn describe(unit: &Unit, name: Symbol, referent: Referent) -> Markup 
         first.make_ascii_uppercase();
         markup.text(requirements + ".");
     }
-    add_documentation(&mut markup, name.as_str());
+    add_documentation(&mut markup, &name.text());
     markup
 }
 
@@ -185,7 +186,7 @@ pub(super) fn declaration(unit: &Unit, name: Symbol) -> Option<FileRange> {
     let declarations = declarations(unit, name)?;
     let mut about = Markup::default();
     about.text(requirements(unit, name));
-    add_documentation(&mut about, name.as_str());
+    add_documentation(&mut about, &name.text());
     let comment: String = about
         .to_plain_text()
         .lines()
@@ -194,7 +195,7 @@ pub(super) fn declaration(unit: &Unit, name: Symbol) -> Option<FileRange> {
         .collect();
     let start = comment.len()
         + declarations
-            .match_indices(name.as_str())
+            .match_indices(&*name.text())
             .find(|(at, _)| declarations[..*at].ends_with([' ', '*']))?
             .0;
     let source = SourceFile::new(format!("<{name}>"), format!("{comment}{declarations}\n"));

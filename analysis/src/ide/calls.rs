@@ -4,11 +4,9 @@ use itertools::Itertools;
 
 use super::meaning::{Meaning, Role};
 use super::{Entity, FileView, SymbolKind};
-use crate::anchor::Place;
+use crate::program::anchor::Place;
 use crate::semantic::*;
-use crate::source::FileRange;
-use crate::symbol::sym;
-use crate::token::TokenRange;
+use crate::text::{FileRange, ItemPosition, ItemRange, sym};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct CallItem {
@@ -21,7 +19,7 @@ pub struct CallItem {
 
 pub struct Calls {
     pub item: CallItem,
-    /// In the caller.
+    /// Where the calls are written, in the caller.
     pub sites: Vec<FileRange>,
 }
 
@@ -39,10 +37,9 @@ fn grouped(calls: impl Iterator<Item = (CallItem, FileRange)>) -> Vec<Calls> {
 impl FileView<'_> {
     fn function_item(&self, decl: &Decl) -> CallItem {
         let unit = self.unit;
-        let definition = (decl.first.0 < unit.globals.decls.len()
-            && decl.is(DeclFlags::FILE_SCOPE))
-        .then(|| unit.globals.definition(decl.first));
-        let decl = definition.flatten().map_or(decl, |id| &unit.globals.decls[id.0]);
+        let definition = (decl.first < unit.globals.decls.end() && decl.is(DeclFlags::FILE_SCOPE))
+            .then(|| unit.globals.definition(decl.first));
+        let decl = definition.flatten().map_or(decl, |id| &unit.globals.decls[id]);
         let kind =
             if decl.is(DeclFlags::KERNEL) { SymbolKind::Kernel } else { SymbolKind::Function };
         let (whole, name_range) =
@@ -63,8 +60,9 @@ impl FileView<'_> {
             return Some(self.function_item(function.decl));
         };
         let (range, name_range) =
-            (unit.range(item, *block), unit.range(item, TokenRange::at(block.start)));
-        let name = format!("block in {} at line {}", function.decl.name_text(), range.line() + 1);
+            (unit.range(item, *block), unit.range(item, ItemRange::at(block.start)));
+        let name =
+            format!("block in {} at line {}", function.decl.name_text(), range.line().number());
         Some(CallItem { name, kind: SymbolKind::Block, range, name_range })
     }
 
@@ -84,10 +82,11 @@ impl FileView<'_> {
     }
 
     fn function_at(&self, offset: u32) -> Option<&Decl> {
-        let named = self.meanings_at(offset).into_iter().find_map(|own| match own.meaning {
-            Meaning::Decl(decl, _) if decl.kind == DeclKind::Function => Some(decl),
-            _ => None,
-        });
+        let named =
+            self.meanings_at(offset).into_iter().find_map(|occurrence| match occurrence.meaning {
+                Meaning::Decl(decl, _) if decl.kind == DeclKind::Function => Some(decl),
+                _ => None,
+            });
         let made_here = self
             .items_at(offset)
             .filter_map(|item| self.unit.function(item))
@@ -108,8 +107,8 @@ impl FileView<'_> {
         let decl = self.function_at(offset)?;
         let mut declared = self.unit.occurrences_in(decl.item);
         declared
-            .find(|own| matches!(own.meaning, Meaning::Decl(other, _) if std::ptr::eq(other, decl)))
-            .map(|own| self.unit.entity(&own))
+            .find(|occurrence| matches!(occurrence.meaning, Meaning::Decl(other, _) if std::ptr::eq(other, decl)))
+            .map(|occurrence| self.unit.entity(&occurrence))
     }
 
     /// Whether the name at `offset` is a function that this program does not define.
@@ -124,10 +123,10 @@ impl FileView<'_> {
         let calls = self
             .occurrences_of(entity)
             .into_iter()
-            .filter(|own| own.role == Role::Use(Usage::Call))
-            .filter_map(|own| own.place);
+            .filter(|occurrence| occurrence.role == Role::Use(Usage::Call))
+            .filter_map(|occurrence| occurrence.place);
         grouped(calls.filter_map(|place| {
-            Some((self.holder(place)?, self.unit.range(place.item, TokenRange::at(place.token))))
+            Some((self.holder(place)?, self.unit.range(place.item, ItemRange::at(place.token))))
         }))
     }
 
@@ -141,21 +140,24 @@ impl FileView<'_> {
     }
 
     pub fn calls_from(&self, offset: u32) -> Vec<Calls> {
-        let (unit, Some(own)) = (self.unit, self.call_item_at(offset)) else { return Vec::new() };
-        let Some(item) = self.items_at(own.name_range.start).find(|item| {
-            own.kind == SymbolKind::Block
+        let (unit, Some(caller)) = (self.unit, self.call_item_at(offset)) else {
+            return Vec::new();
+        };
+        let Some(item) = self.items_at(caller.name_range.start).find(|item| {
+            caller.kind == SymbolKind::Block
                 || unit
                     .function(*item)
-                    .is_some_and(|function| function.decl.name_text() == own.name)
+                    .is_some_and(|function| function.decl.name_text() == caller.name)
         }) else {
             return Vec::new();
         };
-        let is_own =
-            |token: u32| self.holder(Place { item, token }).is_some_and(|holder| holder == own);
-        let site = |token: u32| unit.range(item, TokenRange::at(token));
+        let is_own = |token: ItemPosition| {
+            self.holder(Place { item, token }).is_some_and(|holder| holder == caller)
+        };
+        let site = |token: ItemPosition| unit.range(item, ItemRange::at(token));
         let functions = unit
             .occurrences_in(item)
-            .filter(|own| own.role == Role::Use(Usage::Call))
+            .filter(|occurrence| occurrence.role == Role::Use(Usage::Call))
             .filter_map(|call| match call.meaning {
                 Meaning::Decl(decl, _) if decl.kind == DeclKind::Function => {
                     Some((call.place?.token, self.function_item(decl)))
@@ -185,7 +187,7 @@ mod tests {
         let fixture = Fixture::new("-cl-std=CL2.0", text);
         let (view, caret) = (fixture.view(), fixture.program.main.text.find('^').unwrap() as u32);
         let summary = |calls: Vec<super::Calls>| {
-            calls.into_iter().map(|own| (own.item.name, own.sites.len())).collect::<Vec<_>>()
+            calls.into_iter().map(|group| (group.item.name, group.sites.len())).collect::<Vec<_>>()
         };
         let block = "block in k at line 4".to_owned();
         assert_eq!(

@@ -1,6 +1,5 @@
 //! Completion, ranked by match and scope. What a chosen GPU lacks is marked, and comes last.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use itertools::Itertools;
@@ -12,8 +11,8 @@ use crate::builtins;
 use crate::gpu::{macro_definitions, queried_names};
 use crate::preprocess::{Macro, search_folders};
 use crate::semantic::*;
-use crate::source::Sources;
-use crate::symbol::{self, Symbol};
+use crate::text::{OwnedSymbol, Sources, Symbol, SymbolText, keywords, sym};
+use crate::types::*;
 
 const MOST_ITEMS: usize = 150;
 
@@ -52,7 +51,7 @@ pub enum CompletionKind {
 
 /// A possible item, which is only spelt out if it makes the list.
 #[derive(Clone, Copy)]
-pub(super) enum Source<'a> {
+pub(super) enum Offer<'a> {
     Decl(&'a Decl, Scope<'a>),
     Macro(&'a Macro),
     Builtin(CompletionKind),
@@ -62,7 +61,7 @@ pub(super) enum Source<'a> {
 }
 
 /// The name, what it is, and how far away its scope is.
-type Candidate<'a> = (Cow<'static, str>, Source<'a>, u32);
+type Candidate<'a> = (SymbolText, Offer<'a>, u32);
 
 const FILE_SCOPE: u32 = 1000;
 const INCLUDED: u32 = 1001;
@@ -74,7 +73,7 @@ impl<'a> FileView<'a> {
         let words = |words: &[&'static str]| {
             words
                 .iter()
-                .map(|word| (Cow::from(*word), Source::Word(CompletionKind::Keyword), 0))
+                .map(|word| (SymbolText::from(*word), Offer::Word(CompletionKind::Keyword), 0))
                 .collect()
         };
         let calls = matches!(expected, Expected::Name | Expected::Attribute)
@@ -86,20 +85,20 @@ impl<'a> FileView<'a> {
         let typed = self.source().slice(start..offset);
         let candidates: Vec<Candidate> = match expected {
             Expected::Nothing => Vec::new(),
-            Expected::Words(own) => words(own),
+            Expected::Words(choices) => words(choices),
             Expected::Directive => words(&[
                 "include", "define", "undef", "if", "ifdef", "ifndef", "elif", "else", "endif",
                 "pragma", "error", "warning",
             ]),
             Expected::IncludePath(folders, quoted) => self.paths(folders, quoted, sources),
             Expected::Extension => queried_names("pragma")
-                .map(|name| (name.into(), Source::Builtin(CompletionKind::Constant), 0))
+                .map(|name| (name.into(), Offer::Builtin(CompletionKind::Constant), 0))
                 .collect(),
             Expected::Macro => self.macros(start).into_iter().chain(words(&["defined"])).collect(),
             Expected::Member(dot) => self.members(dot, typed).unwrap_or_default(),
             Expected::Attribute => builtins::ATTRIBUTES
                 .iter()
-                .map(|own| (own.name.into(), Source::Attribute(own), 0))
+                .map(|attribute| (attribute.name.into(), Offer::Attribute(attribute), 0))
                 .collect(),
             Expected::Tag => self.declarations(start, typed, true),
             Expected::Name => {
@@ -108,15 +107,15 @@ impl<'a> FileView<'a> {
             }
         };
 
-        let ranked = candidates.into_iter().filter_map(|(name, source, distance)| {
+        let ranked = candidates.into_iter().filter_map(|(name, offer, distance)| {
             // Names of the implementation stay out of the way until they are asked for.
             let is_reserved =
                 distance >= BUILT_IN && name.starts_with('_') && !typed.starts_with('_');
             let quality =
                 match_quality(typed, &name).filter(|_| !is_reserved || typed.len() > 2)?;
-            let is_lacking = matches!(source, Source::Builtin(_))
-                && !builtin_info::lacking(self.unit, Symbol::new(&name)).is_empty();
-            Some(((is_lacking, quality, distance, name.len(), name), source))
+            let is_lacking = matches!(offer, Offer::Builtin(_))
+                && !builtin_info::lacking(self.unit, OwnedSymbol::new(&name).symbol()).is_empty();
+            Some(((is_lacking, quality, distance, name.len(), name), offer))
         });
         let ranked = ranked
             .sorted_by_key(|((.., distance, _, _), _)| *distance)
@@ -125,9 +124,7 @@ impl<'a> FileView<'a> {
         let is_incomplete = ranked.len() > MOST_ITEMS || typed.len() <= 2;
         let best = ranked.into_iter().k_smallest_by(MOST_ITEMS, |a, b| a.0.cmp(&b.0));
         let mut items = best
-            .map(|((is_lacking, .., name), source)| {
-                self.completion(name.into(), source, is_lacking)
-            })
+            .map(|((is_lacking, .., name), offer)| self.completion(name.into(), offer, is_lacking))
             .collect_vec();
         items.iter_mut().filter(|_| !calls).for_each(|item| item.parameters = None);
         Completions { items, typed: start..offset, is_incomplete }
@@ -136,7 +133,7 @@ impl<'a> FileView<'a> {
     fn declarations(&self, offset: u32, typed: &str, tags: bool) -> Vec<Candidate<'a>> {
         let unit = self.unit;
         let candidate = |decl: &'a Decl, scope, distance| {
-            Some((decl.name?.as_str().into(), Source::Decl(decl, scope), distance))
+            Some((decl.name?.text(), Offer::Decl(decl, scope), distance))
         };
         let (scope, locals) = self.locals_at(offset).unzip();
         let locals =
@@ -144,7 +141,7 @@ impl<'a> FileView<'a> {
         let locals = locals.zip(0..).filter_map(|(decl, distance): (_, u32)| {
             candidate(decl, scope?, distance.min(FILE_SCOPE - 1))
         });
-        let matches = |name: Symbol| match_quality(typed, name.as_str()).is_some();
+        let matches = |name: Symbol| match_quality(typed, &name.text()).is_some();
         let globals = self.globals_at(offset, tags, matches).into_iter().filter_map(|decl| {
             let is_own = unit.expanded.site(unit.token(decl.item, decl.token)).file == self.file;
             candidate(
@@ -158,36 +155,38 @@ impl<'a> FileView<'a> {
 
     fn macros(&self, offset: u32) -> Vec<Candidate<'a>> {
         let expanded = &self.unit.expanded;
-        let defined = expanded.macros.iter().rev().filter(|own| {
-            !own.is_builtin() && (own.name.file != self.file || own.name.offset < offset)
+        let defined = expanded.macros.iter().rev().filter(|definition| {
+            !definition.is_builtin()
+                && (definition.name.file != self.file || definition.name.offset < offset)
         });
         let mut candidates = Vec::new();
-        for own in defined.filter(|own| expanded.path(own.name.file).as_os_str() != "<built-in>") {
+        for definition in defined
+            .filter(|definition| expanded.path(definition.name.file).as_os_str() != "<built-in>")
+        {
             candidates.push((
-                own.name.symbol.as_str().into(),
-                Source::Macro(own),
-                if own.name.file == self.file { FILE_SCOPE } else { INCLUDED },
+                definition.name.symbol.text(),
+                Offer::Macro(definition),
+                if definition.name.file == self.file { FILE_SCOPE } else { INCLUDED },
             ));
         }
         let predefined = macro_definitions().iter().flat_map(|(_, all)| all).map(|(name, _)| *name);
         candidates.extend(
-            predefined.map(|name| (name.into(), Source::Builtin(CompletionKind::Macro), BUILT_IN)),
+            predefined.map(|name| (name.into(), Offer::Builtin(CompletionKind::Macro), BUILT_IN)),
         );
         let computed = expanded
             .macros
             .iter()
-            .take_while(|own| own.is_builtin())
-            .map(|own| own.name.symbol.as_str());
-        let always = computed.chain(crate::gpu::runtime_macro_availability().map(|(name, _)| name));
-        candidates.extend(
-            always.map(|name| (name.into(), Source::Word(CompletionKind::Macro), BUILT_IN)),
-        );
+            .take_while(|definition| definition.is_builtin())
+            .map(|definition| definition.name.symbol.text());
+        let always =
+            computed.chain(crate::gpu::runtime_macro_availability().map(|(name, _)| name.into()));
+        candidates.extend(always.map(|name| (name, Offer::Word(CompletionKind::Macro), BUILT_IN)));
         candidates
     }
 
     fn members(&self, dot: u32, typed: &str) -> Option<Vec<Candidate<'a>>> {
         let (unit, place) = (self.unit, self.place_before(dot + 1)?);
-        let (head, body) = (&unit.item(place.item).head_tree, unit.lower(place.item).1);
+        let (head, body) = (&unit.item(place.item).head_tree, unit.parse_body(place.item).1);
         let owner = |tree: &Tree| {
             let operands = tree.exprs.iter().filter_map(|expr| {
                 if let ExprKind::Member(operand) = expr.kind { Some(&tree[operand]) } else { None }
@@ -210,9 +209,7 @@ impl<'a> FileView<'a> {
             let fields = scope.fields(owner).into_iter().map(|id| scope.decl(id)).zip(0..);
             return Some(
                 fields
-                    .map(|(field, order)| {
-                        (field.name_text().into(), Source::Decl(field, scope), order)
-                    })
+                    .map(|(field, order)| (field.name_text(), Offer::Decl(field, scope), order))
                     .collect(),
             );
         };
@@ -224,12 +221,12 @@ impl<'a> FileView<'a> {
         let names =
             swizzle::common(width).into_iter().chain([typed.to_owned()]).chain(longer).zip(0..);
         let valid = names.filter_map(|(name, order)| {
-            Some((swizzle::lanes(&name, width).ok()?.len() as u8, name, order))
+            Some((swizzle::components(&name, width).ok()?.len() as u8, name, order))
         });
         Some(
             valid
-                .map(|(lanes, name, order)| {
-                    (name.into(), Source::Swizzle(Type::vector(scalar, lanes)), order)
+                .map(|(count, name, order)| {
+                    (name.into(), Offer::Swizzle(Type::vector(scalar, count)), order)
                 })
                 .collect(),
         )
@@ -245,33 +242,35 @@ impl<'a> FileView<'a> {
                 .iter()
                 .any(|ending| name.ends_with(ending))
         };
-        let wanted = entries
+        let offered = entries
             .filter(|(name, is_folder)| !name.starts_with('.') && (*is_folder || is_source(name)));
         let candidate = |(name, is_folder): (String, bool)| match is_folder {
-            true => (format!("{name}/").into(), Source::Word(CompletionKind::Folder), 1),
-            false => (name.into(), Source::Word(CompletionKind::File), 0),
+            true => (format!("{name}/").into(), Offer::Word(CompletionKind::Folder), 1),
+            false => (name.into(), Offer::Word(CompletionKind::File), 0),
         };
-        wanted.map(candidate).collect()
+        offered.map(candidate).collect()
     }
 }
 
 fn built_in<'a>(typed: &str) -> Vec<Candidate<'a>> {
-    let of = |kind| move |name: Symbol| (Cow::from(name.as_str()), Source::Builtin(kind), BUILT_IN);
-    let mut all =
-        builtins::functions().map(|own| own.name).map(of(CompletionKind::Function)).collect_vec();
-    all.extend(builtins::named_types().map(|own| own.name).map(of(CompletionKind::Type)));
+    let of =
+        |kind| move |name: Symbol| (SymbolText::from(name.text()), Offer::Builtin(kind), BUILT_IN);
+    let mut all = builtins::functions()
+        .map(|function| function.name)
+        .map(of(CompletionKind::Function))
+        .collect_vec();
+    all.extend(builtins::named_types().map(|builtin| builtin.name).map(of(CompletionKind::Type)));
     all.extend(builtins::constants().map(|(name, _)| name).map(of(CompletionKind::Constant)));
     all.extend(
-        symbol::keywords()
-            .chain([symbol::sym::PIPE])
-            .map(|word| (word.as_str().into(), Source::Word(CompletionKind::Keyword), BUILT_IN)),
+        keywords()
+            .chain([sym::PIPE])
+            .map(|word| (word.text(), Offer::Word(CompletionKind::Keyword), BUILT_IN)),
     );
     let targets =
         builtins::target_builtins().iter().filter(|_| typed.starts_with('_') || typed.len() > 2);
-    all.extend(
-        targets
-            .map(|own| (own.name.into(), Source::Builtin(CompletionKind::Function), BUILT_IN + 1)),
-    );
+    all.extend(targets.map(|builtin| {
+        (builtin.name.into(), Offer::Builtin(CompletionKind::Function), BUILT_IN + 1)
+    }));
     all
 }
 

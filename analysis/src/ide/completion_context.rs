@@ -1,8 +1,7 @@
 //! What kind of word belongs at a cursor, judged from the written text before it.
 
 use super::FileView;
-use crate::symbol::sym;
-use crate::token::{Token, TokenKind};
+use crate::text::{Token, TokenKind, sym};
 
 pub(super) enum Expected<'a> {
     Nothing,
@@ -26,7 +25,7 @@ impl<'a> FileView<'a> {
         let line = source.line_before(offset);
         let directive = line.trim_start().strip_prefix('#').map(str::trim_start);
         if let Some(typed) =
-            directive.and_then(|own| own.strip_prefix("include")).map(str::trim_start)
+            directive.and_then(|line| line.strip_prefix("include")).map(str::trim_start)
             && let Some(path) =
                 typed.strip_prefix(['"', '<']).filter(|path| !path.contains(['"', '>']))
         {
@@ -59,8 +58,8 @@ impl<'a> FileView<'a> {
 
         let words: Vec<&str> = directive
             .into_iter()
-            .flat_map(|own| {
-                own[..own.len().saturating_sub((offset - start) as usize)].split_whitespace()
+            .flat_map(|line| {
+                line[..line.len().saturating_sub((offset - start) as usize)].split_whitespace()
             })
             .collect();
         let expected = match (&words[..], before) {

@@ -2,14 +2,14 @@
 
 use itertools::Itertools;
 
-use super::completion::{Completion, CompletionKind, Source};
+use super::completion::{Completion, CompletionKind, Offer};
 use super::{FileView, builtin_info, wording};
 use crate::builtins;
 use crate::semantic::*;
-use crate::symbol::Symbol;
+use crate::text::OwnedSymbol;
 
 impl FileView<'_> {
-    pub(super) fn completion(&self, label: String, source: Source, is_lacking: bool) -> Completion {
+    pub(super) fn completion(&self, label: String, offer: Offer, is_lacking: bool) -> Completion {
         let owned = |names: Vec<&str>| names.into_iter().map(String::from).collect_vec();
         let mut item = Completion {
             label,
@@ -19,25 +19,26 @@ impl FileView<'_> {
             parameters: None,
             lack: None,
         };
-        match source {
-            Source::Word(kind) => item.kind = kind,
-            Source::Swizzle(ty) => {
+        match offer {
+            Offer::Word(kind) => item.kind = kind,
+            Offer::Swizzle(ty) => {
                 (item.kind, item.detail) = (CompletionKind::Field, ty.to_string())
             }
-            Source::Attribute(own) => {
-                (item.detail, item.documentation) = (own.usage(), Some(own.description));
-                item.parameters =
-                    (!own.arguments.is_empty()).then(|| owned(own.arguments.split(", ").collect()));
+            Offer::Attribute(attribute) => {
+                (item.detail, item.documentation) =
+                    (attribute.usage(), Some(attribute.description));
+                item.parameters = (!attribute.arguments.is_empty())
+                    .then(|| owned(attribute.arguments.split(", ").collect()));
             }
-            Source::Macro(own) => {
+            Offer::Macro(definition) => {
                 (item.kind, item.detail) =
-                    (CompletionKind::Macro, format!("#define {}", own.heading()));
-                item.parameters = own
+                    (CompletionKind::Macro, format!("#define {}", definition.heading()));
+                item.parameters = definition
                     .parameters
                     .as_ref()
-                    .map(|all| owned(all.iter().map(|own| own.symbol.as_str()).collect()));
+                    .map(|all| all.iter().map(|parameter| parameter.symbol.to_string()).collect());
             }
-            Source::Decl(decl, scope) => {
+            Offer::Decl(decl, scope) => {
                 item.kind = match decl.kind {
                     DeclKind::Function => CompletionKind::Function,
                     DeclKind::Typedef | DeclKind::Tag => CompletionKind::Type,
@@ -53,12 +54,12 @@ impl FileView<'_> {
                     wording::declaration(decl, scope).replace(",\n    ", ", ").replace("\n    ", "")
                 };
                 item.parameters = (decl.kind == DeclKind::Function).then(|| {
-                    owned(decl.members.iter().map(|id| scope.decl(*id).name_text()).collect())
+                    decl.members.iter().map(|id| scope.decl(*id).name_text().into()).collect()
                 });
             }
-            Source::Builtin(kind) => {
+            Offer::Builtin(kind) => {
                 let (name, entry) =
-                    (Symbol::new(&item.label), builtins::documentation(&item.label));
+                    (OwnedSymbol::new(&item.label), builtins::documentation(&item.label));
                 (item.kind, item.documentation) = (kind, entry.map(|entry| entry.description));
                 item.parameters = match builtins::target_builtin(&item.label) {
                     Some(builtin) => Some(builtin_info::target_form(builtin).parameters),
@@ -75,9 +76,10 @@ impl FileView<'_> {
                 item.detail = item
                     .parameters
                     .iter()
-                    .map(|all| format!("{name}({})", all.join(", ")))
+                    .map(|all| format!("{}({})", name.text(), all.join(", ")))
                     .collect();
-                item.lack = is_lacking.then(|| builtin_info::requirements(self.unit, name));
+                item.lack =
+                    is_lacking.then(|| builtin_info::requirements(self.unit, name.symbol()));
             }
         }
         item

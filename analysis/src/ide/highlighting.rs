@@ -7,7 +7,8 @@ use bitflags::bitflags;
 use super::FileView;
 use super::meaning::{Meaning, Occurrence, Role};
 use crate::semantic::*;
-use crate::symbol::sym;
+use crate::text::sym;
+use crate::types::*;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum HighlightKind {
@@ -46,14 +47,14 @@ pub struct Highlight {
 }
 
 impl FileView<'_> {
-    /// In order, for the names that are written within `range`.
+    /// The highlights of the names that are written within `range`, in order.
     pub fn highlights(&self, range: Range<u32>) -> Vec<Highlight> {
         let (unit, lexed, file) = (self.unit, self.source().lexed(), self.file);
         let (start, end) = (range.start, range.end);
-        let is_here = move |token: &crate::token::Token| {
+        let is_here = move |token: &crate::text::Token| {
             token.file == file && (start..end).contains(&token.offset)
         };
-        let overlaps = |item: &u32| {
+        let overlaps = |item: &ItemId| {
             Some(unit.item_span(*item)).is_some_and(|span| span.start < end && span.end > start)
         };
         let in_items = unit
@@ -62,13 +63,20 @@ impl FileView<'_> {
             .chain(unit.item_around(file))
             .flat_map(|item| unit.occurrences_in(item));
         // A name in a macro's body may mean something else at each use.
-        let in_place = in_items.filter(|own| own.token.origin == 0 && is_here(&own.token));
-        let occurrences =
-            unit.macro_occurrences(is_here).chain(in_place).filter(|own| !own.is_pasted());
+        let in_place = in_items
+            .filter(|occurrence| occurrence.token.origin == 0 && is_here(&occurrence.token));
+        let occurrences = unit
+            .macro_occurrences(is_here)
+            .chain(in_place)
+            .filter(|occurrence| !occurrence.is_pasted());
         let mut highlights: Vec<Highlight> = occurrences
-            .map(|own| {
-                let (kind, modifiers) = self.classify(&own);
-                Highlight { range: own.token.offset..lexed.end_of(&own.token), kind, modifiers }
+            .map(|occurrence| {
+                let (kind, modifiers) = self.classify(&occurrence);
+                Highlight {
+                    range: occurrence.token.offset..lexed.end_of(&occurrence.token),
+                    kind,
+                    modifiers,
+                }
             })
             .collect();
         let written = &lexed.tokens[lexed.tokens.partition_point(|token| token.offset < start)..];
@@ -81,8 +89,8 @@ impl FileView<'_> {
             kind: HighlightKind::Qualifier,
             modifiers: HighlightModifiers::empty(),
         }));
-        highlights.sort_by_key(|own| own.range.start);
-        highlights.dedup_by_key(|own| own.range.start);
+        highlights.sort_by_key(|highlight| highlight.range.start);
+        highlights.dedup_by_key(|highlight| highlight.range.start);
         highlights
     }
 
@@ -93,9 +101,9 @@ impl FileView<'_> {
         let kind = match occurrence.meaning {
             Meaning::MacroParameter(_) => Parameter,
             Meaning::Macro(definition) => {
-                let is_builtin = definition.is_some_and(|own| {
-                    own.is_builtin()
-                        || self.unit.expanded.path(own.name.file).as_os_str() == "<built-in>"
+                let is_builtin = definition.is_some_and(|definition| {
+                    definition.is_builtin()
+                        || self.unit.expanded.path(definition.name.file).as_os_str() == "<built-in>"
                 });
                 modifiers.set(HighlightModifiers::BUILTIN, is_builtin);
                 Macro
@@ -111,11 +119,12 @@ impl FileView<'_> {
                 }
             }
             Meaning::Decl(decl, _) => {
-                let (own, space) =
+                let (object, space) =
                     (decl.ty.innermost(), decl.ty.pointee().unwrap_or(decl.ty).innermost().space);
                 modifiers.set(
                     HighlightModifiers::READONLY,
-                    own.qualifiers.contains(Qualifiers::CONST) || own.space == Space::Constant,
+                    object.qualifiers.contains(Qualifiers::CONST)
+                        || object.space == Space::Constant,
                 );
                 modifiers.set(HighlightModifiers::KERNEL, decl.is(DeclFlags::KERNEL));
                 modifiers.set(HighlightModifiers::GLOBAL, space == Space::Global);
@@ -151,12 +160,12 @@ mod tests {
             "",
             "#define N 1\nkernel void k(local float2 *p) { p[N].x = sin(M_PI_F); }",
         );
-        let line = |own: &super::Highlight| {
+        let line = |highlight: &super::Highlight| {
             format!(
                 "{} {:?} {}",
-                fixture.program.main.slice(own.range.clone()),
-                own.kind,
-                own.modifiers.iter_names().map(|(name, _)| name).join("+")
+                fixture.program.main.slice(highlight.range.clone()),
+                highlight.kind,
+                highlight.modifiers.iter_names().map(|(name, _)| name).join("+")
             )
         };
         expect![[r#"
@@ -176,7 +185,7 @@ mod tests {
                 .view()
                 .highlights(0..u32::MAX)
                 .iter()
-                .map(|own| line(own).trim().to_owned())
+                .map(|highlight| line(highlight).trim().to_owned())
                 .join("\n"),
         );
     }

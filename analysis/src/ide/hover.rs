@@ -8,9 +8,8 @@ use super::{Block, FileView, Markup, builtin_info};
 use crate::builtins;
 use crate::gpu::macro_availability;
 use crate::semantic::*;
-use crate::source::FileRange;
-use crate::symbol::sym;
-use crate::token::{Token, TokenKind, TokenRange};
+use crate::text::{FileRange, ItemRange, SymbolText, Token, TokenKind, sym};
+use crate::types::*;
 
 impl<'a> FileView<'a> {
     pub fn hover(&self, offset: u32) -> Option<(FileRange, Markup)> {
@@ -18,7 +17,7 @@ impl<'a> FileView<'a> {
         let mut markup = Markup::default();
         match self.meanings_at(offset).first() {
             Some(occurrence) => self.describe(occurrence, &mut markup),
-            None if macro_availability(token.symbol.as_str()) != Default::default() => {
+            None if macro_availability(&token.symbol.text()) != Default::default() => {
                 self.describe_macro(&token, None, None, &mut markup)
             }
             None => self.describe_expression(&token, &mut markup)?,
@@ -27,14 +26,15 @@ impl<'a> FileView<'a> {
     }
 
     /// The name of the kernel whose name, or whose macro, is under the cursor.
-    pub fn kernel_at(&self, offset: u32) -> Option<&'static str> {
+    pub fn kernel_at(&self, offset: u32) -> Option<SymbolText> {
         let unit = self.unit;
-        let named = self.meanings_at(offset).into_iter().find_map(|own| match own.meaning {
-            Meaning::Decl(decl, _) if decl.is(DeclFlags::KERNEL) => Some(decl),
-            _ => None,
-        });
+        let named =
+            self.meanings_at(offset).into_iter().find_map(|occurrence| match occurrence.meaning {
+                Meaning::Decl(decl, _) if decl.is(DeclFlags::KERNEL) => Some(decl),
+                _ => None,
+            });
         let is_made_here = |decl: &&Decl| {
-            unit.span(decl.item, TokenRange::at(decl.token)).touches(self.file, offset)
+            unit.span(decl.item, ItemRange::at(decl.token)).touches(self.file, offset)
         };
         named
             .or_else(|| unit.kernels().map(|kernel| kernel.decl).find(is_made_here))
@@ -53,7 +53,7 @@ impl<'a> FileView<'a> {
             }
             Meaning::Builtin(Referent::Swizzle) => drop(self.describe_expression(token, markup)),
             Meaning::Builtin(Referent::Attribute) => {
-                if let Some(attribute) = builtins::attribute(token.symbol.as_str()) {
+                if let Some(attribute) = builtins::attribute(&token.symbol.text()) {
                     markup.code(format!("__attribute__(({}))", attribute.usage()));
                     markup.0.push(Block::Prose(attribute.description));
                 }
@@ -88,33 +88,33 @@ impl<'a> FileView<'a> {
         ));
 
         // A prototype and its definition share their documentation.
-        let definition = (decl.first.0 < scope.facts.base)
+        let definition = (decl.first < scope.facts.base)
             .then(|| self.unit.globals.definition(decl.first))
             .flatten();
         let all =
             [decl, scope.decl(decl.first)].into_iter().chain(definition.map(|id| scope.decl(id)));
         let commented = all
-            .filter(|own| own.kind != DeclKind::Parameter)
-            .find_map(|own| comment(&self.unit.range(own.item, own.range)));
+            .filter(|declaration| declaration.kind != DeclKind::Parameter)
+            .find_map(|declaration| comment(&self.unit.range(declaration.item, declaration.range)));
         markup.0.extend(commented.map(Block::Text));
 
         let layout = scope.layout(decl.ty);
         match (decl.kind, layout) {
             (DeclKind::Field, _) => {
-                markup.0.extend(decl.layout.map(|own| {
+                markup.0.extend(decl.layout.map(|layout| {
                     Block::Text(format!(
                         "Offset {} bytes, size {}, alignment {}.",
-                        own.offset, own.size, own.alignment
+                        layout.offset, layout.size, layout.alignment
                     ))
                 }));
             }
             (DeclKind::Tag | DeclKind::Typedef, Some(layout)) => {
                 describe_layout(decl.ty, layout, scope, markup)
             }
-            (DeclKind::Variable, Some(own))
+            (DeclKind::Variable, Some(layout))
                 if matches!(decl.ty.kind, TypeKind::Array(..) | TypeKind::Tagged(..)) =>
             {
-                markup.text(format!("Size {} bytes.", own.size))
+                markup.text(format!("Size {} bytes.", layout.size))
             }
             _ => {}
         }
@@ -123,11 +123,11 @@ impl<'a> FileView<'a> {
     /// The outermost expression of the items at `offset` for which `holds` does.
     pub(super) fn expression(
         &self,
-        holds: impl Fn(u32, &Expr) -> bool,
+        holds: impl Fn(ItemId, &Expr) -> bool,
         offset: u32,
     ) -> Option<Expr> {
         self.items_at(offset).find_map(|item| {
-            let body = self.unit.lower(item).1;
+            let body = self.unit.parse_body(item).1;
             self.unit
                 .item(item)
                 .head_tree
@@ -146,7 +146,7 @@ impl<'a> FileView<'a> {
         let place = self.place_before(token.offset + 1).filter(|place| {
             is_part && self.unit.token(place.item, place.token).offset == token.offset
         })?;
-        let body = self.unit.lower(place.item).1;
+        let body = self.unit.parse_body(place.item).1;
         let mut around = self
             .unit
             .item(place.item)
@@ -176,7 +176,7 @@ fn describe_layout(ty: Type, layout: Layout, scope: Scope, markup: &mut Markup) 
         scope.record(ty).into_iter().flat_map(|record| &record.members).map(|id| scope.decl(*id));
     let fields = fields.filter_map(|field| Some((field, field.layout?))).collect_vec();
     let is_struct = matches!(ty.kind, TypeKind::Tagged(Tag::Struct, ..));
-    let sizes = fields.iter().map(|(_, own)| own.size);
+    let sizes = fields.iter().map(|(_, field_layout)| field_layout.size);
     let used = if is_struct { sizes.sum() } else { sizes.max().unwrap_or(layout.size) };
     let padding = Some(layout.size.saturating_sub(used))
         .filter(|_| !fields.is_empty())
@@ -188,13 +188,14 @@ fn describe_layout(ty: Type, layout: Layout, scope: Scope, markup: &mut Markup) 
         padding.unwrap_or_default()
     ));
     if is_struct && (1..=MOST_FIELDS).contains(&fields.len()) {
-        let next_offsets = fields.iter().skip(1).map(|(_, own)| own.offset).chain([layout.size]);
-        let rows = fields.iter().zip(next_offsets).map(|((field, own), next)| {
-            let gap = Some(next - own.offset - own.size).filter(|gap| *gap > 0);
+        let next_offsets =
+            fields.iter().skip(1).map(|(_, field_layout)| field_layout.offset).chain([layout.size]);
+        let rows = fields.iter().zip(next_offsets).map(|((field, field_layout), next)| {
+            let gap = Some(next - field_layout.offset - field_layout.size).filter(|gap| *gap > 0);
             vec![
-                field.ty.declare(field.name_text()),
-                own.offset.to_string(),
-                own.size.to_string(),
+                field.ty.declare(&field.name_text()),
+                field_layout.offset.to_string(),
+                field_layout.size.to_string(),
                 gap.iter().join(""),
             ]
         });

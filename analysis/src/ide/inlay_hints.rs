@@ -5,22 +5,23 @@ use std::ops::Range;
 use super::FileView;
 use crate::builtins;
 use crate::semantic::*;
+use crate::text::SymbolText;
 
 pub struct ParameterHint {
     pub offset: u32,
-    pub name: &'static str,
+    pub name: SymbolText,
 }
 
 impl FileView<'_> {
     pub fn parameter_hints(&self, range: Range<u32>) -> Vec<ParameterHint> {
         let unit = self.unit;
         let mut hints = Vec::new();
-        let overlaps = |item: &u32| {
+        let overlaps = |item: &ItemId| {
             Some(unit.item_span(*item))
                 .is_some_and(|span| span.start < range.end && span.end > range.start)
         };
         for item in unit.items_in(self.file).filter(overlaps) {
-            let (facts, tree) = unit.lower(item);
+            let (facts, tree) = unit.parse_body(item);
             let scope = unit.scope(&facts);
             // One argument needs no name, and a call that a macro makes has no place for them.
             for call in tree.calls().filter(|call| {
@@ -33,7 +34,9 @@ impl FileView<'_> {
                         .iter()
                         .map(|id| scope.decl(*id).name_text())
                         .collect(),
-                    Referent::Function(_) => builtin_names(&call),
+                    Referent::Function(_) => {
+                        builtin_names(&call).into_iter().map(SymbolText::from).collect()
+                    }
                     _ => Vec::new(),
                 };
                 for (argument, name) in call
@@ -43,11 +46,9 @@ impl FileView<'_> {
                     .zip(names)
                     .filter(|(_, name)| !name.is_empty())
                 {
-                    let (span, last) = (
-                        unit.span(item, argument.range),
-                        unit.token(item, argument.range.end.saturating_sub(1)),
-                    );
-                    let repeats_name = last.symbol.as_str().eq_ignore_ascii_case(name);
+                    let (span, last) =
+                        (unit.span(item, argument.range), unit.token(item, argument.range.last()));
+                    let repeats_name = last.symbol.text().eq_ignore_ascii_case(&name);
                     let is_written = unit.token(item, argument.range.start - 1).origin == 0
                         && argument.range.end > argument.range.start;
                     if span.file == self.file
@@ -69,7 +70,7 @@ impl FileView<'_> {
 /// Names such as `x` and `y` say nothing that the order does not.
 fn builtin_names(call: &Call) -> Vec<&'static str> {
     let forms =
-        builtins::documentation(call.name.as_str()).into_iter().flat_map(|entry| entry.forms());
+        builtins::documentation(&call.name.text()).into_iter().flat_map(|entry| entry.forms());
     let names =
         forms.filter(|names| names.len() <= call.arguments.len()).last().unwrap_or_default();
     if names.iter().all(|name| name.len() <= 2) { Vec::new() } else { names }
@@ -85,7 +86,7 @@ mod tests {
         let names: Vec<_> = Fixture::new("", text)
             .view()
             .parameter_hints(0..u32::MAX)
-            .iter()
+            .into_iter()
             .map(|hint| hint.name)
             .collect();
         assert_eq!(names, ["height", "x", "minval", "maxval"]);

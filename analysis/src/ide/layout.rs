@@ -7,9 +7,8 @@ use itertools::Itertools;
 use similar::{Algorithm, DiffOp};
 
 use super::spacing::{Freedom, Gap, gaps};
-use crate::Program;
-use crate::source::SourceFile;
-use crate::token::Token;
+use crate::program::Program;
+use crate::text::{SourceFile, Token};
 
 /// `source` with the spaces and comments of `formatted`, wherever those keep its meaning.
 /// `related` are files that the program may include under other options.
@@ -46,8 +45,9 @@ pub fn adopt_layout(
     match changed {
         None => Ok(result.text.clone()),
         Some(index) => {
-            let offset = old.tokens.get(index).map_or(source.text.len() as u32, |it| it.offset);
-            let (name, line) = (source.name(), source.line_of(offset) + 1);
+            let offset =
+                old.tokens.get(index).map_or(source.text.len() as u32, |token| token.offset);
+            let (name, line) = (source.name(), source.line_of(offset).number());
             Err(format!("formatting would change the program at {name}:{line}"))
         }
     }
@@ -65,7 +65,7 @@ impl Gap {
 
 /// What a gap says, however its comments are wrapped.
 fn comment_text(gap: &str) -> impl Iterator<Item = char> {
-    gap.chars().filter(|it| !it.is_whitespace() && !matches!(it, '/' | '*' | '\\'))
+    gap.chars().filter(|letter| !letter.is_whitespace() && !matches!(letter, '/' | '*' | '\\'))
 }
 
 /// A text as its tokens, and the gaps before, between and after them.

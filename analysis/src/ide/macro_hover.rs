@@ -5,11 +5,10 @@ use itertools::Itertools;
 use super::hover::typed_value;
 use super::wording::{comment, shortened};
 use super::{Block, FileView, Markup, builtin_info};
-use crate::gpu::GpuSet;
+use crate::gpu::{GpuId, GpuSet};
 use crate::preprocess::{Expansion, Macro, expand_again, predefined_value};
-use crate::suggest;
-use crate::symbol::sym;
-use crate::token::{Token, matching_close, spell};
+use crate::support::suggest;
+use crate::text::{Token, matching_close, sym};
 
 impl FileView<'_> {
     pub(super) fn describe_macro(
@@ -19,25 +18,32 @@ impl FileView<'_> {
         expansion: Option<&Expansion>,
         markup: &mut Markup,
     ) {
-        let (unit, text) = (self.unit, name.symbol.as_str());
+        let (unit, text) = (self.unit, name.symbol.text());
         let home = definition
-            .filter(|own| !own.is_builtin())
-            .map(|own| unit.expanded.source(own.name.file));
+            .filter(|definition| !definition.is_builtin())
+            .map(|definition| unit.expanded.source(definition.name.file));
         let is_predefined = home.is_none_or(|source| source.path.as_os_str() == "<built-in>");
-        match definition.filter(|own| !own.is_builtin()) {
-            Some(own) => markup.code(shortened(
-                format!("#define {} {}", own.heading(), own.body_text()).trim_end().into(),
+        match definition.filter(|definition| !definition.is_builtin()) {
+            Some(definition) => markup.code(shortened(
+                format!("#define {} {}", definition.heading(), definition.body_text())
+                    .trim_end()
+                    .into(),
             )),
-            None => markup.code(text),
+            None => markup.code(&*text),
         }
-        if let Some((own, _)) = definition.zip(home).filter(|(_, source)| !source.is_virtual()) {
-            let range = unit.shown_at(&own.name);
+        if let Some((definition, _)) =
+            definition.zip(home).filter(|(_, source)| !source.is_virtual())
+        {
+            let range = unit.display_range(&definition.name);
             let start = range.file.line_range(range.line()).start;
             markup.0.extend(
                 comment(
-                    &range
-                        .file
-                        .range(start..unit.shown_at(own.body.last().unwrap_or(&own.name)).end),
+                    &range.file.range(
+                        start
+                            ..unit
+                                .display_range(definition.body.last().unwrap_or(&definition.name))
+                                .end,
+                    ),
                 )
                 .map(Block::Text),
             );
@@ -45,12 +51,12 @@ impl FileView<'_> {
             markup.text("From the build options.");
         }
         if let Some((expansion, definition)) =
-            expansion.filter(|own| own.name.origin == 0).zip(definition)
+            expansion.filter(|expansion| expansion.name.origin == 0).zip(definition)
         {
             self.describe_expansion(expansion, definition, markup);
         }
         if is_predefined {
-            self.describe_predefined(text, definition.is_some(), markup);
+            self.describe_predefined(&text, definition.is_some(), markup);
         }
     }
 
@@ -65,8 +71,7 @@ impl FileView<'_> {
             .iter()
             .map(|token| Token { file: self.file, ..*token })
             .collect_vec();
-        let expanded =
-            spell(&expand_again(&unit.expanded, expansion.epoch, &written, &unit.profile));
+        let expanded = expand_again(&unit.expanded, expansion.epoch, &written, &unit.profile);
         if expanded != definition.body_text() {
             markup.text("Expands to:");
             markup.code(shortened(expanded));
@@ -80,18 +85,15 @@ impl FileView<'_> {
 
     fn describe_predefined(&self, name: &str, is_defined: bool, markup: &mut Markup) {
         let (gpus, options) = (&self.unit.profile.gpus, &self.unit.profile.options);
-        let values = gpus
-            .iter()
-            .enumerate()
-            .into_group_map_by(|(_, gpu)| predefined_value(name, gpu, options));
+        let values =
+            gpus.entries().into_group_map_by(|(_, gpu)| predefined_value(name, gpu, options));
         let is_feature =
             ["cl_", "__opencl_c", "__HAS_", "FP_FAST", "__OPENCL_VERSION", "__gfx", "__GFX"]
                 .iter()
                 .any(|start| name.starts_with(start));
         if values.len() > 1 || is_feature {
-            let row = |(value, members): (Option<String>, Vec<(usize, _)>)| {
-                let set =
-                    members.iter().fold(GpuSet::NONE, |set, (index, _)| set | GpuSet::only(*index));
+            let row = |(value, members): (Option<String>, Vec<(GpuId, _)>)| {
+                let set = members.iter().map(|(id, _)| *id).collect::<GpuSet>();
                 (
                     set.first(),
                     vec![

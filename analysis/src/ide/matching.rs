@@ -21,7 +21,7 @@ pub fn match_quality(typed: &str, name: &str) -> Option<u8> {
     };
     let (mut matched, mut is_running) = (0, false);
     for (at, byte) in bytes.iter().enumerate() {
-        is_running = typed.get(matched).is_some_and(|own| own.eq_ignore_ascii_case(byte))
+        is_running = typed.get(matched).is_some_and(|letter| letter.eq_ignore_ascii_case(byte))
             && (is_running || starts_word(at) || *byte == b'_');
         matched += usize::from(is_running);
     }

@@ -1,18 +1,18 @@
 //! What the names in written text stand for.
 
 use super::FileView;
-use crate::anchor::Place;
 use crate::builtins;
 use crate::preprocess::{Expansion, Macro};
+use crate::program::Unit;
+use crate::program::anchor::Place;
 use crate::semantic::*;
-use crate::symbol::{Symbol, sym};
-use crate::token::{Token, TokenFlags, TokenKind};
-use crate::unit::Unit;
+use crate::text::{ItemPosition, Symbol, Token, TokenFlags, TokenKind, sym};
+use crate::types::DeclId;
 
 #[derive(Clone, Copy)]
 pub(super) enum Meaning<'a> {
     Decl(&'a Decl, Scope<'a>),
-    /// With the definition in force, if there is one.
+    /// A macro, with the definition in force, if there is one.
     Macro(Option<&'a Macro>),
     MacroParameter(&'a Macro),
     Builtin(Referent),
@@ -49,21 +49,21 @@ const READ: Role = Role::Use(Usage::Read);
 
 impl Unit {
     /// The declarations and references in one item, after expansion.
-    pub(super) fn occurrences_in(&self, index: u32) -> impl Iterator<Item = Occurrence<'_>> {
+    pub(super) fn occurrences_in(&self, index: ItemId) -> impl Iterator<Item = Occurrence<'_>> {
         let item = self.item(index);
-        let at = move |token: u32, meaning, role| Occurrence {
+        let at = move |token: ItemPosition, meaning, role| Occurrence {
             place: Some(Place { item: index, token }),
             ..Occurrence::new(*self.token(index, token), meaning, role)
         };
         let head = item
             .decls
-            .clone()
+            .iter()
             .map(move |id| (&self.globals.decls[id], self.scope(&item.head.facts)));
-        let own = self
+        let locals = self
             .facts(index)
             .flat_map(move |facts| facts.decls.iter().map(move |decl| (decl, self.scope(facts))));
         let declarations =
-            head.chain(own).filter(|(decl, _)| decl.name.is_some()).map(move |(decl, scope)| {
+            head.chain(locals).filter(|(decl, _)| decl.name.is_some()).map(move |(decl, scope)| {
                 let only_declares =
                     matches!(decl.kind, DeclKind::Function | DeclKind::Variable | DeclKind::Tag)
                         && !decl.is(DeclFlags::DEFINITION);
@@ -74,32 +74,35 @@ impl Unit {
                 )
             });
         let references = self.facts(index).flat_map(move |facts| {
-            facts.references.iter().filter(|own| own.referent != Referent::Unknown).map(
-                move |own| {
-                    let meaning = match own.referent {
+            facts.references.iter().filter(|reference| reference.referent != Referent::Unknown).map(
+                move |reference| {
+                    let meaning = match reference.referent {
                         Referent::Decl(id) => {
                             Meaning::Decl(self.scope(facts).decl(id), self.scope(facts))
                         }
                         builtin => Meaning::Builtin(builtin),
                     };
-                    at(own.token, meaning, Role::Use(own.usage))
+                    at(reference.token, meaning, Role::Use(reference.usage))
                 },
             )
         });
         declarations.chain(references)
     }
 
-    /// Every definition, test and expansion of the macros whose name tokens satisfy `wanted`.
+    /// Every definition, test and expansion of the macros whose name tokens satisfy `accepts`.
     pub(super) fn macro_occurrences(
         &self,
-        wanted: impl Fn(&Token) -> bool + Copy,
+        accepts: impl Fn(&Token) -> bool + Copy,
     ) -> impl Iterator<Item = Occurrence<'_>> {
         let expanded = &self.expanded;
-        let definitions =
-            expanded.macros.iter().filter(move |own| wanted(&own.name) && !own.is_builtin());
-        let definitions = definitions
-            .map(|own| Occurrence::new(own.name, Meaning::Macro(Some(own)), Role::Definition));
-        let tests = expanded.tests.iter().filter(move |test| wanted(&test.name));
+        let definitions = expanded
+            .macros
+            .iter()
+            .filter(move |definition| accepts(&definition.name) && !definition.is_builtin());
+        let definitions = definitions.map(|definition| {
+            Occurrence::new(definition.name, Meaning::Macro(Some(definition)), Role::Definition)
+        });
+        let tests = expanded.tests.iter().filter(move |test| accepts(&test.name));
         let tests = tests.map(|test| {
             Occurrence::new(
                 test.name,
@@ -108,14 +111,16 @@ impl Unit {
             )
         });
         let uses =
-            expanded.expansions.iter().filter(move |own| wanted(&own.name)).map(|own| Occurrence {
-                expansion: Some(own),
-                ..Occurrence::new(
-                    own.name,
-                    Meaning::Macro(Some(expanded.definition(own.definition))),
-                    READ,
-                )
-            });
+            expanded.expansions.iter().filter(move |expansion| accepts(&expansion.name)).map(
+                |expansion| Occurrence {
+                    expansion: Some(expansion),
+                    ..Occurrence::new(
+                        expansion.name,
+                        Meaning::Macro(Some(expanded.definition(expansion.definition))),
+                        READ,
+                    )
+                },
+            );
         definitions.chain(tests).chain(uses)
     }
 }
@@ -141,15 +146,14 @@ impl<'a> FileView<'a> {
         }
         let mut found: Vec<Occurrence> = unit.macro_occurrences(is_here).collect();
         if found.is_empty() {
-            let mut items: Vec<u32> = match owner {
+            let mut items: Vec<ItemId> = match owner {
                 None => self.items_at(token.offset).collect(),
                 Some(_) => unit
                     .expanded
                     .tokens
-                    .iter()
-                    .zip(0..)
-                    .filter(|(own, _)| is_here(own))
-                    .filter_map(|(_, at)| unit.globals.item_at(at))
+                    .entries()
+                    .filter(|(_, token)| is_here(token))
+                    .filter_map(|(at, _)| unit.globals.item_at(at))
                     .collect(),
             };
             items.dedup();
@@ -157,7 +161,7 @@ impl<'a> FileView<'a> {
                 items
                     .into_iter()
                     .flat_map(|item| unit.occurrences_in(item))
-                    .filter(|own| is_here(&own.token)),
+                    .filter(|occurrence| is_here(&occurrence.token)),
             );
         }
         if found.is_empty() && (owner.is_some() || self.is_inactive(token.offset)) {
@@ -167,14 +171,17 @@ impl<'a> FileView<'a> {
     }
 
     pub(super) fn macro_around(&self, offset: u32) -> Option<&'a Macro> {
-        let holds = |own: &&Macro| {
-            let last =
-                own.body.last().or(own.parameters.iter().flatten().last()).unwrap_or(&own.name);
-            own.name.file == self.file
-                && !own.is_builtin()
-                && (own.name.offset..=last.offset).contains(&offset)
+        let holds = |definition: &&Macro| {
+            let last = definition
+                .body
+                .last()
+                .or(definition.parameters.iter().flatten().last())
+                .unwrap_or(&definition.name);
+            definition.name.file == self.file
+                && !definition.is_builtin()
+                && (definition.name.offset..=last.offset).contains(&offset)
         };
-        self.unit.expanded.macros.iter().map(|own| &**own).find(holds)
+        self.unit.expanded.macros.iter().map(|definition| &**definition).find(holds)
     }
 
     pub(super) fn is_inactive(&self, offset: u32) -> bool {
@@ -197,8 +204,8 @@ impl<'a> FileView<'a> {
             unit.expanded
                 .macros
                 .iter()
-                .rfind(|own| own.name.symbol == name)
-                .map(|own| Meaning::Macro(Some(own)))
+                .rfind(|definition| definition.name.symbol == name)
+                .map(|definition| Meaning::Macro(Some(definition)))
         };
         let as_local = || {
             let (scope, locals) = self.locals_at(token.offset).filter(|_| sees_locals)?;
@@ -208,14 +215,14 @@ impl<'a> FileView<'a> {
                 .map(|decl| Meaning::Decl(decl, scope))
         };
         let as_global = || {
-            let decl = &unit.globals.decls[unit.globals.lookup(name, false, u32::MAX)?.0];
+            let decl = &unit.globals.decls[unit.globals.lookup(name, false, DeclId::MAX)?];
             Some(Meaning::Decl(decl, unit.scope(&unit.item(decl.item).head.facts)))
         };
         let meaning = as_macro()
             .or_else(as_local)
             .or_else(as_global)
             .or_else(|| builtin_referent(name).map(Meaning::Builtin));
-        let is_feature = || crate::gpu::macro_availability(name.as_str()) != Default::default();
+        let is_feature = || crate::gpu::macro_availability(&name.text()) != Default::default();
         Some(Occurrence::new(
             token,
             meaning.or_else(|| is_feature().then_some(Meaning::Macro(None)))?,
@@ -226,6 +233,6 @@ impl<'a> FileView<'a> {
 
 fn builtin_referent(name: Symbol) -> Option<Referent> {
     let function = builtins::function(name).map(|_| Referent::Function(None));
-    let target = || builtins::target_builtin(name.as_str()).map(|_| Referent::TargetBuiltin);
+    let target = || builtins::target_builtin(&name.text()).map(|_| Referent::TargetBuiltin);
     function.or_else(target).or_else(|| builtins::named_type(name).map(|_| Referent::BuiltinType))
 }

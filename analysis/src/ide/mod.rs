@@ -43,10 +43,10 @@ pub use rename::{RenameTarget, Renamed};
 pub use signature_help::{SignatureHelp, SignatureInfo};
 pub use syntax_tree::{Fold, SyntaxTree, TextEdit};
 
-use crate::anchor::Place;
-use crate::source::{FileRange, SourceFile};
-use crate::token::{FileId, Span, Token, TokenKind};
-use crate::{Program, Unit};
+use crate::program::anchor::Place;
+use crate::program::{Program, Unit};
+use crate::semantic::ItemId;
+use crate::text::{FileId, FileRange, ItemPosition, SourceFile, Span, Token, TokenKind};
 
 /// One file of a program, as the active GPU sees it.
 #[derive(Clone, Copy)]
@@ -85,7 +85,7 @@ impl<'a> FileView<'a> {
     }
 
     /// The items whose written text holds `offset`. A macro may make several in one place.
-    fn items_at(&self, offset: u32) -> impl Iterator<Item = u32> + use<'a> {
+    fn items_at(&self, offset: u32) -> impl Iterator<Item = ItemId> + use<'a> {
         let (unit, file) = (self.unit, self.file);
         unit.items_in(file)
             .filter(move |item| unit.item_span(*item).touches(file, offset))
@@ -101,11 +101,10 @@ impl<'a> FileView<'a> {
             .take_while(|item| is_before(unit.item_span(*item)))
             .last()
             .or_else(|| unit.item_around(self.file))?;
-        let range = unit.item(item).tokens;
-        let tokens = unit.expanded.tokens.slice(range.start..range.end).iter();
+        let tokens = unit.tokens(item).iter();
         let sites = tokens
             .map(|token| unit.expanded.site(token))
-            .zip(0..)
+            .zip(ItemPosition::FIRST.onwards())
             .filter(|(site, _)| is_before(*site));
         sites
             .max_by_key(|(site, token)| (site.start, *token))
@@ -115,15 +114,17 @@ impl<'a> FileView<'a> {
     /// The innermost statement under a cursor. Of one that holds others, only its own head counts.
     pub fn statement_at(&self, offset: u32) -> Option<FileRange> {
         let place = self.place_before(offset + 1).filter(|_| self.token_at(offset).is_some())?;
-        let statements = self.unit.lower(place.item).1.statements;
-        let own = statements.iter().find(|statement| statement.contains(place.token))?;
+        let statements = self.unit.parse_body(place.item).1.statements;
+        let innermost = statements.iter().find(|statement| statement.contains(place.token))?;
         let inner = statements
             .iter()
-            .filter(|other| other.start > own.start && other.end <= own.end)
+            .filter(|other| other.start > innermost.start && other.end <= innermost.end)
             .map(|other| other.start);
-        let end = inner.filter(|start| *start > place.token).min().unwrap_or(own.end);
-        let is_block = self.unit.token(place.item, own.start).symbol == crate::symbol::sym::L_BRACE;
-        let range = self.unit.range(place.item, crate::token::TokenRange { start: own.start, end });
+        let end = inner.filter(|start| *start > place.token).min().unwrap_or(innermost.end);
+        let is_block =
+            self.unit.token(place.item, innermost.start).symbol == crate::text::sym::L_BRACE;
+        let range =
+            self.unit.range(place.item, crate::text::ItemRange { start: innermost.start, end });
         (!is_block && (range.start..=range.end).contains(&offset)).then_some(range)
     }
 
@@ -134,7 +135,11 @@ impl<'a> FileView<'a> {
             let is_open = span.end as usize == source.text.len();
             let (first, last) = (
                 source.line_of(span.start) + 1,
-                source.line_of(span.end).checked_sub(u32::from(!is_open))?,
+                if is_open {
+                    source.line_of(span.end)
+                } else {
+                    source.line_of(span.end).previous()?
+                },
             );
             (first <= last)
                 .then(|| source.range(source.line_range(first).start..source.line_range(last).end))

@@ -7,16 +7,15 @@ use itertools::Itertools;
 use super::meaning::{Meaning, Occurrence, Role};
 use super::{FileView, builtin_info};
 use crate::preprocess::IncludeOutcome;
+use crate::program::Unit;
 use crate::semantic::*;
-use crate::source::FileRange;
-use crate::symbol::Symbol;
-use crate::token::Token;
-use crate::unit::Unit;
+use crate::text::{FileRange, OwnedSymbol, Symbol, Token};
+use crate::types::*;
 
 /// Something with a name, in terms that hold in every program that has it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entity {
-    pub name: Symbol,
+    pub name: OwnedSymbol,
     pub(super) key: Key,
 }
 
@@ -64,7 +63,7 @@ impl Unit {
             Meaning::Decl(decl, scope) => {
                 let first = scope.decl(decl.first);
                 let (range, token) = (self.name_range(first), self.token(first.item, first.token));
-                let is_shared = decl.first.0 < scope.facts.base && decl.kind != DeclKind::Parameter;
+                let is_shared = decl.first < scope.facts.base && decl.kind != DeclKind::Parameter;
                 Key::Decl {
                     kind: decl.kind,
                     site: (range.file.path.clone(), range.start),
@@ -76,20 +75,23 @@ impl Unit {
             Meaning::MacroParameter(owner) => Key::MacroParameter(owner.name.offset),
             Meaning::Builtin(_) => Key::Builtin,
         };
-        Entity { name, key }
+        Entity { name: name.into(), key }
     }
 
     fn macro_homes(&self, name: Symbol) -> Vec<PathBuf> {
-        let definitions =
-            self.expanded.macros.iter().filter(|own| own.name.symbol == name && !own.is_builtin());
+        let definitions = self
+            .expanded
+            .macros
+            .iter()
+            .filter(|definition| definition.name.symbol == name && !definition.is_builtin());
         let files = definitions
-            .map(|own| self.expanded.source(own.name.file))
+            .map(|definition| self.expanded.source(definition.name.file))
             .filter(|source| !source.is_virtual());
         files.map(|source| source.path.clone()).unique().collect()
     }
 
     /// Where a name is to be seen: its own spelling, or the macro's use if it was pasted together.
-    pub(super) fn shown_at(&self, token: &Token) -> FileRange {
+    pub(super) fn display_range(&self, token: &Token) -> FileRange {
         self.expanded
             .resolve(self.expanded.spelling(token).unwrap_or_else(|| self.expanded.site(token)))
     }
@@ -102,7 +104,7 @@ impl<'a> FileView<'a> {
 
     /// The entity in this file's items, and in the macros that they expand.
     pub(super) fn occurrences_of(&self, entity: &Entity) -> Vec<Occurrence<'a>> {
-        let (unit, name) = (self.unit, entity.name);
+        let (unit, name) = (self.unit, entity.name.symbol());
         match &entity.key {
             Key::MacroParameter(at) => {
                 let Some(owner) = self.macro_around(*at) else { return Vec::new() };
@@ -121,9 +123,9 @@ impl<'a> FileView<'a> {
                 .collect()
             }
             Key::Macro(homes) => {
-                let own = unit.macro_homes(name);
-                let is_same = own.is_empty() && homes.is_empty()
-                    || own.iter().any(|home| homes.contains(home));
+                let homes_here = unit.macro_homes(name);
+                let is_same = homes_here.is_empty() && homes.is_empty()
+                    || homes_here.iter().any(|home| homes.contains(home));
                 let is_here = |token: &Token| {
                     token.symbol == name
                         && is_same
@@ -132,30 +134,24 @@ impl<'a> FileView<'a> {
                 unit.macro_occurrences(is_here).collect()
             }
             key => {
-                let items: Vec<u32> = match key {
+                let items: Vec<ItemId> = match key {
                     Key::Decl { is_shared: false, site, .. } => self.items_at(site.1).collect(),
                     _ => unit.items_in(self.file).chain(unit.item_around(self.file)).collect(),
                 };
-                let mentions = |item: &u32| {
-                    let range = unit.item(*item).tokens;
-                    unit.expanded
-                        .tokens
-                        .slice(range.start..range.end)
-                        .iter()
-                        .any(|token| token.symbol == name)
-                };
+                let mentions =
+                    |item: &ItemId| unit.tokens(*item).iter().any(|token| token.symbol == name);
                 let named = items
                     .into_iter()
                     .filter(mentions)
                     .flat_map(|item| unit.occurrences_in(item))
-                    .filter(|own| own.token.symbol == name);
+                    .filter(|occurrence| occurrence.token.symbol == name);
                 // Working out an entity is slow, and all the uses of one declaration share it.
                 let mut last: Option<(*const Decl, bool)> = None;
-                let is_same = |own: &Occurrence| match own.meaning {
+                let is_same = |occurrence: &Occurrence| match occurrence.meaning {
                     Meaning::Decl(decl, _) => {
                         last.insert(
                             last.filter(|(known, _)| std::ptr::eq(*known, decl))
-                                .unwrap_or_else(|| (decl, unit.entity(own) == *entity)),
+                                .unwrap_or_else(|| (decl, unit.entity(occurrence) == *entity)),
                         )
                         .1
                     }
@@ -167,12 +163,12 @@ impl<'a> FileView<'a> {
     }
 
     pub fn references(&self, entity: &Entity) -> Vec<Found> {
-        let found = self
-            .occurrences_of(entity)
-            .into_iter()
-            .map(|own| Found { range: self.unit.shown_at(&own.token), role: own.role });
+        let found = self.occurrences_of(entity).into_iter().map(|occurrence| Found {
+            range: self.unit.display_range(&occurrence.token),
+            role: occurrence.role,
+        });
         found
-            .filter(|own| !own.range.file.is_virtual())
+            .filter(|place| !place.range.file.is_virtual())
             .sorted_by(|a, b| a.range.key().cmp(&b.range.key()))
             .dedup_by(|a, b| a.range == b.range)
             .collect()
@@ -184,13 +180,13 @@ impl<'a> FileView<'a> {
             .into_iter()
             .find(|(range, _)| (range.start..=range.end).contains(&offset));
         let targets = self.targets(offset, |decl, scope| {
-            let own = scope.facts.definitions.get(&decl.first).copied();
+            let local = scope.facts.definitions.get(&decl.first).copied();
             let global = || {
-                (decl.first.0 < scope.facts.base)
+                (decl.first < scope.facts.base)
                     .then(|| self.unit.globals.definition(decl.first))
                     .flatten()
             };
-            Some(own.or_else(global).map_or(decl, |id| scope.decl(id)))
+            Some(local.or_else(global).map_or(decl, |id| scope.decl(id)))
         });
         if targets.is_empty() {
             include.map(|(_, target)| target).into_iter().collect()
@@ -211,27 +207,27 @@ impl<'a> FileView<'a> {
             };
             let ty = std::iter::successors(Some(decl.ty), inner).last()?;
             let typedef = |name: Symbol| {
-                let own = scope.facts.decls.iter().rfind(|own| {
-                    own.kind == DeclKind::Typedef
-                        && own.name == Some(name)
-                        && own.token < decl.token
+                let local = scope.facts.decls.iter().rfind(|candidate| {
+                    candidate.kind == DeclKind::Typedef
+                        && candidate.name == Some(name)
+                        && candidate.token < decl.token
                 });
-                own.or_else(|| {
+                local.or_else(|| {
                     Some(scope.decl(self.unit.globals.lookup(name, false, scope.facts.base)?))
                 })
             };
             match (
                 ty.alias
                     .and_then(typedef)
-                    .filter(|own| !std::ptr::eq(*own, decl))
+                    .filter(|alias| !std::ptr::eq(*alias, decl))
                     .or_else(|| scope.record(ty)),
-                ty.lanes(),
+                ty.element_and_width(),
             ) {
                 (Some(found), _) => Some(self.unit.name_range(found)),
                 (None, Some((_, 1))) if ty.alias.is_none() => None,
                 _ => builtin_info::declaration(
                     self.unit,
-                    Symbol::new(ty.value().to_string().rsplit(' ').next()?),
+                    OwnedSymbol::new(ty.value().to_string().rsplit(' ').next()?).symbol(),
                 ),
             }
         };
@@ -251,7 +247,7 @@ impl<'a> FileView<'a> {
                 Some(unit.expanded.resolve(unit.expanded.spelling(&definition?.name)?))
             }
             Meaning::MacroParameter(owner) => {
-                Some(unit.shown_at(owner.parameter(occurrence.token.symbol)?))
+                Some(unit.display_range(owner.parameter(occurrence.token.symbol)?))
             }
             Meaning::Builtin(Referent::Swizzle | Referent::Attribute) => None,
             Meaning::Builtin(_) => builtin_info::declaration(unit, occurrence.token.symbol),
@@ -262,19 +258,20 @@ impl<'a> FileView<'a> {
 
     /// Each include's name, and the start of the file that it finds.
     pub fn include_links(&self) -> Vec<(FileRange, FileRange)> {
-        let own = self
+        let includes = self
             .unit
             .expanded
             .includes
             .iter()
             .filter(|include| include.name_span.file == self.file);
-        own.filter_map(|include| match &include.outcome {
-            IncludeOutcome::Found(source) => {
-                Some((self.unit.expanded.resolve(include.name_span), source.range(0..0)))
-            }
-            _ => None,
-        })
-        .collect()
+        includes
+            .filter_map(|include| match &include.outcome {
+                IncludeOutcome::Found(source) => {
+                    Some((self.unit.expanded.resolve(include.name_span), source.range(0..0)))
+                }
+                _ => None,
+            })
+            .collect()
     }
 }
 
@@ -283,17 +280,17 @@ mod tests {
     use itertools::Itertools;
 
     use crate::fixture::Fixture;
-    use crate::source::FileRange;
+    use crate::text::FileRange;
 
     fn places(ranges: impl IntoIterator<Item = FileRange>) -> String {
         ranges
             .into_iter()
-            .map(|own| {
+            .map(|range| {
                 format!(
                     "{}:{}:{}",
-                    own.file.name(),
-                    own.line() + 1,
-                    own.file.line_before(own.start).len()
+                    range.file.name(),
+                    range.line().number(),
+                    range.file.line_before(range.start).len()
                 )
             })
             .join(" ")
@@ -345,7 +342,7 @@ mod tests {
         );
         let entity = fixture.view().entity_at(fixture.cursor).unwrap();
         assert_eq!(
-            places(fixture.view().references(&entity).into_iter().map(|own| own.range)),
+            places(fixture.view().references(&entity).into_iter().map(|place| place.range)),
             "main.cl:1:15 main.cl:2:15 main.cl:3:41"
         );
     }

@@ -2,7 +2,8 @@
 
 use super::{FileView, wording};
 use crate::semantic::*;
-use crate::source::FileRange;
+use crate::text::{FileRange, SymbolText};
+use crate::types::*;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum SymbolKind {
@@ -20,7 +21,7 @@ pub enum SymbolKind {
 }
 
 pub struct Outline {
-    pub name: &'static str,
+    pub name: SymbolText,
     pub kind: SymbolKind,
     pub detail: String,
     pub is_definition: bool,
@@ -37,8 +38,8 @@ impl FileView<'_> {
             let (item, scope) = (unit.item(index), unit.scope(&unit.item(index).head.facts));
             let decls = || {
                 item.decls
-                    .clone()
-                    .map(|id| scope.decl(DeclId(id)))
+                    .iter()
+                    .map(|id| scope.decl(id))
                     .filter(|decl| decl.is(DeclFlags::FILE_SCOPE))
             };
             for decl in decls().filter(|decl| decl.kind != DeclKind::Enumerator) {
@@ -56,19 +57,22 @@ impl FileView<'_> {
                         decl.members
                             .iter()
                             .map(|id| scope.decl(*id))
-                            .filter(|own| own.kind == DeclKind::Enumerator)
-                            .map(|own| self.symbol(own, scope)),
+                            .filter(|member| member.kind == DeclKind::Enumerator)
+                            .map(|member| self.symbol(member, scope)),
                     ),
                 }
             }
         }
-        for definition in
-            expanded.macros.iter().filter(|own| own.name.file == self.file && !own.is_builtin())
+        for definition in expanded
+            .macros
+            .iter()
+            .filter(|definition| definition.name.file == self.file && !definition.is_builtin())
         {
-            let name_range = unit.shown_at(&definition.name);
-            let end = definition.body.last().map_or(name_range.end, |last| unit.shown_at(last).end);
+            let name_range = unit.display_range(&definition.name);
+            let end =
+                definition.body.last().map_or(name_range.end, |last| unit.display_range(last).end);
             let (name, range) =
-                (definition.name.symbol.as_str(), self.source().range(name_range.start..end));
+                (definition.name.symbol.text(), self.source().range(name_range.start..end));
             symbols.push(Outline {
                 name,
                 kind: SymbolKind::Macro,
@@ -116,8 +120,8 @@ impl FileView<'_> {
             .flat_map(|record| &record.members)
             .map(|id| scope.decl(*id));
         let children = members
-            .filter(|own| own.name.is_some())
-            .map(|own| self.symbol(own, scope))
+            .filter(|member| member.name.is_some())
+            .map(|member| self.symbol(member, scope))
             .filter(|child| range.contains(&child.range));
         let detail = match kind {
             SymbolKind::Kernel => "kernel".into(),
@@ -149,12 +153,12 @@ mod tests {
     #[test]
     fn records_nest_and_macros_make_kernels() {
         let text = "#define MAKE(n) kernel void fill_##n(void) {}\ntypedef struct { int a; } S;\nenum { A, B };\nconstant int c = 1;\nint f(int);\nMAKE(x)";
-        let line = |own: &super::Outline| {
+        let line = |entry: &super::Outline| {
             format!(
                 "{:?} {} [{}]",
-                own.kind,
-                own.name,
-                own.children.iter().map(|child| child.name).join(" ")
+                entry.kind,
+                entry.name,
+                entry.children.iter().map(|child| &child.name).join(" ")
             )
         };
         expect![[r#"

@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use crate::Program;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::gpu::GpuSet;
-use crate::suggest;
+use crate::program::Program;
+use crate::support::suggest;
 
 /// For a program analysed for every GPU, with its diagnostics: where the kernel runs, and each
 /// reason why it does not elsewhere. `None` if it has errors that no GPU escapes.
@@ -19,19 +19,20 @@ pub fn portability(
     let mut reasons: Vec<(String, GpuSet)> = Vec::new();
     for unit in &program.units {
         let class = unit.expanded.class;
-        let Some(own) = unit.kernels().find(|own| own.decl.name_text() == kernel) else {
+        let Some(function) = unit.kernels().find(|function| function.decl.name_text() == kernel)
+        else {
             reasons.push(("a conditional leaves the kernel out".into(), class));
             continue;
         };
-        let reached = unit.reach([own.item], |_| true);
+        let reached = unit.reach([function.item], |_| true);
         let unrelated = unit
             .functions()
-            .filter(|other| !reached[other.item as usize])
+            .filter(|other| !reached[other.item])
             .map(|other| unit.expanded.resolve(unit.item_span(other.item)))
             .collect_vec();
-        let errors = diagnostics
-            .iter()
-            .filter(|own| own.severity == Severity::Error && !(own.gpus & class).is_empty());
+        let errors = diagnostics.iter().filter(|diagnostic| {
+            diagnostic.severity == Severity::Error && !(diagnostic.gpus & class).is_empty()
+        });
         let own_errors =
             errors.filter(|error| !unrelated.iter().any(|other| other.contains(&error.range)));
         reasons.extend(own_errors.map(|error| (error.message.fault.clone(), error.gpus & class)));

@@ -5,12 +5,12 @@ use itertools::Itertools;
 use super::FileView;
 use super::meaning::{Meaning, Occurrence};
 use super::navigation::{Entity, Key};
-use crate::lexer::lex;
+use crate::builtins;
+use crate::program::Unit;
 use crate::semantic::*;
-use crate::source::FileRange;
-use crate::symbol::{Symbol, sym};
-use crate::token::{Token, TokenFlags, TokenKind};
-use crate::{Unit, builtins};
+use crate::text::{
+    ExpandedPosition, FileRange, ItemPosition, Symbol, Token, TokenFlags, TokenKind, lex, sym,
+};
 
 pub struct RenameTarget {
     pub entity: Entity,
@@ -29,10 +29,10 @@ pub struct Renamed {
 impl Unit {
     /// Renames in every file of the program, for an entity that several files may use.
     pub fn rename(&self, entity: &Entity, new_name: &str) -> Result<Renamed, String> {
-        let (expanded, name) = (&self.expanded, entity.name);
-        let uses = expanded.tokens.iter().zip(0..).filter(|(token, _)| token.symbol == name);
+        let (expanded, name) = (&self.expanded, entity.name.symbol());
+        let uses = expanded.tokens.entries().filter(|(_, token)| token.symbol == name);
         let uses = uses.collect_vec();
-        let items = uses.iter().filter_map(|(_, index)| self.globals.item_at(*index)).dedup();
+        let items = uses.iter().filter_map(|(position, _)| self.globals.item_at(*position)).dedup();
         let macros = self.macro_occurrences(|token| token.symbol == name);
         let occurrences = items
             .flat_map(|item| self.occurrences_in(item))
@@ -43,7 +43,7 @@ impl Unit {
         // A file may use the name through a macro alone, or only when it is included again.
         let mentioning =
             expanded.file_ids().unique_by(|file| &expanded.source(*file).path).filter(|file| {
-                expanded.source(*file).lexed().tokens.iter().any(|it| it.symbol == name)
+                expanded.source(*file).lexed().tokens.iter().any(|token| token.symbol == name)
             });
         let using = occurrences.iter().map(|found| expanded.site(&found.token).file);
         let mut changed = Vec::new();
@@ -66,13 +66,13 @@ impl Unit {
             _ => self.entity(found) != *entity,
         };
         let namesakes = occurrences.iter().filter(is_namesake);
-        let namesakes = namesakes.map(|found| self.shown_at(&found.token)).collect();
+        let namesakes = namesakes.map(|found| self.display_range(&found.token)).collect();
         Ok(Renamed { changed, namesakes })
     }
 }
 
 fn at(range: &FileRange) -> String {
-    format!("{}:{}", range.file.name(), range.line() + 1)
+    format!("{}:{}", range.file.name(), range.line().number())
 }
 
 impl<'a> FileView<'a> {
@@ -94,29 +94,30 @@ impl<'a> FileView<'a> {
 
     /// The ranges to change for this file, some of which may be in macros that other files define.
     pub fn rename(&self, entity: &Entity, new_name: &str) -> Result<Vec<FileRange>, String> {
-        let (unit, name) = (self.unit, entity.name);
-        let new = match lex(new_name).tokens[..] {
-            [token] if token.is_name() && token.symbol.as_str() == new_name => token.symbol,
+        let (unit, name) = (self.unit, entity.name.symbol());
+        let lexed = lex(new_name);
+        let new = match lexed.tokens[..] {
+            [token] if token.is_name() && token.symbol.text() == new_name => token.symbol,
             _ => return Err(format!("`{new_name}` is not a valid name")),
         };
         let found = self.occurrences_of(entity);
-        if let Some(pasted) = found.iter().find(|own| own.is_pasted()) {
+        if let Some(pasted) = found.iter().find(|occurrence| occurrence.is_pasted()) {
             return Err(format!(
                 "`{name}` is pasted together by a macro at {}",
-                at(&unit.shown_at(&pasted.token))
+                at(&unit.display_range(&pasted.token))
             ));
         }
         if new != name {
             self.check_clashes(&found, new)?;
         }
-        let mut tokens = found.iter().map(|own| own.token).collect_vec();
+        let mut tokens = found.iter().map(|occurrence| occurrence.token).collect_vec();
         if matches!(entity.key, Key::Decl { .. }) && !tokens.is_empty() {
             self.check_other_meanings(entity, &tokens)?;
         }
         tokens.extend(self.unread_occurrences(entity, &found)?);
         Ok(tokens
             .iter()
-            .map(|token| unit.shown_at(token))
+            .map(|token| unit.display_range(token))
             .filter(|range| !range.file.is_virtual())
             .collect())
     }
@@ -127,14 +128,17 @@ impl<'a> FileView<'a> {
         let spelt: rustc_hash::FxHashSet<_> =
             tokens.iter().map(|token| (token.file, token.offset)).collect();
         let is_spelt_there = |token: &Token| spelt.contains(&(token.file, token.offset));
-        let copies =
-            unit.expanded.tokens.iter().zip(0..).filter(|(token, _)| is_spelt_there(token));
+        let copies = unit
+            .expanded
+            .tokens
+            .iter()
+            .zip(ExpandedPosition::FIRST.onwards())
+            .filter(|(token, _)| is_spelt_there(token));
         for item in copies.filter_map(|(_, index)| unit.globals.item_at(index)).dedup() {
-            if let Some(other) = unit
-                .occurrences_in(item)
-                .find(|own| is_spelt_there(&own.token) && unit.entity(own) != *entity)
-            {
-                let (name, place) = (entity.name, at(&unit.shown_at(&other.token)));
+            if let Some(other) = unit.occurrences_in(item).find(|occurrence| {
+                is_spelt_there(&occurrence.token) && unit.entity(occurrence) != *entity
+            }) {
+                let (name, place) = (entity.name.symbol(), at(&unit.display_range(&other.token)));
                 let reason = if other.is_pasted() {
                     "is also pasted into another name"
                 } else {
@@ -149,7 +153,7 @@ impl<'a> FileView<'a> {
     fn check_clashes(&self, found: &[Occurrence<'a>], new: Symbol) -> Result<(), String> {
         let unit = self.unit;
         let clash = |token: &Token| {
-            Err(format!("`{new}` would clash with the one at {}", at(&unit.shown_at(token))))
+            Err(format!("`{new}` would clash with the one at {}", at(&unit.display_range(token))))
         };
         let Some(first) = found.first() else { return Ok(()) };
         if let Meaning::MacroParameter(owner) = first.meaning {
@@ -158,10 +162,12 @@ impl<'a> FileView<'a> {
                 .iter()
                 .flatten()
                 .chain(&owner.body)
-                .find(|own| own.symbol == new)
+                .find(|token| token.symbol == new)
                 .map_or(Ok(()), clash);
         }
-        if let Some(definition) = unit.expanded.macros.iter().find(|own| own.name.symbol == new) {
+        if let Some(definition) =
+            unit.expanded.macros.iter().find(|definition| definition.name.symbol == new)
+        {
             return Err(format!(
                 "`{new}` would clash with a macro of that name, from {}",
                 unit.expanded.source(definition.name.file).name()
@@ -184,8 +190,8 @@ impl<'a> FileView<'a> {
                 .decls
                 .iter()
                 .chain(&scope.facts.decls)
-                .filter(|own| own.kind == DeclKind::Tag)
-                .map(|own| scope.fields(own.ty));
+                .filter(|tag| tag.kind == DeclKind::Tag)
+                .map(|tag| scope.fields(tag.ty));
             let siblings = records.find(|fields| fields.contains(&decl.first)).unwrap_or_default();
             return siblings
                 .into_iter()
@@ -204,23 +210,31 @@ impl<'a> FileView<'a> {
                 .map_or(Ok(()), clash_with)?;
         }
         // Within a function: nothing of the new name may be used or declared while this is in scope.
-        for item in found.iter().filter_map(|own| own.place).map(|place| place.item).dedup() {
+        for item in
+            found.iter().filter_map(|occurrence| occurrence.place).map(|place| place.item).dedup()
+        {
             let uses = found
                 .iter()
-                .filter_map(|own| own.place)
+                .filter_map(|occurrence| occurrence.place)
                 .filter(|place| place.item == item)
                 .map(|place| place.token)
                 .collect_vec();
             let is_local = !decl.is(DeclFlags::FILE_SCOPE);
-            for other in unit.occurrences_in(item).filter(|own| own.token.symbol == new) {
-                let token = other.place.map_or(0, |place| place.token);
-                let end = |own: &Decl| {
-                    if own.kind == DeclKind::Parameter
-                        && own.scope_end <= unit.item(item).function.map_or(0, |(_, body)| body)
+            for other in
+                unit.occurrences_in(item).filter(|occurrence| occurrence.token.symbol == new)
+            {
+                let token = other.place.map_or(ItemPosition::FIRST, |place| place.token);
+                let end = |declared: &Decl| {
+                    if declared.kind == DeclKind::Parameter
+                        && declared.scope_end
+                            <= unit
+                                .item(item)
+                                .function
+                                .map_or(ItemPosition::FIRST, |(_, body)| body)
                     {
-                        u32::MAX
+                        ItemPosition::MAX
                     } else {
-                        own.scope_end
+                        declared.scope_end
                     }
                 };
                 let collides = match other.meaning {
@@ -228,7 +242,9 @@ impl<'a> FileView<'a> {
                     Meaning::Builtin(Referent::Swizzle | Referent::Attribute) => false,
                     Meaning::Decl(rival, _)
                         if !rival.is(DeclFlags::FILE_SCOPE)
-                            && uses.iter().any(|own| (rival.token..end(rival)).contains(own)) =>
+                            && uses
+                                .iter()
+                                .any(|position| (rival.token..end(rival)).contains(position)) =>
                     {
                         true
                     }
@@ -252,7 +268,7 @@ impl<'a> FileView<'a> {
         entity: &Entity,
         found: &[Occurrence<'a>],
     ) -> Result<Vec<Token>, String> {
-        let (unit, name) = (self.unit, entity.name);
+        let (unit, name) = (self.unit, entity.name.symbol());
         let has_entity = entity.homes().iter().any(|home| unit.expanded.file_id(home).is_some());
         let mut tokens = Vec::new();
         for (index, token) in self
@@ -262,10 +278,9 @@ impl<'a> FileView<'a> {
             .filter(|(_, token)| token.symbol == name && has_entity)
         {
             let token = Token { file: self.file, ..*token };
-            if found
-                .iter()
-                .any(|own| own.token.offset == token.offset && own.token.file == self.file)
-            {
+            if found.iter().any(|occurrence| {
+                occurrence.token.offset == token.offset && occurrence.token.file == self.file
+            }) {
                 continue;
             }
             let line = self.directive_around(index);
@@ -277,14 +292,14 @@ impl<'a> FileView<'a> {
                 && {
                     line[3..]
                         .iter()
-                        .take_while(|own| own.symbol != sym::R_PAREN)
-                        .any(|own| own.symbol == name)
+                        .take_while(|parameter| parameter.symbol != sym::R_PAREN)
+                        .any(|parameter| parameter.symbol == name)
                 };
             let is_read = || {
-                unit.expanded.tokens.iter().any(|own| {
-                    own.offset == token.offset
-                        && own.file == self.file
-                        && !own.flags.contains(TokenFlags::SYNTHETIC)
+                unit.expanded.tokens.iter().any(|read| {
+                    read.offset == token.offset
+                        && read.file == self.file
+                        && !read.flags.contains(TokenFlags::SYNTHETIC)
                 })
             };
             let is_prose = matches!(
@@ -303,7 +318,9 @@ impl<'a> FileView<'a> {
                 Key::Decl { kind: DeclKind::Tag, .. } => self.follows_tag_keyword(index),
                 _ => {
                     !self.follows_tag_keyword(index)
-                        && self.by_name(token, true).is_some_and(|own| unit.entity(&own) == *entity)
+                        && self
+                            .by_name(token, true)
+                            .is_some_and(|occurrence| unit.entity(&occurrence) == *entity)
                 }
             };
             tokens.extend(belongs.then_some(token));
@@ -340,11 +357,10 @@ impl<'a> FileView<'a> {
             })
         };
         let scope_of = |decl: &Decl| unit.scope(&unit.item(decl.item).head.facts);
-        let mut namesakes = unit
-            .globals
-            .decls
-            .iter()
-            .filter(|decl| decl.kind == DeclKind::Field && decl.name == Some(entity.name));
+        let mut namesakes =
+            unit.globals.decls.iter().filter(|decl| {
+                decl.kind == DeclKind::Field && decl.name == Some(entity.name.symbol())
+            });
         if !self.follows_dot(&token) {
             // Another branch's declaration of it, within the same record.
             let is_in_record =
@@ -355,20 +371,20 @@ impl<'a> FileView<'a> {
         let operand = index
             .checked_sub(2)
             .map(|at| Token { file: self.file, ..tokens[at] })
-            .filter(|own| own.kind == TokenKind::Identifier);
+            .filter(|before| before.kind == TokenKind::Identifier);
         if let Some(Meaning::Decl(owner, scope)) = operand
             .filter(|_| self.directive_around(index).is_empty())
-            .and_then(|own| self.by_name(own, true))
-            .map(|own| own.meaning)
+            .and_then(|name| self.by_name(name, true))
+            .map(|occurrence| occurrence.meaning)
         {
-            let field = scope.field(owner.ty.pointee().unwrap_or(owner.ty), entity.name);
+            let field = scope.field(owner.ty.pointee().unwrap_or(owner.ty), entity.name.symbol());
             return Ok(field.is_some_and(|id| as_entity(scope.decl(id), scope) == *entity));
         }
-        let could_be_swizzle = swizzle::lanes(entity.name.as_str(), 16).is_ok();
+        let could_be_swizzle = swizzle::components(entity.name.text(), 16).is_ok();
         match namesakes.any(|decl| as_entity(decl, scope_of(decl)) != *entity) || could_be_swizzle {
             true => Err(format!(
                 "the `{}` at {} is not compiled for this GPU, and may be a member of something else",
-                entity.name,
+                entity.name.symbol(),
                 at(&self.range_of(&token))
             )),
             false => Ok(true),

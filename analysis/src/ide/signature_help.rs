@@ -5,10 +5,10 @@ use itertools::Itertools;
 use super::meaning::Meaning;
 use super::{FileView, builtin_info, wording};
 use crate::builtins::{self, Form};
-use crate::semantic::overload::{Rank, rank};
 use crate::semantic::*;
-use crate::symbol::sym;
-use crate::token::Token;
+use crate::text::{Token, sym};
+use crate::types::overload::{Rank, rank};
+use crate::types::*;
 
 pub struct SignatureHelp {
     pub signatures: Vec<SignatureInfo>,
@@ -48,17 +48,17 @@ impl SignatureInfo {
 impl FileView<'_> {
     pub fn signature_help(&self, offset: u32) -> Option<SignatureHelp> {
         let (callee, argument) = self.open_call(offset)?;
-        let (unit, name) = (self.unit, callee.symbol.as_str());
+        let (unit, name) = (self.unit, callee.symbol.text());
         let occurrence = self
             .meanings_at(callee.offset)
             .into_iter()
             .next()
             .or_else(|| self.by_name(callee, true))?;
         let of_form = |form: &Form| {
-            let description = builtins::documentation(name).map_or("", |entry| entry.description);
+            let description = builtins::documentation(&name).map_or("", |entry| entry.description);
             SignatureInfo::new(
                 &form.result,
-                name,
+                &name,
                 form.parameters.clone(),
                 form.variadic,
                 [description, &form.legend].join("\n").trim().into(),
@@ -71,13 +71,13 @@ impl FileView<'_> {
                     .parameters
                     .as_ref()?
                     .iter()
-                    .map(|own| own.symbol.as_str().replace("__VA_ARGS__", "..."));
-                vec![SignatureInfo::new("", name, parameters.collect(), false, String::new())]
+                    .map(|parameter| parameter.symbol.text().replace("__VA_ARGS__", "..."));
+                vec![SignatureInfo::new("", &name, parameters.collect(), false, String::new())]
             }
             Meaning::Decl(decl, scope) if matches!(occurrence.role, super::Role::Use(_)) => {
                 let latest = unit
                     .globals
-                    .lookup(callee.symbol, false, u32::MAX)
+                    .lookup(callee.symbol, false, DeclId::MAX)
                     .filter(|_| decl.is(DeclFlags::OVERLOADABLE));
                 let others = std::iter::successors(latest, |id| scope.decl(*id).previous)
                     .map(|id| scope.decl(id));
@@ -93,7 +93,7 @@ impl FileView<'_> {
                         wording::comment(&unit.range(decl.item, decl.range)).unwrap_or_default();
                     Some(SignatureInfo::new(
                         &signature.result.to_string(),
-                        name,
+                        &name,
                         parameters,
                         signature.variadic,
                         comment,
@@ -102,18 +102,18 @@ impl FileView<'_> {
                 [decl]
                     .into_iter()
                     .chain(others)
-                    .unique_by(|own| own.first)
+                    .unique_by(|overload| overload.first)
                     .filter_map(info)
                     .collect()
             }
             Meaning::Builtin(Referent::TargetBuiltin) => {
-                vec![of_form(&builtin_info::target_form(builtins::target_builtin(name)?))]
+                vec![of_form(&builtin_info::target_form(builtins::target_builtin(&name)?))]
             }
             Meaning::Builtin(Referent::Attribute) => {
-                let attribute = builtins::attribute(name)?;
+                let attribute = builtins::attribute(&name)?;
                 vec![SignatureInfo::new(
                     "",
-                    name,
+                    &name,
                     attribute.arguments.split(", ").map(String::from).collect(),
                     false,
                     attribute.description.into(),
@@ -125,7 +125,8 @@ impl FileView<'_> {
                     builtin_info::forms(unit, function),
                     function.overloads(unit.context().is_wide()),
                 );
-                let tree = occurrence.place.map(|place| (place.token, unit.lower(place.item).1));
+                let tree =
+                    occurrence.place.map(|place| (place.token, unit.parse_body(place.item).1));
                 let given = tree.iter().flat_map(|(token, tree)| {
                     let call = tree.calls().find(|call| call.callee.range.start == *token);
                     call.into_iter().flat_map(|call| call.arguments).map(|id| tree.argument(*id))
@@ -137,7 +138,7 @@ impl FileView<'_> {
                     let ranks = given
                         .iter()
                         .zip(&signature.parameters)
-                        .map(|(own, wanted)| rank(*own, *wanted, unstated));
+                        .map(|(argument, parameter)| rank(*argument, *parameter, unstated));
                     let too_short = given.len().max(argument + 1) > signature.parameters.len()
                         && !signature.variadic;
                     (
@@ -152,10 +153,13 @@ impl FileView<'_> {
             }
             _ => return None,
         };
-        let shown: &SignatureInfo = signatures.get(active)?;
-        let is_variadic = shown.parameters.last().is_some_and(|last| last == "...");
-        let argument =
-            if is_variadic { argument.min(shown.parameters.len() - 1) } else { argument };
+        let active_signature: &SignatureInfo = signatures.get(active)?;
+        let is_variadic = active_signature.parameters.last().is_some_and(|last| last == "...");
+        let argument = if is_variadic {
+            argument.min(active_signature.parameters.len() - 1)
+        } else {
+            argument
+        };
         Some(SignatureHelp { signatures, active, argument })
     }
 

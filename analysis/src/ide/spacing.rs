@@ -6,10 +6,9 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use crate::source::SourceFile;
-use crate::symbol::{Symbol, sym};
-use crate::token::{Token, TokenFlags, TokenKind, matching_close};
-use crate::{Program, builtins};
+use crate::builtins;
+use crate::program::Program;
+use crate::text::{SourceFile, Symbol, Token, TokenFlags, TokenKind, matching_close, sym};
 
 /// What may be done to the space before a token, from the most to the least.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,7 +51,7 @@ pub(super) fn gaps(
         }
     };
     for Range { start, end } in directives {
-        let freedom = match tokens[start..end].get(1).map(|name| name.symbol.as_str()) {
+        let freedom = match tokens[start..end].get(1).map(|name| name.symbol.text()).as_deref() {
             Some("if" | "elif") => Freedom::Any,
             Some("include" | "include_next" | "import" | "embed") => Freedom::None,
             // Any program may stringify a macro's body, and a redefinition must match its spaces.
@@ -87,7 +86,7 @@ fn directives(tokens: &[Token]) -> impl Iterator<Item = Range<usize>> {
 fn may_be_one_token(first: &Token, second: &Token) -> bool {
     use TokenKind::{Character, Identifier, Invalid, Number, String};
     matches!(
-        (first.symbol.as_str(), second.symbol.as_str()),
+        (&*first.symbol.text(), &*second.symbol.text()),
         (":", ":") | ("." | "->", "*") | ("<=", ">") | ("^", "^")
     ) || matches!(
         (first.kind, second.kind),
@@ -101,7 +100,7 @@ fn may_be_one_token(first: &Token, second: &Token) -> bool {
 fn raw_strings(source: &SourceFile) -> impl Iterator<Item = Range<u32>> {
     let pairs = source.lexed().tokens.iter().tuple_windows();
     pairs.filter_map(|(prefix, quote): (&Token, &Token)| {
-        if !matches!(prefix.symbol.as_str(), "R" | "LR" | "uR" | "UR" | "u8R") {
+        if !matches!(&*prefix.symbol.text(), "R" | "LR" | "uR" | "UR" | "u8R") {
             return None;
         }
         let rest = &source.text[quote.offset as usize..];
@@ -187,10 +186,11 @@ impl Callees {
             body.first().is_some_and(|open| open.symbol == sym::L_PAREN && !open.follows_space());
         let parameters =
             &body[..has_parameters.then(|| matching_close(body, 0)).flatten().unwrap_or(0)];
-        let is_parameter = |token: &Token| parameters.iter().any(|it| it.symbol == token.symbol);
+        let is_parameter =
+            |token: &Token| parameters.iter().any(|parameter| parameter.symbol == token.symbol);
         let may_paste_to = |piece: &Token, fits: fn(&str, &str) -> bool| {
             is_parameter(piece)
-                || self.stringifying.iter().any(|name| fits(name.as_str(), piece.symbol.as_str()))
+                || self.stringifying.iter().any(|name| fits(&name.text(), &piece.symbol.text()))
         };
         body.iter().enumerate().any(|(index, token)| match token.symbol {
             sym::HASH => true,
@@ -204,7 +204,8 @@ impl Callees {
                     })
             }
             name => {
-                let is_pasted = body[..index].last().is_some_and(|it| it.symbol == sym::HASH_HASH);
+                let is_pasted =
+                    body[..index].last().is_some_and(|before| before.symbol == sym::HASH_HASH);
                 self.stringifying.contains(&name)
                     || opens_group(body, index + 1)
                         && !is_pasted
@@ -218,11 +219,11 @@ impl Callees {
     fn is_unknown(&self, token: &Token) -> bool {
         let name = token.symbol;
         token.is_name()
-            && name.as_str() != "defined"
+            && name.text() != "defined"
             && !self.macros.contains(&name)
             && !self.declared.contains(&name)
             && !builtins::is_known(name)
-            && builtins::attribute(name.as_str()).is_none()
+            && builtins::attribute(&name.text()).is_none()
     }
 
     /// The gaps within the parentheses whose contents may become a string.
@@ -239,7 +240,7 @@ impl Callees {
                 {
                     // One that is passed to another macro may be called with any of its arguments.
                     let mut open =
-                        open_groups.first().filter(|_| !is_called).map_or(index + 1, |it| *it);
+                        open_groups.first().filter(|_| !is_called).map_or(index + 1, |open| *open);
                     // The result of a call may itself be called.
                     while opens_group(tokens, open) {
                         let close = matching_close(tokens, open).unwrap_or(tokens.len());

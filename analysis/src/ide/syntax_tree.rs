@@ -7,8 +7,7 @@ use std::ops::Range;
 
 use tree_sitter::{InputEdit, Node, Parser, Point, Tree};
 
-use crate::source::SourceFile;
-use crate::symbol::sym;
+use crate::text::{Line, SourceFile, sym};
 
 /// A replacement, with each end as an offset and as a line and byte column.
 pub struct TextEdit {
@@ -19,8 +18,8 @@ pub struct TextEdit {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Fold {
-    pub first_line: u32,
-    pub last_line: u32,
+    pub first_line: Line,
+    pub last_line: Line,
     pub is_comment: bool,
 }
 
@@ -101,7 +100,7 @@ impl SyntaxTree {
                     let (first_line, last_line) = lines(&node);
                     folds.push(Fold {
                         first_line,
-                        last_line: last_line.saturating_sub(1),
+                        last_line: last_line.previous().unwrap_or_default(),
                         is_comment: false,
                     });
                 }
@@ -172,7 +171,7 @@ fn conditional_folds(source: &SourceFile) -> Vec<Fold> {
         if matches!(directive, sym::ELIF | sym::ELSE | sym::ENDIF) {
             folds.extend(open.pop().map(|first_line| Fold {
                 first_line,
-                last_line: line.saturating_sub(1),
+                last_line: line.previous().unwrap_or_default(),
                 is_comment: false,
             }));
         }
@@ -190,7 +189,10 @@ mod tests {
     #[test]
     fn folds_follow_an_edit() {
         let lines = |folds: Vec<Fold>| {
-            folds.iter().map(|fold| (fold.first_line, fold.last_line)).collect::<Vec<_>>()
+            folds
+                .iter()
+                .map(|fold| (fold.first_line.get(), fold.last_line.get()))
+                .collect::<Vec<_>>()
         };
         let text = "// a\n// b\n#if 0\nFQ void k(void) {\n  x;\n}\n#endif\n";
         let mut tree = SyntaxTree::default();

@@ -4,14 +4,15 @@ use itertools::Itertools;
 
 use super::FileView;
 use crate::semantic::*;
-use crate::symbol::{Symbol, sym};
+use crate::text::{Symbol, sym};
+use crate::types::DeclId;
 
 impl<'a> FileView<'a> {
     /// In a function: its variables, types and parameters that are in scope, the innermost first.
     pub(super) fn locals_at(&self, offset: u32) -> Option<(Scope<'a>, Vec<&'a Decl>)> {
         let (unit, place) = (self.unit, self.place_before(offset)?);
         let (item, function) = (unit.item(place.item), unit.function(place.item)?);
-        let is_closed = place.token + 1 == item.tokens.end - item.tokens.start
+        let is_closed = place.token + 1 == item.extent().end
             && unit.token(place.item, place.token).symbol == sym::R_BRACE;
         if is_closed || place.token < item.function?.1 {
             return None;
@@ -34,16 +35,16 @@ impl<'a> FileView<'a> {
         ))
     }
 
-    /// The file-scope declarations that come before `offset`, with names that are `wanted`.
+    /// The file-scope declarations that come before `offset`, with names that `accepts` holds for.
     pub(super) fn globals_at(
         &self,
         offset: u32,
         tags: bool,
-        wanted: impl Fn(Symbol) -> bool,
+        accepts: impl Fn(Symbol) -> bool,
     ) -> Vec<&'a Decl> {
         let unit = self.unit;
         let later = unit.items_in(self.file).find(|item| unit.item_span(*item).start >= offset);
-        let count = later.map_or(u32::MAX, |item| unit.item(item).decls.start);
-        unit.globals.visible(count, tags, wanted).map(|id| &unit.globals.decls[id.0]).collect_vec()
+        let horizon = later.map_or(DeclId::MAX, |item| unit.item(item).decls.start);
+        unit.globals.visible(horizon, tags, accepts).map(|id| &unit.globals.decls[id]).collect_vec()
     }
 }

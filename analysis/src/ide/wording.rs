@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::semantic::*;
-use crate::source::FileRange;
+use crate::text::FileRange;
 
 const MOST_CHARACTERS: usize = 1200;
 
@@ -29,11 +29,11 @@ pub(super) fn declaration(decl: &Decl, scope: Scope) -> String {
             };
             format!("{kernel}{}", signature.result.declare(&format!("{name}({list})")))
         }
-        (DeclKind::Typedef, _) => format!("typedef {}", decl.ty.declare(name)),
+        (DeclKind::Typedef, _) => format!("typedef {}", decl.ty.declare(&name)),
         (DeclKind::Tag, _) => decl.ty.to_string(),
         (DeclKind::Label, _) => format!("{name}:"),
         (DeclKind::Enumerator, _) => name.into(),
-        _ => decl.ty.declare(name),
+        _ => decl.ty.declare(&name),
     }
 }
 
@@ -42,7 +42,7 @@ pub(super) fn parameters(function: &Decl, scope: Scope) -> Vec<String> {
         .members
         .iter()
         .map(|id| scope.decl(*id))
-        .map(|own| own.ty.declare(own.name_text()))
+        .map(|parameter| parameter.ty.declare(&parameter.name_text()))
         .collect()
 }
 
@@ -66,7 +66,7 @@ pub(super) fn comment(range: &FileRange) -> Option<String> {
         .slice(range.end..file.line_range(file.line_of(range.end)).end)
         .trim_start_matches([';', ',', ' ', '\t']);
     let trailing = [after];
-    let lines = start.map(|start| &above[start..]).filter(|own| !own.is_empty());
+    let lines = start.map(|start| &above[start..]).filter(|comments| !comments.is_empty());
     let lines =
         lines.or((after.starts_with("//") || after.starts_with("/*")).then_some(&trailing[..]))?;
     let text = lines

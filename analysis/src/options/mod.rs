@@ -163,7 +163,7 @@ impl BuildOptions {
     }
 
     pub fn has(&self, flag: &str) -> bool {
-        self.flags.iter().any(|own| own == flag)
+        self.flags.iter().any(|given| given == flag)
     }
 
     /// Which of two opposite flags came last.

@@ -5,10 +5,7 @@ use super::substitute::escape;
 use super::{Macro, Preprocessor};
 use crate::builtins::target_builtin;
 use crate::gpu::{Gpu, query};
-use crate::lexer::lex;
-use crate::literal;
-use crate::symbol::{Symbol, sym};
-use crate::token::{FileId, Token, TokenFlags, TokenKind};
+use crate::text::{FileId, Symbol, Token, TokenFlags, TokenKind, lex, literal, sym};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum BuiltinMacro {
@@ -72,7 +69,7 @@ const WITH_ARGUMENT: [(&str, BuiltinMacro); 20] = [
 
 impl Preprocessor<'_> {
     pub(super) fn define_builtin_macros(&mut self) {
-        let word = |text: &str| Token {
+        let word = |text: &'static str| Token {
             symbol: Symbol::new(text),
             kind: TokenKind::Identifier,
             flags: TokenFlags::SYNTHETIC,
@@ -85,7 +82,7 @@ impl Preprocessor<'_> {
                 parameters: variadic.then(|| vec![word("__VA_ARGS__")]),
                 variadic,
                 body: Vec::new(),
-                parts: Vec::new(),
+                pieces: Vec::new(),
                 builtin: Some(*builtin),
             });
         }
@@ -104,7 +101,9 @@ impl Preprocessor<'_> {
         let number = match which {
             Line => {
                 let line = expanded.source(site.file).line_of(site.end);
-                marker.map_or(line + 1, |m| m.presumed_line.wrapping_add(line).wrapping_sub(m.line))
+                marker.map_or(line.number(), |marker| {
+                    marker.presumed_line.wrapping_add(line.get()).wrapping_sub(marker.line.get())
+                })
             }
             Counter => {
                 self.state.counter += 1;
@@ -118,7 +117,7 @@ impl Preprocessor<'_> {
                 let file = if which == BaseFile { FileId::MAIN } else { site.file };
                 let text = match (which, marker.and_then(|marker| marker.presumed_name)) {
                     (Text(text), _) => text.into(),
-                    (File | FileName, Some(name)) => name.as_str().trim_matches('"').into(),
+                    (File | FileName, Some(name)) => name.text().trim_matches('"').into(),
                     (FileName, _) => escape(&expanded.source(file).name()),
                     _ => escape(&expanded.path(file).to_string_lossy()),
                 };
@@ -140,15 +139,19 @@ impl Preprocessor<'_> {
         let [Token { kind: TokenKind::String, symbol, .. }] = operand[..] else {
             return self.malformed(&at, "`_Pragma` takes one string");
         };
-        let text = literal::contents(symbol.as_str());
-        let tokens = lex(&String::from_utf8_lossy(&text)).tokens;
+        let text = literal::contents(&symbol.text());
+        let lexed = lex(&String::from_utf8_lossy(&text));
+        self.state.expanded.made_symbols.hold(lexed.tokens.iter().map(|token| token.symbol));
         let placed = |t: &Token| Token {
             symbol: t.symbol,
             kind: t.kind,
             flags: TokenFlags::SYNTHETIC,
             ..at
         };
-        self.pragma(&tokens.iter().map(placed).collect::<Vec<_>>(), self.state.expanded.site(&at));
+        self.pragma(
+            &lexed.tokens.iter().map(placed).collect::<Vec<_>>(),
+            self.state.expanded.site(&at),
+        );
     }
 
     fn answer(&mut self, which: BuiltinMacro, at: &Token, argument: &[Token]) -> bool {
@@ -158,23 +161,23 @@ impl Preprocessor<'_> {
             return found || COMPILER_HEADERS.contains(&header.name.as_str());
         }
         let mut operand = argument.to_vec();
-        if at.symbol.as_str() == "__has_attribute" {
+        if at.symbol.text() == "__has_attribute" {
             operand.clear();
             self.expand_list(argument, &mut operand);
         }
         let operand = operand.first().map_or(sym::EMPTY, |token| token.symbol);
-        let (name, options) = (operand.as_str(), &self.profile.options);
+        let (name, options) = (operand.text(), &self.profile.options);
         let listed = |name: &str, gpu: &Gpu| {
-            query(at.symbol.as_str(), name)
+            query(&at.symbol.text(), name)
                 .is_some_and(|on| on.under(options.standard).contains(gpu))
         };
         let holding = self.profile.gpus.such_that(|gpu| match which {
-            HasBuiltin => match target_builtin(name) {
+            HasBuiltin => match target_builtin(&name) {
                 Some(builtin) => builtin.missing_feature(gpu, options).is_none(),
-                None => listed(name, gpu),
+                None => listed(&name, gpu),
             },
             Query => listed(
-                name.strip_prefix("__").and_then(|n| n.strip_suffix("__")).unwrap_or(name),
+                name.strip_prefix("__").and_then(|n| n.strip_suffix("__")).unwrap_or(&name),
                 gpu,
             ),
             IsTarget(part) => gpu.triple().split('-').nth(part).unwrap_or("unknown") == name,

@@ -1,11 +1,10 @@
 //! Evaluates the expression of `#if` and `#elif`.
 
 use super::{MacroTest, Preprocessor};
-use crate::limits;
-use crate::literal::{self, Number};
-use crate::operator::{binary_precedence, fold_integers};
-use crate::symbol::sym;
-use crate::token::{Token, TokenKind};
+use crate::support::limits;
+use crate::text::literal::{self, Number};
+use crate::text::operator::{binary_precedence, fold_integers};
+use crate::text::{Token, TokenKind, sym};
 
 impl Preprocessor<'_> {
     pub(super) fn condition(&mut self, directive: &Token, line: &[Token]) -> bool {
@@ -74,7 +73,7 @@ struct Evaluator<'a> {
 }
 
 impl Evaluator<'_> {
-    fn eat(&mut self, symbol: crate::symbol::Symbol) -> bool {
+    fn eat(&mut self, symbol: crate::text::Symbol) -> bool {
         let found = self.rest.first().is_some_and(|token| token.symbol == symbol);
         self.rest = &self.rest[usize::from(found)..];
         found
@@ -123,7 +122,8 @@ impl Evaluator<'_> {
     fn binary(&mut self, least: u8) -> Outcome {
         let mut left = self.unary()?;
         while let Some(&operator) = self.rest.first()
-            && let Some(precedence) = binary_precedence(operator.symbol).filter(|own| *own >= least)
+            && let Some(precedence) =
+                binary_precedence(operator.symbol).filter(|precedence| *precedence >= least)
         {
             self.rest = &self.rest[1..];
             let live = match operator.symbol {
@@ -140,7 +140,10 @@ impl Evaluator<'_> {
                 }
                 bits => bits.unwrap_or(0),
             };
-            left = Value { bits, unsigned: unsigned && !crate::operator::is_test(operator.symbol) };
+            left = Value {
+                bits,
+                unsigned: unsigned && !crate::text::operator::is_test(operator.symbol),
+            };
         }
         Ok(left)
     }
@@ -174,8 +177,8 @@ impl Evaluator<'_> {
                 Err((*token, format!("`{name}` is not defined as a function-like macro")))
             }
             (TokenKind::Identifier, name) => Ok(signed(name == sym::TRUE)),
-            (TokenKind::Character, text) => Ok(signed(literal::character(text.as_str()))),
-            (TokenKind::Number, text) => match literal::number(text.as_str()) {
+            (TokenKind::Character, text) => Ok(signed(literal::character(&text.text()))),
+            (TokenKind::Number, text) => match literal::number(&text.text()) {
                 Some(Number::Integer { value, unsigned, .. }) => {
                     Ok(Value { bits: value as i64, unsigned: unsigned || value > i64::MAX as u64 })
                 }

@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use super::builtin_macros::BuiltinMacro;
 use super::{Binding, Preprocessor};
-use crate::limits;
-use crate::symbol::{Symbol, sym};
-use crate::token::{Token, TokenKind, matching_close, spell};
+use crate::support::limits;
+use crate::text::{Symbol, Token, TokenKind, matching_close, spell, sym};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct MacroId(pub(super) u32);
@@ -17,18 +16,18 @@ pub struct Macro {
     pub parameters: Option<Vec<Token>>,
     pub variadic: bool,
     pub body: Vec<Token>,
-    pub(super) parts: Vec<Part>,
+    pub(super) pieces: Vec<Piece>,
     pub(super) builtin: Option<BuiltinMacro>,
 }
 
 #[derive(Clone)]
-pub(super) enum Part {
+pub(super) enum Piece {
     Token(Token),
     Parameter(usize, Token),
-    Stringify(Box<Part>, Token),
+    Stringify(Box<Piece>, Token),
     Paste,
     /// `__VA_OPT__(...)`.
-    Optional(Vec<Part>, Token),
+    Optional(Vec<Piece>, Token),
 }
 
 impl Macro {
@@ -55,7 +54,7 @@ impl Macro {
     }
 }
 
-type Fault = (Token, &'static str);
+type Malformed = (Token, &'static str);
 
 impl Preprocessor<'_> {
     pub(super) fn define(&mut self, directive: &Token, line: &[Token]) {
@@ -81,7 +80,7 @@ impl Preprocessor<'_> {
     }
 }
 
-fn parse(directive: &Token, line: &[Token]) -> Result<Macro, Fault> {
+fn parse(directive: &Token, line: &[Token]) -> Result<Macro, Malformed> {
     let (name, mut body) = line.split_first().ok_or((*directive, "`#define` needs a name"))?;
     if name.kind != TokenKind::Identifier || name.symbol == sym::DEFINED {
         return Err((*name, "this cannot be the name of a macro"));
@@ -111,29 +110,29 @@ fn parse(directive: &Token, line: &[Token]) -> Result<Macro, Fault> {
         parameters = Some(names);
         body = &body[close + 1..];
     }
-    let parts = parts(body, parameters.as_deref(), variadic)?;
-    Ok(Macro { name: *name, parameters, variadic, body: body.to_vec(), parts, builtin: None })
+    let pieces = pieces(body, parameters.as_deref(), variadic)?;
+    Ok(Macro { name: *name, parameters, variadic, body: body.to_vec(), pieces, builtin: None })
 }
 
-fn parts(
+fn pieces(
     body: &[Token],
     parameters: Option<&[Token]>,
     optionals: bool,
-) -> Result<Vec<Part>, Fault> {
+) -> Result<Vec<Piece>, Malformed> {
     let mut found = Vec::with_capacity(body.len());
     let mut hash = None;
     let mut at = 0;
     while let Some(&token) = body.get(at) {
         let index = parameters.and_then(|all| all.iter().position(|p| p.symbol == token.symbol));
-        let part = match (token.symbol, index) {
-            (_, Some(index)) => Part::Parameter(index, token),
+        let piece = match (token.symbol, index) {
+            (_, Some(index)) => Piece::Parameter(index, token),
             (sym::VA_OPT, _) if optionals => {
                 let opens = body.get(at + 1).is_some_and(|open| open.symbol == sym::L_PAREN);
                 let close = opens.then(|| matching_close(body, at + 1)).flatten();
                 let close = close.ok_or((token, "`__VA_OPT__` needs parentheses"))?;
-                let inner = parts(&body[at + 2..close], parameters, false)?;
+                let inner = pieces(&body[at + 2..close], parameters, false)?;
                 at = close;
-                Part::Optional(inner, token)
+                Piece::Optional(inner, token)
             }
             _ if hash.is_some() => break,
             (sym::HASH, _) if parameters.is_some() => {
@@ -144,12 +143,12 @@ fn parts(
             (sym::HASH_HASH, _) if at == 0 || at + 1 == body.len() => {
                 return Err((token, "`##` cannot be at either end of a macro"));
             }
-            (sym::HASH_HASH, _) => Part::Paste,
-            _ => Part::Token(token),
+            (sym::HASH_HASH, _) => Piece::Paste,
+            _ => Piece::Token(token),
         };
         found.push(match hash.take() {
-            Some(hash) => Part::Stringify(Box::new(part), hash),
-            None => part,
+            Some(hash) => Piece::Stringify(Box::new(piece), hash),
+            None => piece,
         });
         at += 1;
     }

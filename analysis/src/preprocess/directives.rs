@@ -1,8 +1,7 @@
 //! Reads a directive's line, and follows conditionals.
 
 use super::{Binding, Conditional, LineMarker, MacroTest, Preprocessor, ProblemKind};
-use crate::symbol::sym;
-use crate::token::{Span, Token, TokenKind};
+use crate::text::{Span, Token, TokenKind, sym};
 
 impl Preprocessor<'_> {
     /// Carries out the directive that the file is at.
@@ -52,8 +51,8 @@ impl Preprocessor<'_> {
                 sym::LINE => self.line_marker(rest, whole),
                 _ if name.kind == TokenKind::Number => self.line_marker(&line[1..], whole),
                 sym::WARNING => {}
-                other if ["ident", "sccs"].contains(&other.as_str()) => {}
-                other if other.as_str() == "embed" => {
+                other if ["ident", "sccs"].contains(&&*other.text()) => {}
+                other if other.text() == "embed" => {
                     self.look_for(rest);
                     self.lose_declarations();
                 }
@@ -166,7 +165,7 @@ impl Preprocessor<'_> {
         let mut tokens = Vec::new();
         self.expand_list(rest, &mut tokens);
         let Some(presumed_line) =
-            tokens.first().and_then(|number| number.symbol.as_str().parse().ok())
+            tokens.first().and_then(|number| number.symbol.text().parse().ok())
         else {
             return self.report(directive, ProblemKind::Malformed("`#line` needs a number".into()));
         };

@@ -5,9 +5,8 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::{Expansion, Macro, MacroId, Preprocessor};
-use crate::limits;
-use crate::symbol::sym;
-use crate::token::{Token, TokenFlags, TokenKind};
+use crate::support::limits;
+use crate::text::{Token, TokenFlags, TokenKind, sym};
 /// The arguments of one use, as written and, on demand, expanded.
 #[derive(Default)]
 pub(super) struct Arguments {
@@ -36,7 +35,7 @@ impl Preprocessor<'_> {
                 token.flags |= TokenFlags::PAINTED;
                 return token;
             }
-            if !self.expand(token, id) {
+            if self.state.expanded.abandoned || !self.expand(token, id) {
                 return token;
             }
         }
@@ -99,7 +98,7 @@ impl Preprocessor<'_> {
             }
             None => self.substitute(
                 &definition,
-                &definition.parts,
+                &definition.pieces,
                 origin,
                 &mut arguments,
                 &mut replacement,
@@ -137,12 +136,12 @@ impl Preprocessor<'_> {
         definition: &Macro,
         into: &mut Arguments,
     ) -> Option<Token> {
-        let wanted = definition.parameters.as_ref().map_or(0, Vec::len);
+        let expected = definition.parameters.as_ref().map_or(0, Vec::len);
         let (mut depth, mut start) = (0, 0);
         self.next_raw();
         let close = loop {
             let mut token = self.next_raw();
-            let takes_commas = definition.variadic && into.written.len() + 1 == wanted;
+            let takes_commas = definition.variadic && into.written.len() + 1 == expected;
             match token.symbol {
                 _ if token.kind == TokenKind::End => {
                     self.malformed(name, format!("the arguments of `{}` have no `)`", name.symbol));
@@ -167,23 +166,23 @@ impl Preprocessor<'_> {
             }
             into.tokens.push(token);
         };
-        if wanted > 0 || !into.tokens.is_empty() || !into.written.is_empty() {
+        if expected > 0 || !into.tokens.is_empty() || !into.written.is_empty() {
             into.written.push(start..into.tokens.len());
         }
-        into.omits_variadic = definition.variadic && into.written.len() + 1 == wanted;
+        into.omits_variadic = definition.variadic && into.written.len() + 1 == expected;
         if into.omits_variadic {
             into.written.push(0..0);
         }
-        if into.written.len() != wanted {
-            let (plural, given) = (if wanted == 1 { "" } else { "s" }, into.written.len());
+        if into.written.len() != expected {
+            let (plural, given) = (if expected == 1 { "" } else { "s" }, into.written.len());
             let name_text = name.symbol;
             self.malformed(
                 name,
-                format!("the macro `{name_text}` takes {wanted} argument{plural}, not {given}"),
+                format!("the macro `{name_text}` takes {expected} argument{plural}, not {given}"),
             );
             return None;
         }
-        into.expanded.resize(wanted, None);
+        into.expanded.resize(expected, None);
         Some(close)
     }
 }

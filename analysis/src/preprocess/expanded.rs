@@ -6,11 +6,12 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{Macro, MacroId};
-use crate::chunked::Chunked;
 use crate::gpu::GpuSet;
-use crate::source::{FileRange, SourceFile};
-use crate::symbol::Symbol;
-use crate::token::{FileId, Span, Token, TokenFlags, TokenRange};
+use crate::support::Chunked;
+use crate::text::{
+    ExpandedPosition, ExpandedRange, FileId, FileRange, Line, SourceFile, Span, Symbol,
+    SymbolHolder, Token, TokenFlags,
+};
 
 #[derive(Clone)]
 pub struct Expanded {
@@ -18,7 +19,7 @@ pub struct Expanded {
     pub main: Arc<SourceFile>,
     /// The GPUs for which all of this holds.
     pub class: GpuSet,
-    pub tokens: Chunked<Token>,
+    pub tokens: Chunked<Token, ExpandedPosition>,
     /// The inclusions after the main file, in the order of their ids.
     pub files: Chunked<Inclusion>,
     pub includes: Chunked<Include>,
@@ -30,19 +31,23 @@ pub struct Expanded {
     pub inactive: Chunked<Span>,
     pub pragmas: Chunked<Pragma>,
     /// For each extension, its pragmas: the next token, the index in `pragmas`, and whether it enables.
-    pub(super) switches: FxHashMap<Symbol, Vec<(u32, u32, bool)>>,
+    pub(super) switches: FxHashMap<Symbol, Vec<(ExpandedPosition, u32, bool)>>,
     pub line_markers: Chunked<LineMarker>,
     pub problems: Chunked<Problem>,
     /// Each path that was looked for, with the hash of what was found there.
     pub dependencies: Chunked<(PathBuf, Option<u64>)>,
     /// The token from which declarations may be missing, because an include is.
-    pub incomplete_from: Option<u32>,
+    pub incomplete_from: Option<ExpandedPosition>,
     /// Whether `#pragma pack` was seen, whose effect on layouts is not modelled.
     pub packs_records: bool,
     /// Whether a limit stopped the work.
     pub abandoned: bool,
     /// Whether the main file's name or whole text was read, so that no other can share this.
     pub depends_on_main: bool,
+    /// The symbols that the preprocessor made, which are in no file: those since the last freeze.
+    pub(super) made_symbols: SymbolHolder,
+    /// The symbols that the preprocessor made before the last freeze.
+    frozen_symbols: Chunked<SymbolHolder>,
 }
 
 #[derive(Clone)]
@@ -91,10 +96,10 @@ pub struct MacroTest {
 
 #[derive(Clone, Copy)]
 pub struct Pragma {
-    /// The index of the next expanded token.
-    pub position: u32,
+    /// The next expanded token.
+    pub position: ExpandedPosition,
     pub span: Span,
-    /// Of the pragma's tokens.
+    /// A hash of the pragma's tokens.
     pub hash: u64,
     /// Whether it concerns only the loop after it.
     pub is_for_loop: bool,
@@ -106,7 +111,7 @@ pub struct Pragma {
 #[derive(Clone)]
 pub struct LineMarker {
     pub directive: Span,
-    pub line: u32,
+    pub line: Line,
     pub presumed_line: u32,
     pub presumed_name: Option<Symbol>,
 }
@@ -114,8 +119,8 @@ pub struct LineMarker {
 #[derive(Clone)]
 pub struct Problem {
     pub span: Span,
-    /// The index of the next expanded token.
-    pub position: u32,
+    /// The next expanded token.
+    pub position: ExpandedPosition,
     pub kind: ProblemKind,
 }
 
@@ -152,6 +157,8 @@ impl Expanded {
             packs_records: false,
             abandoned: false,
             depends_on_main: false,
+            made_symbols: SymbolHolder::default(),
+            frozen_symbols: Chunked::default(),
         }
     }
 
@@ -173,6 +180,10 @@ impl Expanded {
         self.line_markers.freeze();
         self.problems.freeze();
         self.dependencies.freeze();
+        if !self.made_symbols.is_empty() {
+            self.frozen_symbols.push(std::mem::take(&mut self.made_symbols));
+            self.frozen_symbols.freeze();
+        }
     }
 
     pub fn inclusion(&self, file: FileId) -> Option<&Inclusion> {
@@ -237,8 +248,8 @@ impl Expanded {
     }
 
     /// The written text that a run of expanded tokens stands for.
-    pub fn written(&self, range: TokenRange) -> Option<Span> {
-        let last = range.end.min(self.tokens.len()).checked_sub(1)?;
+    pub fn written(&self, range: ExpandedRange) -> Option<Span> {
+        let last = range.end.min(self.tokens.end()).previous()?;
         let (first, last) = (&self.tokens[range.start.min(last)], &self.tokens[last]);
         let (first, last) = (self.site(first), self.site(last));
         Some(match first.file == last.file {
@@ -253,7 +264,7 @@ impl Expanded {
     }
 
     /// Whether the pragmas before the token at `position` leave an extension enabled.
-    pub fn is_enabled(&self, extension: Symbol, position: u32) -> bool {
+    pub fn is_enabled(&self, extension: Symbol, position: ExpandedPosition) -> bool {
         let latest = |name: Symbol| {
             let all = self.switches.get(&name)?;
             all[..all.partition_point(|(at, ..)| *at <= position)].last()

@@ -4,11 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Frame, Include, IncludeOutcome, Inclusion, Preprocessor, ProblemKind};
-use crate::limits;
 use crate::options::BuildOptions;
-use crate::source::SourceFile;
-use crate::symbol::sym;
-use crate::token::{FileId, Span, Token, TokenKind, spell};
+use crate::support::limits;
+use crate::text::{FileId, SourceFile, Span, Token, TokenKind, spell, sym};
 
 /// Headers that clang brings. The first two declare only what is built in.
 pub const COMPILER_HEADERS: [&str; 12] = [
@@ -68,7 +66,7 @@ impl Preprocessor<'_> {
                 });
             }
             IncludeOutcome::Found(source)
-        } else if let Some(index) = COMPILER_HEADERS.iter().position(|own| *own == header.name) {
+        } else if let Some(index) = COMPILER_HEADERS.iter().position(|name| *name == header.name) {
             if index >= 2 {
                 self.lose_declarations();
             }
@@ -101,7 +99,7 @@ impl Preprocessor<'_> {
     /// Notes that what follows may use declarations that were not read.
     pub(super) fn lose_declarations(&mut self) {
         let expanded = &mut self.state.expanded;
-        expanded.incomplete_from.get_or_insert(expanded.tokens.len());
+        expanded.incomplete_from.get_or_insert(expanded.tokens.end());
     }
 
     pub(super) fn header_name(&mut self, written: &[Token]) -> Option<HeaderName> {
@@ -113,7 +111,7 @@ impl Preprocessor<'_> {
         }
         match tokens.first()? {
             Token { kind: TokenKind::String, symbol, .. } => {
-                Some(HeaderName { name: symbol.as_str().trim_matches('"').into(), quoted: true })
+                Some(HeaderName { name: symbol.text().trim_matches('"').into(), quoted: true })
             }
             Token { symbol: sym::LESS, .. } => {
                 let close = tokens.iter().position(|token| token.symbol == sym::GREATER)?;
@@ -137,8 +135,10 @@ impl Preprocessor<'_> {
         let current = self.state.expanded.path(self.frames.last()?.file).to_owned();
         let mut folders =
             search_folders((header.quoted && !next).then_some(&current), &self.profile.options);
-        if next && let Some(own) = folders.iter().position(|folder| current.starts_with(folder)) {
-            folders.drain(..=own);
+        if next
+            && let Some(position) = folders.iter().position(|folder| current.starts_with(folder))
+        {
+            folders.drain(..=position);
         }
         self.search(&header.name, folders)
     }

@@ -22,11 +22,9 @@ pub use predefined::predefined_value;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::gpu::{GpuSet, Gpus};
-use crate::limits;
 use crate::options::BuildOptions;
-use crate::source::{SourceFile, Sources};
-use crate::symbol::{Symbol, sym};
-use crate::token::{FileId, Span, Token, TokenKind};
+use crate::support::{Cancellation, limits};
+use crate::text::{FileId, SourceFile, Sources, Span, Symbol, Token, TokenKind, spell, sym};
 
 /// What a program is built with.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -52,7 +50,7 @@ struct Conditional {
 
 /// All that is needed to go on from a point in the main file.
 #[derive(Clone)]
-pub(crate) struct State {
+pub(crate) struct PreprocessorState {
     pub expanded: Expanded,
     bindings: FxHashMap<Symbol, Binding>,
     agreeing: Vec<GpuSet>,
@@ -65,7 +63,7 @@ pub(crate) struct State {
     position: usize,
 }
 
-impl State {
+impl PreprocessorState {
     fn new(expanded: Expanded) -> Self {
         Self {
             expanded,
@@ -90,9 +88,10 @@ struct Frame {
 }
 
 pub(crate) struct Preprocessor<'a> {
-    pub state: State,
+    pub state: PreprocessorState,
     profile: &'a Profile,
     sources: &'a dyn Sources,
+    cancellation: Cancellation<'a>,
     frames: Vec<Frame>,
     /// Tokens to read before the file, the next one last.
     pending: Vec<Token>,
@@ -111,19 +110,21 @@ impl<'a> Preprocessor<'a> {
         candidates: GpuSet,
         profile: &'a Profile,
         sources: &'a dyn Sources,
+        cancellation: Cancellation<'a>,
     ) -> Self {
-        let state = State::new(Expanded::new(main.clone(), candidates));
-        let mut preprocessor = Self::resume(state, main, profile, sources);
+        let state = PreprocessorState::new(Expanded::new(main.clone(), candidates));
+        let mut preprocessor = Self::resume(state, main, profile, sources, cancellation);
         preprocessor.predefine();
         preprocessor
     }
 
     /// Goes on from a checkpoint, in a main file that is the same up to that point.
     pub fn resume(
-        mut state: State,
+        mut state: PreprocessorState,
         main: Arc<SourceFile>,
         profile: &'a Profile,
         sources: &'a dyn Sources,
+        cancellation: Cancellation<'a>,
     ) -> Self {
         state.expanded.main = main.clone();
         let frame = Frame {
@@ -136,6 +137,7 @@ impl<'a> Preprocessor<'a> {
             state,
             profile,
             sources,
+            cancellation,
             frames: vec![frame],
             pending: Vec::new(),
             active: Vec::new(),
@@ -182,14 +184,14 @@ impl<'a> Preprocessor<'a> {
 
     /// Emits tokens until only `depth` files are open.
     fn emit_down_to(&mut self, depth: usize) {
-        while self.frames.len() > depth && !self.state.expanded.abandoned {
+        while self.frames.len() > depth && self.goes_on() {
             if self.pending.is_empty() {
                 self.copy_plain_tokens();
             }
             let token = self.next_expanded();
             if token.kind == TokenKind::End {
                 self.leave_file();
-            } else if self.state.expanded.tokens.push(token) >= limits::EXPANDED_TOKENS {
+            } else if self.state.expanded.tokens.push(token).get() >= limits::EXPANDED_TOKENS {
                 let limit = limits::EXPANDED_TOKENS;
                 self.abandon(&token, format!("the program expands to more than {limit} tokens"));
             }
@@ -268,7 +270,7 @@ impl<'a> Preprocessor<'a> {
     fn report(&mut self, span: Span, kind: ProblemKind) {
         let expanded = &mut self.state.expanded;
         if !expanded.abandoned && (expanded.problems.len() as usize) < limits::PROBLEMS {
-            expanded.problems.push(Problem { span, kind, position: expanded.tokens.len() });
+            expanded.problems.push(Problem { span, kind, position: expanded.tokens.end() });
         }
     }
 
@@ -280,7 +282,7 @@ impl<'a> Preprocessor<'a> {
     fn abandon(&mut self, token: &Token, message: String) {
         let expanded = &mut self.state.expanded;
         if !expanded.abandoned {
-            let (span, position) = (expanded.site(token), expanded.tokens.len());
+            let (span, position) = (expanded.site(token), expanded.tokens.end());
             expanded.problems.push(Problem { span, kind: ProblemKind::Limit(message), position });
             expanded.abandoned = true;
         }
@@ -292,25 +294,32 @@ impl<'a> Preprocessor<'a> {
             let limit = limits::PREPROCESSOR_STEPS;
             self.abandon(token, format!("preprocessing takes more than {limit} steps"));
         }
+        self.goes_on()
+    }
+
+    /// A cancelled run unwinds as an abandoned one does, and its caller throws the result away.
+    fn goes_on(&mut self) -> bool {
+        self.state.expanded.abandoned |= self.cancellation.is_cancelled();
         !self.state.expanded.abandoned
     }
 }
 
-/// Expands `tokens` with the macros as they stood after `epoch` definitions.
+/// The text that `tokens` expand to, with the macros as they stood after `epoch` definitions.
 pub(crate) fn expand_again(
     expanded: &Expanded,
     epoch: u32,
     tokens: &[Token],
     profile: &Profile,
-) -> Vec<Token> {
-    let mut state = State::new(expanded.macros_only());
+) -> String {
+    let mut state = PreprocessorState::new(expanded.macros_only());
     let binding = |(name, id)| (name, Binding { definition: Some(id), varies: 0 });
     state.bindings.extend(expanded.macros_at(epoch).into_iter().map(binding));
-    let sources = crate::source::MemorySources::default();
+    let sources = crate::text::MemorySources::default();
     let mut output = Vec::new();
-    Preprocessor::resume(state, expanded.main.clone(), profile, &sources)
-        .expand_list(tokens, &mut output);
-    output
+    let mut preprocessor =
+        Preprocessor::resume(state, expanded.main.clone(), profile, &sources, Cancellation::NEVER);
+    preprocessor.expand_list(tokens, &mut output);
+    spell(&output)
 }
 
 #[cfg(test)]

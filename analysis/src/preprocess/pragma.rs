@@ -3,14 +3,13 @@
 use std::hash::{Hash, Hasher};
 
 use super::{Pragma, Preprocessor};
-use crate::literal;
-use crate::symbol::Symbol;
-use crate::token::{FileId, Span, Token};
+use crate::text::{FileId, Span, Symbol, Token, literal};
 
 impl Preprocessor<'_> {
     pub(super) fn pragma(&mut self, tokens: &[Token], mut span: Span) {
-        let words: Vec<&str> = tokens.iter().map(|token| token.symbol.as_str()).collect();
-        let quoted = |text: &str| Symbol::new(&String::from_utf8_lossy(&literal::contents(text)));
+        let texts: Vec<_> = tokens.iter().map(|token| token.symbol.text()).collect();
+        let words: Vec<&str> = texts.iter().map(|text| &**text).collect();
+
         let (mut extension, mut is_for_loop) = (None, false);
         let mut meaning = tokens.to_vec();
         match words[..] {
@@ -19,20 +18,20 @@ impl Preprocessor<'_> {
                 self.state.included_once.insert(path);
             }
             ["push_macro", "(", name, ")"] => {
-                let binding = self.state.bindings.get(&quoted(name)).copied().unwrap_or_default();
-                self.state.pushed_macros.entry(quoted(name)).or_default().push(binding);
+                let name = self.quoted_name(name);
+                let binding = self.state.bindings.get(&name).copied().unwrap_or_default();
+                self.state.pushed_macros.entry(name).or_default().push(binding);
             }
             ["pop_macro", "(", name, ")"] => {
-                if let Some(binding) =
-                    self.state.pushed_macros.get_mut(&quoted(name)).and_then(Vec::pop)
-                {
-                    self.bind(quoted(name), binding);
+                let name = self.quoted_name(name);
+                if let Some(binding) = self.state.pushed_macros.get_mut(&name).and_then(Vec::pop) {
+                    self.bind(name, binding);
                 }
             }
             ["OPENCL", "EXTENSION", _, ":", state @ ("enable" | "disable")] => {
                 extension = Some((tokens[2].symbol, state == "enable"));
                 let expanded = &mut self.state.expanded;
-                let switch = (expanded.tokens.len(), expanded.pragmas.len(), state == "enable");
+                let switch = (expanded.tokens.end(), expanded.pragmas.len(), state == "enable");
                 // clang ignores `all : enable`.
                 if words[2..] != ["all", ":", "enable"] {
                     expanded.switches.entry(tokens[2].symbol).or_default().push(switch);
@@ -51,7 +50,7 @@ impl Preprocessor<'_> {
         }
         let mut hasher = rustc_hash::FxHasher::default();
         meaning.iter().for_each(|token| token.symbol.hash(&mut hasher));
-        let position = self.state.expanded.tokens.len();
+        let position = self.state.expanded.tokens.end();
         self.state.expanded.pragmas.push(Pragma {
             position,
             span,
@@ -59,5 +58,12 @@ impl Preprocessor<'_> {
             is_for_loop,
             extension,
         });
+    }
+
+    fn quoted_name(&mut self, string: &str) -> Symbol {
+        self.state
+            .expanded
+            .made_symbols
+            .intern(&String::from_utf8_lossy(&literal::contents(string)))
     }
 }

@@ -7,16 +7,15 @@ use rustc_hash::FxHashMap;
 use super::{Inclusion, Preprocessor};
 use crate::gpu::{Gpu, GpuSet, macro_definitions};
 use crate::options::{BuildOptions, MacroOption};
-use crate::source::SourceFile;
-use crate::symbol::Symbol;
+use crate::text::{SourceFile, Symbol};
 
 impl Preprocessor<'_> {
     pub(super) fn predefine(&mut self) {
         let (gpus, options) = (&self.profile.gpus, &self.profile.options);
         let candidates = self.state.expanded.class;
-        let own = &gpus[candidates.first()];
+        let first_gpu = &gpus[candidates.first()];
         // The sizes of types differ between the two families, whatever macros are read.
-        self.narrow(gpus.such_that(|gpu| gpu.is_amdgcn() == own.is_amdgcn()));
+        self.narrow(gpus.such_that(|gpu| gpu.is_amdgcn() == first_gpu.is_amdgcn()));
 
         let mut text = String::new();
         let mut differing = FxHashMap::<&str, GpuSet>::default();
@@ -33,7 +32,7 @@ impl Preprocessor<'_> {
                 }
             }
         }
-        let adjustments = adjustments(own, options);
+        let adjustments = adjustments(first_gpu, options);
         for (name, value) in &adjustments {
             let _ = match value {
                 Adjustment::Define(value) => writeln!(text, "#define {name} {value}"),
@@ -41,9 +40,9 @@ impl Preprocessor<'_> {
                 Adjustment::Keep => Ok(()),
             };
         }
-        for index in candidates.indices().skip(1) {
+        for index in candidates.iter().skip(1) {
             let pairs = adjustments.iter().zip(self::adjustments(&gpus[index], options));
-            for (_, (name, _)) in pairs.filter(|(own, other)| *own != other) {
+            for (_, (name, _)) in pairs.filter(|(first, other)| *first != other) {
                 *differing.entry(name).or_default() |= GpuSet::only(index);
             }
         }
@@ -117,13 +116,14 @@ fn adjustments(gpu: &Gpu, options: &BuildOptions) -> Vec<(&'static str, Adjustme
 
 /// The body that the compiler or the runtime gives `name` on `gpu`.
 pub fn predefined_value(name: &str, gpu: &Gpu, options: &BuildOptions) -> Option<String> {
-    match adjustments(gpu, options).into_iter().find(|(own, _)| *own == name) {
+    match adjustments(gpu, options).into_iter().find(|(adjusted, _)| *adjusted == name) {
         Some((_, Adjustment::Define(value))) => return Some(value),
         Some((_, Adjustment::Undefine)) => return None,
         _ => {}
     }
     let applying =
         macro_definitions().iter().filter(|(on, _)| on.under(options.standard).contains(gpu));
-    let (_, definition) = applying.flat_map(|(_, all)| all).find(|(own, _)| *own == name)?;
+    let (_, definition) =
+        applying.flat_map(|(_, all)| all).find(|(defined, _)| *defined == name)?;
     Some(definition[name.len()..].trim().into())
 }

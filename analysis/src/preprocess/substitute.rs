@@ -1,18 +1,16 @@
 //! Builds a macro's replacement from its body and arguments, with `#` and `##`.
 
-use super::define::Part;
+use super::define::Piece;
 use super::expand::Arguments;
 use super::{Macro, Preprocessor};
-use crate::lexer::lex;
-use crate::limits;
-use crate::symbol::{Symbol, sym};
-use crate::token::{Token, TokenFlags, TokenKind};
+use crate::support::limits;
+use crate::text::{Token, TokenFlags, TokenKind, lex, sym};
 
 impl Preprocessor<'_> {
     pub(super) fn substitute(
         &mut self,
         definition: &Macro,
-        parts: &[Part],
+        pieces: &[Piece],
         origin: u32,
         arguments: &mut Arguments,
         output: &mut Vec<Token>,
@@ -20,19 +18,19 @@ impl Preprocessor<'_> {
         // An empty argument beside `##` is a placemarker: the other side passes unchanged.
         let (mut pasting, mut left_is_empty, mut owes_space) = (false, true, false);
         let variadic_index = arguments.written.len().checked_sub(1).filter(|_| definition.variadic);
-        for (at, part) in parts.iter().enumerate() {
+        for (at, piece) in pieces.iter().enumerate() {
             let start = output.len();
-            let written = match part {
-                Part::Paste => {
+            let written = match piece {
+                Piece::Paste => {
                     pasting = true;
                     continue;
                 }
-                Part::Token(token) => {
+                Piece::Token(token) => {
                     output.push(Token { origin, ..*token });
                     token
                 }
-                Part::Parameter(index, token) => {
-                    let range = match pasting || matches!(parts.get(at + 1), Some(Part::Paste)) {
+                Piece::Parameter(index, token) => {
+                    let range = match pasting || matches!(pieces.get(at + 1), Some(Piece::Paste)) {
                         true => arguments.written[*index].clone(),
                         false => self.expanded_argument(arguments, *index),
                     };
@@ -42,7 +40,7 @@ impl Preprocessor<'_> {
                     output.extend(&arguments.tokens[range]);
                     token
                 }
-                Part::Optional(inner, token) => {
+                Piece::Optional(inner, token) => {
                     if variadic_index
                         .is_some_and(|i| !self.expanded_argument(arguments, i).is_empty())
                     {
@@ -50,10 +48,10 @@ impl Preprocessor<'_> {
                     }
                     token
                 }
-                Part::Stringify(operand, hash) => {
+                Piece::Stringify(operand, hash) => {
                     let mut tokens = Vec::new();
                     match &**operand {
-                        Part::Parameter(index, _) => {
+                        Piece::Parameter(index, _) => {
                             tokens.extend(&arguments.tokens[arguments.written[*index].clone()]);
                         }
                         other => {
@@ -73,7 +71,7 @@ impl Preprocessor<'_> {
             }
             if pasting && !left_is_empty {
                 let is_variadic =
-                    matches!(part, Part::Parameter(i, _) if Some(*i) == variadic_index);
+                    matches!(piece, Piece::Parameter(i, _) if Some(*i) == variadic_index);
                 if is_variadic && output[start - 1].symbol == sym::COMMA {
                     // GNU's `, ## __VA_ARGS__`. Strict C keeps the comma if no parameter is named.
                     if arguments.omits_variadic {
@@ -120,12 +118,10 @@ impl Preprocessor<'_> {
     fn paste(&mut self, output: &mut Vec<Token>, right: usize, origin: u32) {
         let (first, second) = (output[right - 1], output[right]);
         let at = Token { origin, ..first };
-        let text = [first.symbol.as_str(), second.symbol.as_str()].concat();
+        let text = [first.symbol.text(), second.symbol.text()].concat();
         let is_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
         let kind = match first.kind {
-            TokenKind::Identifier if second.symbol.as_str().bytes().all(is_word) => {
-                Some(first.kind)
-            }
+            TokenKind::Identifier if second.symbol.text().bytes().all(is_word) => Some(first.kind),
             _ => match lex(&text).tokens[..] {
                 [single] if single.kind != TokenKind::Invalid => Some(single.kind),
                 _ => None,
@@ -146,7 +142,11 @@ impl Preprocessor<'_> {
             let limit = limits::TOKEN_BYTES;
             self.abandon(&at, format!("a macro makes a token of more than {limit} bytes"));
         }
-        let symbol = if self.spend(text.len(), &at) { Symbol::new(text) } else { sym::EMPTY };
+        let symbol = if self.spend(text.len(), &at) {
+            self.state.expanded.made_symbols.intern(text)
+        } else {
+            sym::EMPTY
+        };
         Token {
             symbol,
             kind,
@@ -167,9 +167,9 @@ fn stringify(tokens: &[Token]) -> String {
         }
         match token.kind {
             TokenKind::String | TokenKind::Character => {
-                text.push_str(&escape(token.symbol.as_str()))
+                text.push_str(&escape(&token.symbol.text()))
             }
-            _ => text.push_str(token.symbol.as_str()),
+            _ => text.push_str(&token.symbol.text()),
         }
     }
     text + "\""

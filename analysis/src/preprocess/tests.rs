@@ -3,11 +3,11 @@
 use itertools::Itertools;
 
 use crate::fixture::Fixture;
-use crate::token::TokenRange;
+use crate::text::{ExpandedPosition, ExpandedRange};
 
 fn classes(setup: &str, text: &str) -> Vec<String> {
     let program = Fixture::new(setup, text).program;
-    let names = |unit: &crate::Unit| {
+    let names = |unit: &crate::program::Unit| {
         program.profile.gpus.members(unit.expanded.class).map(|gpu| &gpu.name).join(" ")
     };
     program.units.iter().map(names).collect()
@@ -31,7 +31,10 @@ fn tokens_map_back_to_written_text() {
             .program;
     let expanded = &program.active().expanded;
     let written = |index| {
-        expanded.resolve(expanded.written(TokenRange::at(index)).unwrap()).text().to_owned()
+        expanded
+            .resolve(expanded.written(ExpandedRange::at(ExpandedPosition::new(index))).unwrap())
+            .text()
+            .to_owned()
     };
     assert_eq!(
         (0..7).map(written).collect_vec(),

@@ -1,11 +1,12 @@
 //! Single-precision arithmetic that a literal without a suffix turns into double precision.
 
 use super::Rule;
+use super::part::{Findings, PartView};
 use super::remedy::Remedy;
-use super::site::{Findings, Site};
 use crate::diagnostic::{Message, Severity};
 use crate::semantic::*;
-use crate::symbol::sym;
+use crate::text::sym;
+use crate::types::*;
 
 pub static ACCIDENTAL_DOUBLE: Rule = Rule {
     code: "accidental-double",
@@ -15,8 +16,8 @@ pub static ACCIDENTAL_DOUBLE: Rule = Rule {
            exactly is silent, since the compiler narrows it again. The fix adds the suffix.",
 };
 
-pub(super) fn check(site: &Site, findings: &mut Findings) {
-    let tree = site.tree;
+pub(super) fn check(part: &PartView, findings: &mut Findings) {
+    let tree = part.tree;
     let is = |id: ExprId, scalar| tree[id].ty.scalar() == Some(scalar);
     let arithmetic = |expr: &Expr| match expr.kind {
         ExprKind::Binary(
@@ -42,23 +43,26 @@ pub(super) fn check(site: &Site, findings: &mut Findings) {
     for id in tree.exprs.iter().filter_map(arithmetic).flatten() {
         feeds_arithmetic[tree.without_parentheses(id).0 as usize] = true;
     }
-    let wanted: Vec<ExprId> = tree
+    let deliberate: Vec<ExprId> = tree
         .initialisers
         .iter()
-        .filter(|(decl, _)| site.scope.decl(*decl).ty.scalar() == Some(Scalar::Double))
+        .filter(|(decl, _)| part.scope.decl(*decl).ty.scalar() == Some(Scalar::Double))
         .map(|(_, value)| *value)
         .collect();
     let assigned = tree.exprs.iter().filter_map(|expr| match expr.kind {
         ExprKind::Binary(operator, target, value)
-            if crate::operator::is_assignment(operator) && is(target, Scalar::Double) =>
+            if crate::text::operator::is_assignment(operator) && is(target, Scalar::Double) =>
         {
             Some(value)
         }
         _ => None,
     });
-    let wanted: Vec<_> = wanted.into_iter().chain(assigned).map(|id| tree[id].range).collect();
+    let deliberate: Vec<_> =
+        deliberate.into_iter().chain(assigned).map(|id| tree[id].range).collect();
 
-    for (index, expr) in tree.exprs.iter().enumerate().filter(|(_, expr)| expr.value.is_none()) {
+    for (index, expr) in
+        part.until_cancelled(tree.exprs.iter().enumerate().filter(|(_, expr)| expr.value.is_none()))
+    {
         let Some([a, b]) = arithmetic(expr) else { continue };
         let Some((_, constant)) = [(a, b), (b, a)]
             .into_iter()
@@ -76,10 +80,10 @@ pub(super) fn check(site: &Site, findings: &mut Findings) {
             continue;
         };
         let is_narrowed = f64::from(value as f32) == value && !feeds_arithmetic[index];
-        if is_narrowed || wanted.iter().any(|meant| meant.contains(range.start)) {
+        if is_narrowed || deliberate.iter().any(|meant| meant.contains(range.start)) {
             continue;
         }
-        let single = format!("{}f", site.text(range.start));
+        let single = format!("{}f", part.text(range.start));
         let message = Message::from(
             "this literal is a `double`, so the `float` arithmetic is done in double precision",
         );
@@ -92,7 +96,7 @@ pub(super) fn check(site: &Site, findings: &mut Findings) {
             .add(
                 &ACCIDENTAL_DOUBLE,
                 range,
-                site.context.gpus,
+                part.context.gpus,
                 message.advise("give it an `f` suffix"),
             )
             .caused_by("double literal")

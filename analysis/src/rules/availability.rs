@@ -1,13 +1,13 @@
 //! Says why a GPU lacks something: an extension is missing, or the standard is too old.
 
 use super::Rule;
+use super::part::{Findings, PartView};
 use super::remedy::Remedy;
-use super::site::{Findings, Site};
 use crate::diagnostic::{Message, Severity};
-use crate::gpu::{Availability, Gpu, GpuSet};
+use crate::gpu::{Availability, Gpu, GpuId, GpuSet};
 use crate::options::Standard;
 use crate::semantic::Context;
-use crate::token::TokenRange;
+use crate::text::ItemRange;
 
 pub static MISSING_EXTENSION: Rule = Rule {
     code: "missing-extension",
@@ -37,7 +37,7 @@ pub(super) struct Lack {
 
 /// The extensions that a built-in type or macro may hang on, between spaces.
 pub fn extension_behind(name: &str) -> &'static str {
-    const BY_PART: [(&str, &str); 14] = [
+    const BY_FRAGMENT: [(&str, &str); 14] = [
         ("double", "cl_khr_fp64"),
         ("half", "cl_khr_fp16"),
         ("HALF_", "cl_khr_fp16"),
@@ -53,31 +53,31 @@ pub fn extension_behind(name: &str) -> &'static str {
         ("seq_cst", "__opencl_c_atomic_order_seq_cst"),
         ("_devices", "__opencl_c_atomic_scope_all_devices"),
     ];
-    let is_in = |part: &str| {
-        if part.starts_with('_') {
-            name.ends_with(part) && !name.starts_with("atomic")
+    let is_in = |fragment: &str| {
+        if fragment.starts_with('_') {
+            name.ends_with(fragment) && !name.starts_with("atomic")
         } else {
-            name.contains(part)
+            name.contains(fragment)
         }
     };
-    BY_PART.iter().find(|(part, _)| is_in(part)).map_or("", |(_, extension)| extension)
+    BY_FRAGMENT.iter().find(|(fragment, _)| is_in(fragment)).map_or("", |(_, extension)| extension)
 }
 
-/// Why the GPUs outside `availability` do not have `subject`, which may need any of `needs`.
+/// Why the GPUs outside `availability` do not have `construct`, which may need any of `needs`.
 pub(super) fn lacks(
     context: &Context,
-    subject: &str,
+    construct: &str,
     availability: &Availability,
     needs: &'static str,
 ) -> Vec<Lack> {
     let mut lacks: Vec<Lack> = Vec::new();
     let gpus = &context.profile.gpus;
-    for index in context
+    for gpu_id in context
         .gpus
-        .indices()
-        .filter(|index| !availability.under(context.standard()).contains(&gpus[*index]))
+        .iter()
+        .filter(|gpu_id| !availability.under(context.standard()).contains(&gpus[*gpu_id]))
     {
-        let lack = explain(context, subject, availability, needs, index);
+        let lack = explain(context, construct, availability, needs, gpu_id);
         match lacks.iter_mut().find(|other| other.message == lack.message) {
             Some(other) => other.gpus |= lack.gpus,
             None => lacks.push(lack),
@@ -88,20 +88,20 @@ pub(super) fn lacks(
 
 fn explain(
     context: &Context,
-    subject: &str,
+    construct: &str,
     availability: &Availability,
     needs: &'static str,
-    index: usize,
+    gpu_id: GpuId,
 ) -> Lack {
     let (gpu, current, gpus): (&Gpu, _, _) =
-        (&context.profile.gpus[index], context.standard(), GpuSet::only(index));
+        (&context.profile.gpus[gpu_id], context.standard(), GpuSet::only(gpu_id));
     let is_absent = |need: &&str| !gpu.defines(need, current);
     if let Some(standard) = availability.first_standard(gpu).filter(|first| *first > current) {
         let extension =
             needs.split_whitespace().filter(|need| need.starts_with("cl_")).find(is_absent);
         let through = extension.map(|name| format!(" for {name}")).unwrap_or_default();
         let message = Message::from(format!(
-            "{subject} needs {standard}{through}, but the standard is {current}"
+            "{construct} needs {standard}{through}, but the standard is {current}"
         ));
         let message = message.advise(format!("build with -cl-std={standard}"));
         return Lack {
@@ -117,8 +117,8 @@ fn explain(
     let absent = || needs.split_whitespace().rev().filter(is_absent);
     let extension = absent().find(is_hopeless).or_else(|| absent().next());
     let mut message = match extension {
-        Some(extension) => Message::lacking(format!("{subject} needs {extension}")),
-        None => Message::lacking(format!("{subject} needs compiler support under {current}")),
+        Some(extension) => Message::lacking(format!("{construct} needs {extension}")),
+        None => Message::lacking(format!("{construct} needs compiler support under {current}")),
     };
     if extension == Some("cl_khr_fp64")
         && context.profile.gpus.iter().any(|gpu| gpu.has_unused_fp64())
@@ -130,19 +130,19 @@ fn explain(
     Lack { rule: &MISSING_EXTENSION, message, gpus, standard: None, extension }
 }
 
-/// Reports those of `gpus` that lack what is written at `range`. `subject` is only called if some do.
+/// Reports those of `gpus` that lack what is written at `range`. `construct` is only called if some do.
 pub(super) fn require(
-    site: &Site,
+    part: &PartView,
     findings: &mut Findings,
-    (range, gpus): (TokenRange, GpuSet),
-    subject: impl FnOnce() -> String,
+    (range, gpus): (ItemRange, GpuSet),
+    construct: impl FnOnce() -> String,
     availability: &Availability,
     needs: &'static str,
 ) {
-    if (site.gpus_outside(availability.under(site.context.standard())) & gpus).is_empty() {
+    if (part.gpus_outside(availability.under(part.context.standard())) & gpus).is_empty() {
         return;
     }
-    for lack in lacks(&site.context, &subject(), availability, needs) {
+    for lack in lacks(&part.context, &construct(), availability, needs) {
         let finding = findings.add(lack.rule, range, lack.gpus & gpus, lack.message);
         if let Some(standard) = lack.standard {
             finding.caused_by(standard.name()).remedy(Remedy::Standard(standard));

@@ -1,12 +1,11 @@
 //! Barriers that only some work-items of a group reach.
 
-use super::site::{Findings, Site};
+use super::part::{Findings, PartView};
 use super::{Rule, work_group_size};
 use crate::diagnostic::{Message, Severity};
-use crate::operator::{compare, is_test};
 use crate::semantic::*;
-use crate::symbol::{Symbol, sym};
-use crate::token::TokenRange;
+use crate::text::operator::{compare, is_test};
+use crate::text::{ItemPosition, ItemRange, Symbol, sym};
 
 pub static DIVERGENT_BARRIER: Rule = Rule {
     code: "divergent-barrier",
@@ -32,31 +31,33 @@ enum Spread {
     Truth { certain: bool },
 }
 
-pub(super) fn check(site: &Site, findings: &mut Findings) {
+pub(super) fn check(part: &PartView, findings: &mut Findings) {
     let is_barrier = |call: &Call| {
         matches!(call.referent, Referent::Function(_))
-            && matches!(call.name.as_str(), "barrier" | "work_group_barrier")
+            && matches!(&*call.name.text(), "barrier" | "work_group_barrier")
     };
-    let barriers: Vec<TokenRange> =
-        site.tree.calls().filter(is_barrier).map(|call| call.callee.range).collect();
+    let barriers: Vec<ItemRange> =
+        part.tree.calls().filter(is_barrier).map(|call| call.callee.range).collect();
     if barriers.is_empty() {
         return;
     }
-    let spreads = spreads(site);
-    let divergent: Vec<&Branch> = site
+    let spreads = spreads(part);
+    let divergent: Vec<&Branch> = part
         .tree
         .branches
         .iter()
-        .filter(|own| spreads[own.condition.0 as usize] != Spread::Unknown)
+        .filter(|branch| spreads[branch.condition.0 as usize] != Spread::Unknown)
         .collect();
     let only_returns = |branch: &Branch| {
-        let words = (branch.body.start..branch.body.end).map(|token| site.text(token));
+        let words = branch.body.iter().map(|token| part.text(token));
         spreads[branch.condition.0 as usize] == Spread::Truth { certain: true }
-            && words.filter(|word| !"{};".contains(word)).eq(["return"])
+            && words.filter(|word| !"{};".contains(&**word)).eq(["return"])
     };
-    for range in barriers.into_iter().filter(|range| !site.is_dead(range.start)) {
-        let same_kernel = |token: u32| {
-            site.scope
+    for range in
+        part.until_cancelled(barriers.into_iter().filter(|range| !part.is_dead(range.start)))
+    {
+        let same_kernel = |token: ItemPosition| {
+            part.scope
                 .facts
                 .blocks
                 .iter()
@@ -64,20 +65,20 @@ pub(super) fn check(site: &Site, findings: &mut Findings) {
         };
         let decides = |branch: &&&Branch| {
             let encloses = branch.body.contains(range.start)
-                || branch.otherwise.is_some_and(|own| own.contains(range.start));
+                || branch.otherwise.is_some_and(|otherwise| otherwise.contains(range.start));
             same_kernel(branch.body.start)
                 && (encloses || branch.body.end <= range.start && only_returns(branch))
         };
         if let Some(branch) = divergent.iter().find(decides) {
-            let TokenRange { start, end } = site.tree[branch.condition].range;
-            let condition = crate::token::spell(&site.tokens[start as usize..end as usize]);
+            let ItemRange { start, end } = part.tree[branch.condition].range;
+            let condition = crate::text::spell(&part.tokens[start.index()..end.index()]);
             let message = Message::from(format!(
                 "this barrier depends on `{condition}`, which differs between work-items"
             ));
             findings.add(
                 &DIVERGENT_BARRIER,
                 range,
-                site.context.gpus,
+                part.context.gpus,
                 message.advise("all of a work-group must reach it"),
             );
         }
@@ -85,9 +86,9 @@ pub(super) fn check(site: &Site, findings: &mut Findings) {
 }
 
 /// How each expression differs across a work-group.
-fn spreads(site: &Site) -> Vec<Spread> {
-    let (tree, values) = (site.tree, site.single_assignments());
-    let required = work_group_size::required(&site.item.head_tree);
+fn spreads(part: &PartView) -> Vec<Spread> {
+    let (tree, values) = (part.tree, part.single_assignments());
+    let required = work_group_size::required(&part.item.head_tree);
     let mut spreads = Vec::with_capacity(tree.exprs.len());
     for expr in &tree.exprs {
         let of = |id: ExprId| spreads.get(id.0 as usize).copied().unwrap_or(Spread::Unknown);
@@ -111,8 +112,8 @@ fn spreads(site: &Site) -> Vec<Spread> {
                 let constant = |id: ExprId| tree[id].value.and_then(Constant::integer);
                 match (of(left), of(right)) {
                     (Spread::Unknown, Spread::Unknown) => Spread::Unknown,
-                    (own, Spread::Unknown) => combine(operator, own, constant(right), false),
-                    (Spread::Unknown, own) => combine(operator, own, constant(left), true),
+                    (spread, Spread::Unknown) => combine(operator, spread, constant(right), false),
+                    (Spread::Unknown, spread) => combine(operator, spread, constant(left), true),
                     _ if matches!(operator, sym::AND) => Spread::Truth { certain: false },
                     _ if operator == sym::PLUS => Spread::Number,
                     _ => Spread::Unknown,
@@ -125,11 +126,12 @@ fn spreads(site: &Site) -> Vec<Spread> {
 }
 
 fn id_spread(tree: &Tree, call: &Call, required: Option<&[i64]>) -> Option<Spread> {
-    let name = matches!(call.referent, Referent::Function(_)).then(|| call.name.as_str())?;
+    let name = matches!(call.referent, Referent::Function(_)).then(|| call.name.text())?;
     let size = match call.arguments {
         [dimension] => {
-            let dimension =
-                usize::try_from(tree[*dimension].value?.integer()?).ok().filter(|own| *own < 3)?;
+            let dimension = usize::try_from(tree[*dimension].value?.integer()?)
+                .ok()
+                .filter(|dimension| *dimension < 3)?;
             // Hosts often launch groups that are one work-item high.
             required
                 .and_then(|sizes| sizes.get(dimension).copied())
@@ -137,7 +139,7 @@ fn id_spread(tree: &Tree, call: &Call, required: Option<&[i64]>) -> Option<Sprea
         }
         _ => required.map(|sizes| sizes.iter().copied().fold(1, i64::saturating_mul)),
     };
-    match (name, size.unwrap_or(DEFAULT_GROUP_SIZE)) {
+    match (&*name, size.unwrap_or(DEFAULT_GROUP_SIZE)) {
         (_, ..=1) => None,
         ("get_local_id" | "get_local_linear_id", size) => Some(Spread::LocalId(size)),
         ("get_global_id" | "get_global_linear_id" | "get_sub_group_local_id", _) => {

@@ -3,15 +3,16 @@
 use itertools::Itertools;
 
 use super::availability::require;
-use super::site::{Findings, Site};
+use super::part::{Findings, PartView};
 use crate::builtins::{self, Function, Overload};
 use crate::gpu::macro_availability;
-use crate::semantic::overload::Choice;
-use crate::semantic::{Call, Referent, Space};
+use crate::semantic::{Call, Referent};
+use crate::types::Space;
+use crate::types::overload::Choice;
 
-pub(super) fn check(site: &Site, findings: &mut Findings) {
-    let (context, standard) = (&site.context, site.context.standard());
-    for call in site.tree.calls() {
+pub(super) fn check(part: &PartView, findings: &mut Findings) {
+    let (context, standard) = (&part.context, part.context.standard());
+    for call in part.until_cancelled(part.tree.calls()) {
         let (Referent::Function(chosen), Some(function)) =
             (call.referent, builtins::function(call.name))
         else {
@@ -22,7 +23,7 @@ pub(super) fn check(site: &Site, findings: &mut Findings) {
         if let Some(extension) = overload.and_then(|overload| unchecked_atomic(&call, overload)) {
             let at = (call.callee.range, context.gpus);
             require(
-                site,
+                part,
                 findings,
                 at,
                 || format!("`{}`", call.name),
@@ -31,26 +32,29 @@ pub(super) fn check(site: &Site, findings: &mut Findings) {
             );
         }
         let having = overload
-            .map_or_else(|| function.availability(), |own| *own.availability)
+            .map_or_else(|| function.availability(), |overload| *overload.availability)
             .under(standard);
-        let doubtful = site.gpus_outside(having);
+        let doubtful = part.gpus_outside(having);
         if doubtful.is_empty() {
             continue;
         }
         // Another overload may serve, through a conversion.
-        let arguments = call.arguments.iter().map(|id| site.tree.argument(*id)).collect_vec();
-        let lacking = site.gpus_such_that(|gpu| {
+        let arguments = call.arguments.iter().map(|id| part.tree.argument(*id)).collect_vec();
+        let lacking = part.gpus_such_that(|gpu| {
             !having.contains(gpu)
-                && matches!(function.choose_available(&arguments, gpu, context), Choice::None)
+                && matches!(
+                    function.choose_available(&arguments, gpu, context.standard()),
+                    Choice::None
+                )
         });
-        let fewest_needs = || overloads.iter().min_by_key(|own| own.needs.len());
+        let fewest_needs = || overloads.iter().min_by_key(|overload| overload.needs.len());
         if let Some(overload) = overload.or_else(fewest_needs) {
-            let subject = || subject(site, &call, function, overload);
+            let construct = || construct(part, &call, function, overload);
             require(
-                site,
+                part,
                 findings,
                 (call.callee.range, lacking),
-                subject,
+                construct,
                 overload.availability,
                 overload.needs,
             );
@@ -59,21 +63,23 @@ pub(super) fn check(site: &Site, findings: &mut Findings) {
 }
 
 /// The function, and the type that it is called on where other types would do.
-fn subject(site: &Site, call: &Call, function: &Function, overload: &Overload) -> String {
-    let exists = !function.availability().under(site.context.standard()).is_empty();
+fn construct(part: &PartView, call: &Call, function: &Function, overload: &Overload) -> String {
+    let exists = !function.availability().under(part.context.standard()).is_empty();
     let is_particular = exists && function.needs().join(" ") != overload.needs;
-    let pointee = overload.signature.parameters.iter().find_map(|own| own.pointee());
+    let pointee = overload.signature.parameters.iter().find_map(|parameter| parameter.pointee());
     match pointee.filter(|_| is_particular) {
-        Some(own) if own.space == Space::Generic => format!("`{}` on a generic pointer", call.name),
-        Some(own) => format!("`{}` on `{}`", call.name, own.value()),
-        None if is_particular && site.context.is_wide() => format!("this form of `{}`", call.name),
+        Some(target) if target.space == Space::Generic => {
+            format!("`{}` on a generic pointer", call.name)
+        }
+        Some(target) => format!("`{}` on `{}`", call.name, target.value()),
+        None if is_particular && part.context.is_wide() => format!("this form of `{}`", call.name),
         None => format!("`{}`", call.name),
     }
 }
 
 /// clang declares OpenCL 1.1's `atomic_add` and its kin even where the hardware has no atomics.
 fn unchecked_atomic(call: &Call, overload: &Overload) -> Option<&'static str> {
-    let is_extended = match call.name.as_str().strip_prefix("atomic_")? {
+    let is_extended = match call.name.text().strip_prefix("atomic_")? {
         "add" | "sub" | "xchg" | "inc" | "dec" | "cmpxchg" => false,
         "min" | "max" | "and" | "or" | "xor" => true,
         _ => return None,

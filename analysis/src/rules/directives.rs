@@ -3,8 +3,8 @@
 use super::{Rule, syntax, unknown_name};
 use crate::diagnostic::{Change, Diagnostic, Fix, Message, Missing, SettingChange, Severity};
 use crate::preprocess::{Problem, ProblemKind};
-use crate::token::FileId;
-use crate::unit::Unit;
+use crate::program::Unit;
+use crate::text::FileId;
 
 pub static MISSING_INCLUDE: Rule = Rule {
     code: "missing-include",
@@ -74,7 +74,7 @@ pub(super) fn check(unit: &Unit) -> Vec<Diagnostic> {
                 ));
                 let mut diagnostic =
                     at(&unknown_name::MISSING_CONTEXT, message.advise(unknown_name::HOST_DEFINES));
-                diagnostic.missing = Some(Missing::Name(name.as_str()));
+                diagnostic.missing = Some(Missing::Name(name.text()));
                 diagnostic
             }
             ProblemKind::Malformed(message) => {

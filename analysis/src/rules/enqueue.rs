@@ -3,11 +3,11 @@
 use itertools::Itertools;
 
 use super::Rule;
-use super::site::{Findings, Site};
+use super::part::{Findings, PartView};
 use crate::diagnostic::{Message, Severity};
 use crate::semantic::*;
-use crate::symbol::sym;
-use crate::token::TokenRange;
+use crate::text::{ItemPosition, ItemRange, sym};
+use crate::types::*;
 
 pub static ENQUEUE_ARGUMENTS: Rule = Rule {
     code: "enqueue-arguments",
@@ -26,8 +26,8 @@ pub static ENQUEUE_CAPTURE: Rule = Rule {
 
 /// Where the block is among the arguments of a function that takes one.
 pub fn block_position(tree: &Tree, call: &Call) -> Option<usize> {
-    let name = matches!(call.referent, Referent::Function(_)).then(|| call.name.as_str())?;
-    let position = match name {
+    let name = matches!(call.referent, Referent::Function(_)).then(|| call.name.text())?;
+    let position = match &*name {
         // The forms with events have their count where the others have the block.
         "enqueue_kernel"
             if call.arguments.len() > 6 && tree[call.arguments[3]].ty.scalar().is_some() =>
@@ -40,19 +40,19 @@ pub fn block_position(tree: &Tree, call: &Call) -> Option<usize> {
     (position < call.arguments.len()).then_some(position)
 }
 
-pub(super) fn check(site: &Site, findings: &mut Findings) {
-    for call in site.tree.calls() {
-        let Some(position) = block_position(site.tree, &call) else { continue };
-        let gpus = site.gpus_such_that(|gpu| {
-            gpu.defines("__opencl_c_device_enqueue", site.context.standard())
+pub(super) fn check(part: &PartView, findings: &mut Findings) {
+    for call in part.until_cancelled(part.tree.calls()) {
+        let Some(position) = block_position(part.tree, &call) else { continue };
+        let gpus = part.gpus_such_that(|gpu| {
+            gpu.defines("__opencl_c_device_enqueue", part.context.standard())
         });
         let mut fault = |range, message: String| {
             findings.add(&ENQUEUE_ARGUMENTS, range, gpus, message);
         };
-        let block = &site.tree[call.arguments[position]];
-        let head = TokenRange::at(block.range.start);
+        let block = &part.tree[call.arguments[position]];
+        let head = ItemRange::at(block.range.start);
         let signature = match block.ty.kind {
-            TypeKind::Block(signature) => signature,
+            TypeKind::Block(signature) => signature.get(),
             TypeKind::Unknown => continue,
             _ => {
                 fault(
@@ -87,21 +87,21 @@ pub(super) fn check(site: &Site, findings: &mut Findings) {
                 format!("an enqueued block must return `void`, not `{}`", signature.result),
             );
         }
-        if call.name.as_str() != "enqueue_kernel" {
+        if call.name.text() != "enqueue_kernel" {
             continue;
         }
-        let (sizes, wanted) = (&call.arguments[position + 1..], signature.parameters.len());
-        if sizes.len() != wanted {
-            let plural = if wanted == 1 { "" } else { "s" };
+        let (sizes, expected) = (&call.arguments[position + 1..], signature.parameters.len());
+        if sizes.len() != expected {
+            let plural = if expected == 1 { "" } else { "s" };
             fault(
                 call.callee.range,
                 format!(
-                    "the block's parameters need {wanted} local size{plural}, not {}",
+                    "the block's parameters need {expected} local size{plural}, not {}",
                     sizes.len()
                 ),
             );
         }
-        for size in sizes.iter().map(|id| &site.tree[*id]).filter(|size| !size.ty.is_unknown()) {
+        for size in sizes.iter().map(|id| &part.tree[*id]).filter(|size| !size.ty.is_unknown()) {
             match (
                 size.ty.scalar().filter(|scalar| !scalar.is_float()),
                 size.value.and_then(Constant::integer),
@@ -116,23 +116,23 @@ pub(super) fn check(site: &Site, findings: &mut Findings) {
                 _ => {}
             }
         }
-        for (token, space) in captured_pointers(site, call.arguments[position]) {
+        for (token, space) in captured_pointers(part, call.arguments[position]) {
             let message = Message::from(format!(
                 "the block captures `{}`, which points to {} memory",
-                site.text(token),
+                part.text(token),
                 space.name()
             ));
             let message = message.advise(
                 "the enqueued kernel cannot reach it, so pass the data through global memory",
             );
-            findings.add(&ENQUEUE_CAPTURE, TokenRange::at(token), gpus, message);
+            findings.add(&ENQUEUE_CAPTURE, ItemRange::at(token), gpus, message);
         }
     }
 }
 
 /// The first use, in the block, of each outer variable that points to private or local memory.
-fn captured_pointers(site: &Site, block: ExprId) -> Vec<(u32, Space)> {
-    let (tree, values) = (site.tree, site.single_assignments());
+fn captured_pointers(part: &PartView, block: ExprId) -> Vec<(ItemPosition, Space)> {
+    let (tree, values) = (part.tree, part.single_assignments());
     let sources = |start: ExprId| {
         let source = |id: &ExprId| match tree[tree.without_parentheses(*id)].kind {
             ExprKind::Binary(sym::PLUS | sym::MINUS, pointer, _) | ExprKind::Cast(pointer) => {
@@ -147,13 +147,15 @@ fn captured_pointers(site: &Site, block: ExprId) -> Vec<(u32, Space)> {
     };
     let stated = |ty: Type| {
         Some(ty.value().pointee()?.innermost().space)
-            .filter(|own| !matches!(own, Space::Unstated | Space::Generic))
+            .filter(|space| !matches!(space, Space::Unstated | Space::Generic))
     };
-    let uses =
-        site.references().iter().filter(|own| literal.range.contains(own.token) && !own.is_dead);
+    let uses = part
+        .references()
+        .iter()
+        .filter(|reference| literal.range.contains(reference.token) && !reference.is_dead);
     let captures = uses.filter_map(|reference| {
         let Referent::Decl(id) = reference.referent else { return None };
-        let decl = site.scope.decl(id);
+        let decl = part.scope.decl(id);
         let is_outer = !decl.is(DeclFlags::FILE_SCOPE) && decl.token < literal.range.start;
         let is_pointer = matches!(decl.kind, DeclKind::Variable | DeclKind::Parameter)
             && decl.ty.pointee().is_some();
@@ -214,7 +216,7 @@ mod tests {
     #[test]
     fn sound_enqueues_are_silent() {
         let body = "int x = 1; int *p = g; clk_event_t e; ^{ l[0] = 1; }();
-            enqueue_kernel(q, 0, n, ^{ int y; int *own = &y; *p = x + *own; });
+            enqueue_kernel(q, 0, n, ^{ int y; int *inner = &y; *p = x + *inner; });
             enqueue_kernel(q, 0, n, 0, NULL, &e, ^(local void *a) { g[0] = *(local int *)a; }, sizeof x);
             get_kernel_sub_group_count_for_ndrange(n, ^(local void *a) {});";
         check_silent("-cl-std=CL2.0", &parent(body));

@@ -3,9 +3,9 @@
 use super::Rule;
 use super::remedy::suggest_spelling;
 use crate::diagnostic::{Diagnostic, Message, Severity};
-use crate::gpu::{macro_availability, queried_names, query};
-use crate::suggest;
-use crate::unit::Unit;
+use crate::gpu::{GpuId, macro_availability, queried_names, query};
+use crate::program::Unit;
+use crate::support::{Cancellation, Cancelled, suggest};
 
 pub static EXTENSION_PRAGMA: Rule = Rule {
     code: "extension-pragma",
@@ -18,33 +18,34 @@ pub(super) fn is_known_extension(name: &str) -> bool {
     query("pragma", name).or(query("extension", name)).is_some()
 }
 
-pub(super) fn check(unit: &Unit) -> Vec<Diagnostic> {
+pub(super) fn check(unit: &Unit, cancellation: Cancellation) -> Result<Vec<Diagnostic>, Cancelled> {
     let (expanded, standard) = (&unit.expanded, unit.profile.options.standard);
     let mut diagnostics = Vec::new();
     for pragma in expanded.pragmas.iter() {
         let Some(name) =
-            pragma.extension.filter(|(_, enables)| *enables).map(|(name, _)| name.as_str())
+            pragma.extension.filter(|(_, enables)| *enables).map(|(name, _)| name.text())
         else {
             continue;
         };
+        cancellation.check()?;
         let range = expanded.resolve(pragma.span);
-        if is_known_extension(name) {
-            let availability = macro_availability(name);
+        if is_known_extension(&name) {
+            let availability = macro_availability(&name);
             let lacking = expanded.class - unit.profile.gpus.within(availability.under(standard));
-            let newer = |index: usize| {
+            let newer = |gpu_id: GpuId| {
                 availability
-                    .first_standard(&unit.profile.gpus[index])
+                    .first_standard(&unit.profile.gpus[gpu_id])
                     .filter(|first| *first > standard)
             };
-            diagnostics.extend(lacking.indices().map(|index| {
-                let message = match newer(index) {
+            diagnostics.extend(lacking.iter().map(|gpu_id| {
+                let message = match newer(gpu_id) {
                     Some(first) => {
                         Message::from(format!("the pragma enables {name}, which needs {first}"))
                     }
                     None => Message::lacking(format!("the pragma enables {name}"))
                         .advise(format!("guard it with `#ifdef {name}`")),
                 };
-                EXTENSION_PRAGMA.at(range.clone(), crate::gpu::GpuSet::only(index), message)
+                EXTENSION_PRAGMA.at(range.clone(), crate::gpu::GpuSet::only(gpu_id), message)
             }));
         } else if name != "all" {
             let message = format!("clang knows no extension `{name}`, and ignores the pragma");
@@ -52,14 +53,14 @@ pub(super) fn check(unit: &Unit) -> Vec<Diagnostic> {
             let mut known: Vec<&str> = queried_names("pragma").collect();
             known.sort_unstable();
             if let Some(best) =
-                suggest::nearest(name, known).first().filter(|_| range.text() == name)
+                suggest::nearest(&name, known).first().filter(|_| range.text() == name)
             {
                 suggest_spelling(&mut diagnostic, &[best], Some(range));
             }
             diagnostics.push(diagnostic);
         }
     }
-    diagnostics
+    Ok(diagnostics)
 }
 
 #[cfg(test)]

@@ -1,10 +1,11 @@
 //! Single-precision `fma` where the hardware has none, or a slow one.
 
 use super::Rule;
+use super::part::{Findings, PartView};
 use super::remedy::Remedy;
-use super::site::{Findings, Site};
 use crate::diagnostic::{Message, Severity};
-use crate::semantic::{Referent, Scalar};
+use crate::semantic::Referent;
+use crate::types::Scalar;
 
 pub static MISSING_FMA: Rule = Rule {
     code: "missing-fma",
@@ -20,14 +21,17 @@ pub static SLOW_FMA: Rule = Rule {
            multiply and an add. The fix uses `mad`.",
 };
 
-pub(super) fn check(site: &Site, findings: &mut Findings) {
-    for call in site.tree.calls().filter(|call| matches!(call.referent, Referent::Function(_))) {
+pub(super) fn check(part: &PartView, findings: &mut Findings) {
+    for call in part.until_cancelled(
+        part.tree.calls().filter(|call| matches!(call.referent, Referent::Function(_))),
+    ) {
         let range = call.callee.range;
-        let is_float = call.expr.ty.lanes().is_some_and(|(scalar, _)| scalar == Scalar::Float);
-        if call.name.as_str() != "fma" || !is_float || site.is_dead(range.start) {
+        let is_float =
+            call.expr.ty.element_and_width().is_some_and(|(scalar, _)| scalar == Scalar::Float);
+        if call.name.text() != "fma" || !is_float || part.is_dead(range.start) {
             continue;
         }
-        let without = |name| site.gpus_such_that(|gpu| !gpu.defines(name, site.context.standard()));
+        let without = |name| part.gpus_such_that(|gpu| !gpu.defines(name, part.context.standard()));
         let use_mad = || Remedy::Replace {
             token: range.start,
             text: "mad".into(),

@@ -2,13 +2,13 @@
 
 use super::Rule;
 use super::availability::require;
+use super::part::{Findings, PartView};
 use super::remedy::Remedy;
-use super::site::{Findings, Site};
 use crate::diagnostic::{Message, Severity};
 use crate::gpu::macro_availability;
 use crate::semantic::*;
-use crate::symbol::sym;
-use crate::token::TokenRange;
+use crate::text::{ItemPosition, ItemRange, sym};
+use crate::types::*;
 
 pub static NEEDS_PRAGMA: Rule = Rule {
     code: "needs-pragma",
@@ -19,28 +19,31 @@ pub static NEEDS_PRAGMA: Rule = Rule {
 
 const FP16: &str = "cl_khr_fp16";
 
-pub(super) fn check(site: &Site, findings: &mut Findings) {
+pub(super) fn check(part: &PartView, findings: &mut Findings) {
     let is_half = |ty: Type| ty.innermost().kind == TypeKind::Scalar(Scalar::Half);
     let holds_half = |decl: &&Decl| match decl.kind {
         DeclKind::Variable | DeclKind::Parameter => is_half(decl.ty),
-        DeclKind::Function => decl.ty.signature().is_some_and(|own| is_half(own.result)),
+        DeclKind::Function => {
+            decl.ty.signature().is_some_and(|signature| is_half(signature.result))
+        }
         _ => false,
     };
     let is_in_memory = |id: &ExprId| {
-        let expr = &site.tree[site.tree.without_parentheses(*id)];
+        let expr = &part.tree[part.tree.without_parentheses(*id)];
         let pointer = match expr.kind {
             ExprKind::Index(pointer, _) | ExprKind::Unary(sym::STAR, pointer) => pointer,
             _ => return false,
         };
         expr.ty.scalar() == Some(Scalar::Half)
-            && matches!(site.tree[pointer].ty.kind, TypeKind::Pointer(_))
+            && matches!(part.tree[pointer].ty.kind, TypeKind::Pointer(_))
     };
 
-    let mut uses: Vec<u32> = site.decls().filter(holds_half).map(|decl| decl.token).collect();
-    for expr in &site.tree.exprs {
+    let mut uses: Vec<ItemPosition> =
+        part.decls().filter(holds_half).map(|decl| decl.token).collect();
+    for expr in &part.tree.exprs {
         match expr.kind {
             ExprKind::Literal | ExprKind::Cast(_)
-                if is_half(expr.ty) && site.text(expr.range.start) != "__builtin_astype" =>
+                if is_half(expr.ty) && part.text(expr.range.start) != "__builtin_astype" =>
             {
                 uses.push(expr.range.start);
             }
@@ -50,36 +53,36 @@ pub(super) fn check(site: &Site, findings: &mut Findings) {
             | ExprKind::Conditional(..)
             | ExprKind::Unary(sym::MINUS | sym::PLUS | sym::INCREMENT | sym::DECREMENT, _) => {
                 uses.extend(
-                    site.tree
+                    part.tree
                         .operands(&expr.kind)
                         .filter(is_in_memory)
-                        .map(|id| site.tree[id].range.start),
+                        .map(|id| part.tree[id].range.start),
                 );
             }
             _ => {}
         }
     }
-    let initialisers = site.tree.initialisers.iter().map(|(_, value)| *value);
+    let initialisers = part.tree.initialisers.iter().map(|(_, value)| *value);
     uses.extend(
         initialisers
-            .chain(site.tree.returned.iter().copied())
+            .chain(part.tree.returned.iter().copied())
             .filter(is_in_memory)
-            .map(|id| site.tree[id].range.start),
+            .map(|id| part.tree[id].range.start),
     );
 
-    for token in uses {
-        let (range, availability) = (TokenRange::at(token), macro_availability(FP16));
+    for token in part.until_cancelled(uses) {
+        let (range, availability) = (ItemRange::at(token), macro_availability(FP16));
         require(
-            site,
+            part,
             findings,
-            (range, site.context.gpus),
+            (range, part.context.gpus),
             || "a `half` value".into(),
             &availability,
             FP16,
         );
-        if !site.is_enabled(FP16, token) {
+        if !part.is_enabled(FP16, token) {
             let having =
-                site.context.gpus - site.gpus_outside(availability.under(site.context.standard()));
+                part.context.gpus - part.gpus_outside(availability.under(part.context.standard()));
             let message = Message::from(format!("a `half` value needs {FP16} to be enabled"));
             let message = message.advise(format!("add `#pragma OPENCL EXTENSION {FP16} : enable`"));
             findings

@@ -1,12 +1,13 @@
 //! Images that compile, but that the device or its runtime cannot provide.
 
 use super::Rule;
-use super::site::{Findings, Site};
+use super::part::{Findings, PartView};
 use crate::builtins;
 use crate::diagnostic::{Message, Severity};
 use crate::gpu::{IMAGE_SUPPORT, UNREPORTED_EXTENSIONS};
-use crate::semantic::{Decl, DeclFlags, Referent, TypeKind};
-use crate::token::TokenRange;
+use crate::semantic::{Decl, DeclFlags, Referent};
+use crate::text::ItemRange;
+use crate::types::TypeKind;
 
 pub static MISSING_IMAGES: Rule = Rule {
     code: "missing-images",
@@ -30,43 +31,43 @@ pub fn needs_images(kernel: &str) -> Message {
         .advise(format!("guard it with `#ifdef {IMAGE_SUPPORT}`, or use buffers"))
 }
 
-pub(super) fn check(site: &Site, findings: &mut Findings) {
-    check_parameters(site, findings);
-    check_mipmaps(site, findings);
+pub(super) fn check(part: &PartView, findings: &mut Findings) {
+    check_parameters(part, findings);
+    check_mipmaps(part, findings);
 }
 
 /// Every image comes in through a kernel, so a helper that takes one is no fault by itself.
-fn check_parameters(site: &Site, findings: &mut Findings) {
+fn check_parameters(part: &PartView, findings: &mut Findings) {
     let is_kernel = |decl: &&Decl| decl.is(DeclFlags::KERNEL) && decl.is(DeclFlags::DEFINITION);
     let needs_support = |parameter: &&Decl| match parameter.ty.kind {
         TypeKind::Image(..) => true,
-        TypeKind::Opaque(name) => name.as_str() == "sampler_t",
+        TypeKind::Opaque(name) => name.text() == "sampler_t",
         _ => false,
     };
-    for kernel in site.decls().filter(is_kernel) {
-        let mut parameters = kernel.members.iter().map(|id| site.scope.decl(*id));
+    for kernel in part.decls().filter(is_kernel) {
+        let mut parameters = kernel.members.iter().map(|id| part.scope.decl(*id));
         if let Some(parameter) = parameters.find(needs_support) {
-            let lacking = site.gpus_such_that(|gpu| !gpu.has_images());
-            let message = needs_images(kernel.name_text());
+            let lacking = part.gpus_such_that(|gpu| !gpu.has_images());
+            let message = needs_images(&kernel.name_text());
             findings
-                .add(&MISSING_IMAGES, TokenRange::at(parameter.token), lacking, message)
+                .add(&MISSING_IMAGES, ItemRange::at(parameter.token), lacking, message)
                 .guard(format!("#ifdef {IMAGE_SUPPORT}"));
         }
     }
 }
 
-fn check_mipmaps(site: &Site, findings: &mut Findings) {
-    for call in site.tree.calls() {
+fn check_mipmaps(part: &PartView, findings: &mut Findings) {
+    for call in part.until_cancelled(part.tree.calls()) {
         let (Referent::Function(Some(chosen)), Some(function)) =
             (call.referent, builtins::function(call.name))
         else {
             continue;
         };
-        let overload = &function.overloads(site.context.is_wide())[usize::from(chosen)];
+        let overload = &function.overloads(part.context.is_wide())[usize::from(chosen)];
         let mut needs = overload.needs.split(' ');
         if let Some(extension) = needs.find(|need| UNREPORTED_EXTENSIONS.contains(need)) {
-            let having = overload.availability.under(site.context.standard());
-            let compiling = site.gpus_such_that(|gpu| having.contains(gpu) && gpu.has_images());
+            let having = overload.availability.under(part.context.standard());
+            let compiling = part.gpus_such_that(|gpu| having.contains(gpu) && gpu.has_images());
             let message = format!(
                 "this form of `{}` is of {extension}, which ROCm on Linux does not report",
                 call.name

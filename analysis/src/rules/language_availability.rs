@@ -1,14 +1,14 @@
 //! Types and constructs of the language that some GPUs or standards lack.
 
 use super::availability::{extension_behind, require};
-use super::site::{Findings, Site};
+use super::part::{Findings, PartView};
 use crate::builtins;
 use crate::gpu::{Availability, ProcessorSet, macro_availability};
-use crate::operator::is_assignment;
 use crate::options::Standard;
 use crate::semantic::*;
-use crate::symbol::sym;
-use crate::token::TokenRange;
+use crate::text::operator::is_assignment;
+use crate::text::{ItemPosition, ItemRange, sym};
+use crate::types::*;
 
 /// What clang takes everywhere under CL2.0, and under CL3.0 only where `feature` is.
 fn since_2_0(feature: &str) -> Availability {
@@ -18,54 +18,56 @@ fn since_2_0(feature: &str) -> Availability {
     })
 }
 
-pub(super) fn check(site: &Site, findings: &mut Findings) {
-    let mut need =
-        |token: u32, subject: &dyn Fn() -> String, availability: &Availability, needs| {
-            require(
-                site,
-                findings,
-                (TokenRange::at(token), site.context.gpus),
-                subject,
-                availability,
-                needs,
-            );
-        };
-    for reference in site.references() {
-        let name = site.tokens[reference.token as usize].symbol;
+pub(super) fn check(part: &PartView, findings: &mut Findings) {
+    let mut need = |token: ItemPosition,
+                    construct: &dyn Fn() -> String,
+                    availability: &Availability,
+                    needs| {
+        require(
+            part,
+            findings,
+            (ItemRange::at(token), part.context.gpus),
+            construct,
+            availability,
+            needs,
+        );
+    };
+    for reference in part.references() {
+        let name = part.tokens[reference.token.index()].symbol;
         let availability = match reference.referent {
-            Referent::BuiltinType => builtins::named_type(name).map(|own| &own.availability),
+            Referent::BuiltinType => {
+                builtins::named_type(name).map(|builtin| &builtin.availability)
+            }
             Referent::BuiltinConstant => builtins::constant(name),
             _ => None,
         };
-        if let Some(availability) =
-            availability.filter(|own| own.under(site.context.standard()) != ProcessorSet::all())
-        {
+        if let Some(availability) = availability.filter(|availability| {
+            availability.under(part.context.standard()) != ProcessorSet::all()
+        }) {
             need(
                 reference.token,
                 &|| format!("`{name}`"),
                 availability,
-                extension_behind(name.as_str()),
+                extension_behind(&name.text()),
             );
         }
     }
 
-    let mut since_2 = |token, subject: &str, feature| {
-        need(token, &|| subject.into(), &since_2_0(feature), feature)
+    let mut since_2 = |token, construct: &str, feature| {
+        need(token, &|| construct.into(), &since_2_0(feature), feature)
     };
-    for (token, word) in
-        (site.part.start..).zip(&site.tokens[site.part.start as usize..site.part.end as usize])
-    {
+    for (token, word) in part.range.iter().zip(&part.tokens[part.range.indices()]) {
         if matches!(word.symbol, sym::GENERIC | sym::GENERIC_) {
             since_2(token, "the generic address space", "__opencl_c_generic_address_space");
         }
     }
-    for expr in site.tree.exprs.iter().filter(|expr| matches!(expr.kind, ExprKind::Block)) {
+    for expr in part.tree.exprs.iter().filter(|expr| matches!(expr.kind, ExprKind::Block)) {
         since_2(expr.range.start, "a block", "__opencl_c_device_enqueue");
     }
-    for decl in site.decls().filter(|decl| is_writable_static(decl)) {
+    for decl in part.decls().filter(|decl| is_writable_static(decl)) {
         let kind = if decl.is(DeclFlags::FILE_SCOPE) { "program-scope" } else { "static" };
-        let subject = format!("a {kind} variable outside the constant address space");
-        since_2(decl.token, &subject, "__opencl_c_program_scope_global_variables");
+        let construct = format!("a {kind} variable outside the constant address space");
+        since_2(decl.token, &construct, "__opencl_c_program_scope_global_variables");
     }
     let is_static_constant = |decl: &&Decl| {
         decl.kind == DeclKind::Variable
@@ -73,10 +75,10 @@ pub(super) fn check(site: &Site, findings: &mut Findings) {
             && !decl.is(DeclFlags::FILE_SCOPE)
             && decl.ty.innermost().space == Space::Constant
     };
-    for decl in site
+    for decl in part
         .decls()
         .filter(is_static_constant)
-        .filter(|_| site.context.standard() == Standard::Cl12)
+        .filter(|_| part.context.standard() == Standard::Cl12)
     {
         since_2(
             decl.token,
@@ -84,7 +86,7 @@ pub(super) fn check(site: &Site, findings: &mut Findings) {
             "__opencl_c_program_scope_global_variables",
         );
     }
-    for TypeUse { token, ty } in &site.tree.type_uses {
+    for TypeUse { token, ty } in &part.tree.type_uses {
         match ty.kind {
             TypeKind::Pipe(..) if ty.alias.is_none() => {
                 since_2(*token, "a pipe", "__opencl_c_pipes")
@@ -96,24 +98,28 @@ pub(super) fn check(site: &Site, findings: &mut Findings) {
         }
     }
 
-    let mut extension = |token, subject: &str, name| {
-        need(token, &|| subject.into(), &macro_availability(name), name)
+    let mut extension = |token, construct: &str, name| {
+        need(token, &|| construct.into(), &macro_availability(name), name)
     };
-    for TypeUse { token, ty } in &site.tree.type_uses {
+    for TypeUse { token, ty } in &part.tree.type_uses {
         match ty.kind {
-            _ if site.tokens.get(*token as usize).is_some_and(|own| own.symbol == sym::DOUBLE) => {
+            _ if part
+                .tokens
+                .get(token.index())
+                .is_some_and(|written| written.symbol == sym::DOUBLE) =>
+            {
                 extension(*token, "`double`", "cl_khr_fp64");
             }
             TypeKind::Image(name, Access::WriteOnly)
-                if ty.alias.is_none() && name.as_str() == "image3d_t" =>
+                if ty.alias.is_none() && name.text() == "image3d_t" =>
             {
                 extension(*token, "writing to a 3D image", "cl_khr_3d_image_writes");
             }
             _ => {}
         }
     }
-    if !site.context.is_wide() {
-        for target in site.tree.exprs.iter().filter_map(|expr| narrow_store(site.tree, expr)) {
+    if !part.context.is_wide() {
+        for target in part.tree.exprs.iter().filter_map(|expr| narrow_store(part.tree, expr)) {
             extension(
                 target.range.start,
                 &format!("storing a `{}`", target.ty.value()),
@@ -122,15 +128,15 @@ pub(super) fn check(site: &Site, findings: &mut Findings) {
         }
     }
 
-    if site.context.standard() < Standard::Cl12 {
-        let from_1_2 = Availability::from_fn(|own| {
-            if own < Standard::Cl12 { ProcessorSet::default() } else { ProcessorSet::all() }
+    if part.context.standard() < Standard::Cl12 {
+        let from_1_2 = Availability::from_fn(|standard| {
+            if standard < Standard::Cl12 { ProcessorSet::default() } else { ProcessorSet::all() }
         });
         let has_class = |decl: &&Decl| decl.is(DeclFlags::STATIC | DeclFlags::EXTERN);
-        for decl in site
+        for decl in part
             .decls()
             .filter(has_class)
-            .filter(|decl| !site.is_enabled("cl_clang_storage_class_specifiers", decl.token))
+            .filter(|decl| !part.is_enabled("cl_clang_storage_class_specifiers", decl.token))
         {
             need(decl.token, &|| "`static` or `extern`".into(), &from_1_2, "");
         }
@@ -154,7 +160,7 @@ fn narrow_store<'a>(tree: &'a Tree, expr: &Expr) -> Option<&'a Expr> {
         ExprKind::Unary(sym::INCREMENT | sym::DECREMENT, target) => &tree[target],
         _ => return None,
     };
-    let (scalar, width) = target.ty.lanes()?;
+    let (scalar, width) = target.ty.element_and_width()?;
     let is_narrow = scalar.bytes() * u32::from(width).next_power_of_two() < 4;
     (is_narrow && matches!(target.ty.space, Space::Global | Space::Local)).then_some(target)
 }

@@ -9,9 +9,9 @@ use super::extension_pragma::is_known_extension;
 use super::remedy::suggest_spelling;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::gpu::macro_definitions;
-use crate::source::{Sources, defines};
-use crate::suggest;
-use crate::unit::Unit;
+use crate::program::Unit;
+use crate::support::{Cancellation, Cancelled, suggest};
+use crate::text::{Sources, defines};
 
 pub static MISSPELT_MACRO: Rule = Rule {
     code: "misspelt-macro",
@@ -36,35 +36,38 @@ static FEATURE_MACROS: LazyLock<Vec<&str>> = LazyLock::new(|| {
 fn intended(name: &str) -> Option<&'static str> {
     let core = name.trim_matches('_');
     let is_slip = |feature: &&str| {
-        let own = feature.trim_matches('_');
-        own.eq_ignore_ascii_case(core)
-            || own.len().abs_diff(core.len()) <= 1
-                && own.get(..2) == core.get(..2)
-                && strsim::osa_distance(own, core) == 1
+        let feature_core = feature.trim_matches('_');
+        feature_core.eq_ignore_ascii_case(core)
+            || feature_core.len().abs_diff(core.len()) <= 1
+                && feature_core.get(..2) == core.get(..2)
+                && strsim::osa_distance(feature_core, core) == 1
     };
-    let found = FEATURE_MACROS
-        .iter()
-        .copied()
-        .filter(is_slip)
-        .min_by_key(|own| (own.trim_matches('_') != core, !suggest::is_anagram(own, name)))?;
+    let found = FEATURE_MACROS.iter().copied().filter(is_slip).min_by_key(|feature| {
+        (feature.trim_matches('_') != core, !suggest::is_anagram(feature, name))
+    })?;
     let is_real = FEATURE_MACROS.contains(&name)
         || DEFINED_ELSEWHERE.contains(&name)
         || is_known_extension(name);
     (!is_real).then_some(found)
 }
 
-pub(super) fn check(unit: &Unit, sources: &dyn Sources) -> Vec<Diagnostic> {
+pub(super) fn check(
+    unit: &Unit,
+    sources: &dyn Sources,
+    cancellation: Cancellation,
+) -> Result<Vec<Diagnostic>, Cancelled> {
     let expanded = &unit.expanded;
     let undefined =
         expanded.tests.iter().filter(|test| test.definition.is_none() && !test.is_undef);
     let mut diagnostics = Vec::new();
-    for (name, tests) in undefined.into_group_map_by(|test| test.name.symbol.as_str()) {
-        let Some(feature) = intended(name).filter(|_| expanded.incomplete_from.is_none()) else {
+    for (name, tests) in undefined.into_group_map_by(|test| test.name.symbol.text()) {
+        cancellation.check()?;
+        let Some(feature) = intended(&name).filter(|_| expanded.incomplete_from.is_none()) else {
             continue;
         };
         let is_defined_here =
-            expanded.file_ids().any(|file| defines(&expanded.source(file).text, name));
-        if is_defined_here || sources.project_defines(&expanded.main.path, name) {
+            expanded.file_ids().any(|file| defines(&expanded.source(file).text, &name));
+        if is_defined_here || sources.project_defines(&expanded.main.path, &name) {
             continue;
         }
         for range in tests
@@ -81,7 +84,7 @@ pub(super) fn check(unit: &Unit, sources: &dyn Sources) -> Vec<Diagnostic> {
             diagnostics.push(diagnostic);
         }
     }
-    diagnostics
+    Ok(diagnostics)
 }
 
 #[cfg(test)]

@@ -1,4 +1,6 @@
-//! The rules. Each module holds one kind of fault: its code, its page of the manual and its tests.
+//! The rules, a stage after parsing, which `Program::diagnostics` runs.
+//!
+//! Each module holds one kind of fault: its code, its page of the manual and its tests.
 
 mod accidental_double;
 mod availability;
@@ -15,11 +17,11 @@ mod language_availability;
 mod manual;
 mod misspelt_macro;
 pub mod overlap;
+mod part;
 mod recursion;
 mod remedy;
 mod report;
 mod settings;
-mod site;
 pub mod suppression;
 mod syntax;
 mod target_builtin;
@@ -30,18 +32,13 @@ pub use availability::extension_behind;
 pub use enqueue::block_position;
 pub use images::{MISSING_IMAGES, needs_images};
 pub use manual::manual;
-pub(crate) use report::diagnose;
-pub(crate) use settings::diagnose_settings;
 pub use settings::is_lisp;
-pub(crate) use site::{check_body, check_head};
 pub use unknown_name::looks_like_macro;
 pub use work_group_size::WORK_GROUP_SIZE;
 
 use crate::diagnostic::{Diagnostic, Message, Severity};
 use crate::gpu::GpuSet;
-use crate::semantic::{Facts, Use};
-use crate::source::FileRange;
-use crate::token::TokenRange;
+use crate::text::{FileRange, ItemRange};
 
 pub struct Rule {
     /// Stable: users name it in wavelens.toml and in comments.
@@ -103,17 +100,10 @@ pub fn rule(code: &str) -> Option<&'static Rule> {
     RULES.iter().copied().find(|rule| rule.code == code)
 }
 
-/// An item's head or body, parsed and checked.
-pub struct Checked {
-    pub facts: Facts,
-    pub uses: Vec<Use>,
-    pub findings: Vec<Finding>,
-}
-
 /// What a rule found in one item, in terms that stay true when the item moves.
-pub struct Finding {
+struct Finding {
     rule: &'static Rule,
-    range: TokenRange,
+    range: ItemRange,
     gpus: GpuSet,
     message: Message,
     remedies: Vec<remedy::Remedy>,

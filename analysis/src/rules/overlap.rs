@@ -14,8 +14,9 @@ pub fn unfit_for_compiler(ours: &[Diagnostic]) -> GpuSet {
         &unknown_name::MISSING_CONTEXT,
         &settings::NOT_OPENCL,
     ];
-    let blocks = |own: &&Diagnostic| blocking.iter().any(|rule| rule.code == own.code);
-    ours.iter().filter(blocks).fold(GpuSet::NONE, |set, own| set | own.gpus)
+    let blocks =
+        |diagnostic: &&Diagnostic| blocking.iter().any(|rule| rule.code == diagnostic.code);
+    ours.iter().filter(blocks).fold(GpuSet::NONE, |set, diagnostic| set | diagnostic.gpus)
 }
 
 pub fn without_repeats(
@@ -25,8 +26,8 @@ pub fn without_repeats(
     let reduce = |mut other: Diagnostic| {
         other.gpus = ours
             .iter()
-            .filter(|own| explains(own, &other))
-            .fold(other.gpus, |left, own| left - own.gpus);
+            .filter(|cause| explains(cause, &other))
+            .fold(other.gpus, |left, cause| left - cause.gpus);
         (!other.gpus.is_empty()).then_some(other)
     };
     theirs.into_iter().filter_map(reduce).collect()
@@ -51,7 +52,7 @@ fn explains(ours: &Diagnostic, theirs: &Diagnostic) -> bool {
         "missing terminating",
     ]);
     let quotes_our_name =
-        matches!(ours.missing, Some(Missing::Name(name)) if text.contains(&format!("'{name}'")));
+        matches!(&ours.missing, Some(Missing::Name(name)) if text.contains(&format!("'{name}'")));
     share_a_statement(ours, theirs)
         || is_cascade
         || quotes_our_name

@@ -4,10 +4,11 @@ use petgraph::graphmap::DiGraphMap;
 use rustc_hash::FxHashMap;
 
 use super::Rule;
-use super::report::place;
+use super::report::diagnostic_at;
 use crate::diagnostic::{Diagnostic, Message, Severity};
-use crate::token::TokenRange;
-use crate::unit::Unit;
+use crate::program::Unit;
+use crate::semantic::{ItemId, ItemSet};
+use crate::text::{ItemPosition, ItemRange};
 
 pub static RECURSION: Rule = Rule {
     code: "recursion",
@@ -17,13 +18,13 @@ pub static RECURSION: Rule = Rule {
            since an enqueued block runs as a kernel of its own.",
 };
 
-pub(super) fn check(unit: &Unit, checked: &[bool]) -> Vec<Diagnostic> {
+pub(super) fn check(unit: &Unit, checked: &ItemSet) -> Vec<Diagnostic> {
     // Every cycle has a call to a function that is not defined before its caller, and few are.
-    let callers = || unit.functions().filter(|function| checked[function.item as usize]);
+    let callers = || unit.functions().filter(|function| checked[function.item]);
     if !callers().any(|caller| unit.uses(caller.item).any(|(_, callee)| callee >= caller.item)) {
         return Vec::new();
     }
-    let mut calls = DiGraphMap::<u32, u32>::new();
+    let mut calls = DiGraphMap::<ItemId, ItemPosition>::new();
     for caller in callers() {
         for (call, callee) in unit.uses(caller.item) {
             if call.is_direct_call && !call.is_dead && !calls.contains_edge(caller.item, callee) {
@@ -32,20 +33,21 @@ pub(super) fn check(unit: &Unit, checked: &[bool]) -> Vec<Diagnostic> {
         }
     }
     let cycles = petgraph::algo::kosaraju_scc(&calls).into_iter().enumerate();
-    let cycle_of: FxHashMap<u32, usize> = cycles
+    let cycle_of: FxHashMap<ItemId, usize> = cycles
         .flat_map(|(cycle, items)| items.into_iter().map(move |item| (item, cycle)))
         .collect();
-    let name = |item| unit.function(item).map_or("", |function| function.decl.name_text());
+    let name =
+        |item| unit.function(item).map(|function| function.decl.name_text()).unwrap_or_default();
     let recursive =
         calls.all_edges().filter(|(caller, callee, _)| cycle_of[caller] == cycle_of[callee]);
-    let describe = |(caller, callee, token): (u32, u32, &u32)| {
+    let describe = |(caller, callee, token): (ItemId, ItemId, &ItemPosition)| {
         let through =
             if caller == callee { String::new() } else { format!(" through `{}`", name(callee)) };
         let message = Message::from(format!(
             "`{}` calls itself{through}, and OpenCL C has no recursion",
             name(caller)
         ));
-        place(unit, caller, TokenRange::at(*token), &RECURSION, message.advise("use a loop"))
+        diagnostic_at(unit, caller, ItemRange::at(*token), &RECURSION, message.advise("use a loop"))
     };
     recursive.map(describe).collect()
 }

@@ -1,49 +1,49 @@
 //! Quick fixes, from the tokens that a rule names to edits of written text.
 
-use super::site::Site;
+use super::part::PartView;
 use crate::diagnostic::{Change, Diagnostic, Edit, Fix, SettingChange};
 use crate::options::Standard;
-use crate::semantic::Referent;
-use crate::source::FileRange;
-use crate::token::TokenRange;
-use crate::unit::Unit;
+use crate::program::Unit;
+use crate::semantic::{ItemId, Referent};
+use crate::text::{FileRange, ItemPosition, ItemRange};
 
 pub(super) enum Remedy {
-    Replace { token: u32, text: String, title: String },
+    Replace { token: ItemPosition, text: String, title: String },
     EnablePragma(&'static str),
-    Guard { condition: String, around: TokenRange },
+    Guard { condition: String, around: ItemRange },
     Standard(Standard),
 }
 
 impl Remedy {
     /// Widens a guard to whole statements, and to every later use of what they declare.
-    pub fn settle(&mut self, site: &Site) {
+    pub fn settle(&mut self, part: &PartView) {
         let Self::Guard { around, .. } = self else { return };
-        let stands_alone = |statement: &&TokenRange| {
-            matches!(site.text(statement.start - 1), ";" | "{" | "}")
-                && site.text(statement.end) != "else"
+        let stands_alone = |statement: &&ItemRange| {
+            matches!(&*part.text(statement.start - 1), ";" | "{" | "}")
+                && part.text(statement.end) != "else"
         };
-        let statements = || site.tree.statements.iter().filter(stands_alone);
+        let statements = || part.tree.statements.iter().filter(stands_alone);
         let Some(innermost) = statements().find(|statement| statement.contains(around.start))
         else {
-            *around = TokenRange { start: 0, end: site.tokens.len() as u32 };
+            *around = part.item.extent();
             return;
         };
         *around = *innermost;
-        for reference in site.references() {
+        for reference in part.references() {
             if let Referent::Decl(id) = reference.referent
                 && reference.token >= around.end
-                && id.0 >= site.scope.facts.base
-                && around.contains(site.scope.decl(id).token)
-                && let Some(user) = statements()
-                    .rfind(|own| own.start >= around.end && own.contains(reference.token))
+                && id >= part.scope.facts.base
+                && around.contains(part.scope.decl(id).token)
+                && let Some(user) = statements().rfind(|statement| {
+                    statement.start >= around.end && statement.contains(reference.token)
+                })
             {
                 around.end = user.end;
             }
         }
     }
 
-    pub fn fix(&self, unit: &Unit, item: u32) -> Option<Fix> {
+    pub fn fix(&self, unit: &Unit, item: ItemId) -> Option<Fix> {
         let (title, edits) = match self {
             Self::Standard(standard) => {
                 let title = format!("Set -cl-std={standard} in wavelens.toml");
@@ -98,14 +98,14 @@ pub(super) fn suggest_spelling(
 }
 
 /// Where a token of an item can be edited, in a macro's body if need be.
-pub(super) fn written(unit: &Unit, item: u32, token: u32) -> Option<FileRange> {
+pub(super) fn written(unit: &Unit, item: ItemId, token: ItemPosition) -> Option<FileRange> {
     let span = unit.expanded.spelling(unit.token(item, token))?;
     Some(unit.expanded.resolve(span)).filter(|range| !range.file.is_virtual())
 }
 
 /// The start of the outermost conditional that `range` is in, unless that is an include guard.
 fn outside_conditionals(range: FileRange) -> FileRange {
-    use crate::symbol::sym;
+    use crate::text::sym;
     let mut open = Vec::new();
     let tokens = &range.file.lexed().tokens;
     for (index, pair) in

@@ -1,4 +1,4 @@
-//! Gathers one unit's findings, and places them in written text.
+//! Runs the rules over a parsed program, gathers their findings, and places them in written text.
 
 use std::path::Path;
 
@@ -7,54 +7,91 @@ use rustc_hash::FxHashMap;
 
 use super::unknown_name::UnknownName;
 use super::*;
-use crate::diagnostic::Note;
-use crate::semantic::FaultKind;
-use crate::source::Sources;
-use crate::token::{FileId, Token};
-use crate::unit::Unit;
+use crate::diagnostic::{Note, merge};
+use crate::program::{Program, Unit};
+use crate::semantic::{FaultKind, ItemId};
+use crate::support::{Cancellation, Cancelled};
+use crate::text::{FileId, ItemRange, Sources, Token};
 
-pub(crate) fn diagnose(unit: &Unit, focus: &Path, sources: &dyn Sources) -> Vec<Diagnostic> {
+impl Program {
+    /// All that the analysis can prove about the file at `focus`, and about what that reaches.
+    pub fn diagnostics(
+        &self,
+        focus: &Path,
+        sources: &dyn Sources,
+        cancellation: Cancellation,
+    ) -> Result<Vec<Diagnostic>, Cancelled> {
+        let mut diagnostics = Vec::new();
+        for unit in &self.units {
+            diagnostics.extend(diagnose(unit, focus, sources, cancellation)?);
+        }
+        diagnostics.extend(settings::check(self));
+        Ok(merge(diagnostics))
+    }
+}
+
+fn diagnose(
+    unit: &Unit,
+    focus: &Path,
+    sources: &dyn Sources,
+    cancellation: Cancellation,
+) -> Result<Vec<Diagnostic>, Cancelled> {
     if settings::is_lisp(&unit.expanded.main) {
-        return Vec::new();
+        return Ok(Vec::new());
     }
     let mut diagnostics = directives::check(unit);
     if unit.expanded.abandoned || unit.profile.options.cpp_standard.is_some() {
         diagnostics.retain(|diagnostic| diagnostic.code == directives::LIMIT.code);
-        return diagnostics;
+        return Ok(diagnostics);
     }
-    let own = unit.items_in(unit.expanded.file_id(focus).unwrap_or(FileId::MAIN)).collect_vec();
+    let in_focus =
+        unit.items_in(unit.expanded.file_id(focus).unwrap_or(FileId::MAIN)).collect_vec();
     let kernels = unit.kernels().map(|kernel| kernel.item).collect_vec();
-    let checked = unit.reach(own.iter().chain(&kernels).copied(), |_| true);
+    // Checking a body as it is reached uses the tree of its one parse, which is then dropped.
+    let check = |item| {
+        cancellation.check().and_then(|()| part::body_findings(unit, item, cancellation).map(drop))
+    };
+    let checked = unit.visit_reached(in_focus.iter().chain(&kernels).copied(), |_| true, check)?;
     // A library's functions are all there to be called.
-    let callable = own.iter().copied().filter(|_| kernels.is_empty());
-    let live = unit.reach(kernels.iter().copied().chain(callable), |reference| !reference.is_dead);
+    let callable = in_focus.iter().copied().filter(|_| kernels.is_empty());
+    let roots = kernels.iter().copied().chain(callable);
+    let live =
+        unit.visit_reached(roots, |reference| !reference.is_dead, |_| cancellation.check())?;
 
     let mut unknown = Vec::new();
     let mut reported = FxHashMap::<_, GpuSet>::default();
-    for (index, item) in (0..).zip(unit.globals.items.iter()) {
-        let body = (item.function.is_some() && checked[index as usize]).then(|| unit.body(index));
-        for part in [Some(&item.head), body].into_iter().flatten() {
+    for (id, item) in unit.globals.items.entries() {
+        // Most items are in headers, unreached and sound.
+        if !checked[id] && item.head.memo.is_known_empty() && item.head.facts.faults.is_empty() {
+            continue;
+        }
+        let head = (&item.head, part::head_findings(unit, item, cancellation)?);
+        let body = match item.function.is_some() && checked[id] {
+            true => Some((unit.body(id), part::body_findings(unit, id, cancellation)?)),
+            false => None,
+        };
+        for (part, findings) in [Some(head), body].into_iter().flatten() {
             for fault in &part.facts.faults {
+                cancellation.check()?;
                 match fault.kind {
                     FaultKind::Undeclared(role) => {
                         unknown.push(UnknownName {
-                            item: index,
+                            item: id,
                             token: fault.range.start,
                             role,
                             facts: &part.facts,
                         });
                     }
-                    _ => diagnostics.extend(syntax::describe(unit, index, fault)),
+                    _ => diagnostics.extend(syntax::describe(unit, id, fault)),
                 }
             }
-            for finding in
-                part.findings.iter().filter(|own| !own.needs_caller || live[index as usize])
-            {
+            for finding in findings.iter().filter(|finding| !finding.needs_caller || live[id]) {
+                cancellation.check()?;
                 let mut diagnostic =
-                    place(unit, index, finding.range, finding.rule, finding.message.clone());
+                    diagnostic_at(unit, id, finding.range, finding.rule, finding.message.clone());
                 diagnostic.gpus = diagnostic.gpus & finding.gpus;
                 if let Some(cause) = finding.cause {
-                    let file = unit.span(index, finding.range).file;
+                    let file = unit.span(id, finding.range).file;
                     let earlier =
                         reported.entry((cause, file, diagnostic.range.line())).or_default();
                     (diagnostic.gpus, *earlier) =
@@ -62,24 +99,24 @@ pub(crate) fn diagnose(unit: &Unit, focus: &Path, sources: &dyn Sources) -> Vec<
                 }
                 diagnostic
                     .fixes
-                    .extend(finding.remedies.iter().filter_map(|remedy| remedy.fix(unit, index)));
+                    .extend(finding.remedies.iter().filter_map(|remedy| remedy.fix(unit, id)));
                 diagnostics.push(diagnostic);
             }
         }
     }
-    unknown_name::check(unit, &unknown, &mut diagnostics);
+    unknown_name::check(unit, &unknown, &mut diagnostics, cancellation)?;
     diagnostics.extend(recursion::check(unit, &checked));
-    diagnostics.extend(extension_pragma::check(unit));
-    diagnostics.extend(misspelt_macro::check(unit, sources));
+    diagnostics.extend(extension_pragma::check(unit, cancellation)?);
+    diagnostics.extend(misspelt_macro::check(unit, sources, cancellation)?);
     diagnostics.retain(|diagnostic| !diagnostic.gpus.is_empty());
-    diagnostics
+    Ok(diagnostics)
 }
 
 /// A diagnostic on tokens of an item. If a macro made them, it stands on the macro's use.
-pub(super) fn place(
+pub(super) fn diagnostic_at(
     unit: &Unit,
-    item: u32,
-    range: TokenRange,
+    item: ItemId,
+    range: ItemRange,
     rule: &Rule,
     message: impl Into<Message>,
 ) -> Diagnostic {

@@ -4,7 +4,7 @@ use super::Rule;
 use crate::diagnostic::{Diagnostic, Message, Severity};
 use crate::options::Standard;
 use crate::program::Program;
-use crate::source::SourceFile;
+use crate::text::SourceFile;
 
 pub static BUILD_OPTION: Rule = Rule {
     code: "build-option",
@@ -33,7 +33,7 @@ pub fn is_lisp(file: &SourceFile) -> bool {
     opens_form || [";;", "; ", "#|", "#+", "#-"].iter().any(|start| text.starts_with(start))
 }
 
-pub(crate) fn diagnose_settings(program: &Program) -> Vec<Diagnostic> {
+pub(super) fn check(program: &Program) -> Vec<Diagnostic> {
     let (gpus, options) = (&program.profile.gpus, &program.profile.options);
     if is_lisp(&program.main) {
         return vec![NOT_OPENCL.at(

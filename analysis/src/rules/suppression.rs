@@ -10,7 +10,7 @@ const MARKER: &str = "wavelens: ignore";
 
 pub fn is_suppressed(diagnostic: &Diagnostic) -> bool {
     let (file, line) = (&diagnostic.range.file, diagnostic.range.line());
-    let above = line.checked_sub(1).map(|above| file.line_text(above).trim_start());
+    let above = line.previous().map(|above| file.line_text(above).trim_start());
     let above = above.filter(|text| text.starts_with("//") || text.starts_with("/*"));
     [file.line_text(line)].into_iter().chain(above).any(|text| {
         let Some((before, codes)) = text.split_once(MARKER) else { return false };

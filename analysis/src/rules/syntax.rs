@@ -1,12 +1,12 @@
 //! Faults that the parser proves by itself.
 
 use super::remedy::{replacement, suggest_spelling, written};
-use super::report::place;
+use super::report::diagnostic_at;
 use super::{Rule, directives};
 use crate::diagnostic::{Diagnostic, Message, Severity};
-use crate::semantic::{Fault, FaultKind};
-use crate::suggest;
-use crate::unit::Unit;
+use crate::program::Unit;
+use crate::semantic::{Fault, FaultKind, ItemId};
+use crate::support::suggest;
 
 pub static SYNTAX: Rule = Rule {
     code: "syntax",
@@ -34,8 +34,8 @@ pub static ARGUMENT_COUNT: Rule = Rule {
     page: "No overload of the function takes this many arguments.",
 };
 
-pub(super) fn describe(unit: &Unit, item: u32, fault: &Fault) -> Option<Diagnostic> {
-    let at = |rule, message: Message| place(unit, item, fault.range, rule, message);
+pub(super) fn describe(unit: &Unit, item: ItemId, fault: &Fault) -> Option<Diagnostic> {
+    let at = |rule, message: Message| diagnostic_at(unit, item, fault.range, rule, message);
     let token = unit.token(item, fault.range.start);
     Some(match &fault.kind {
         FaultKind::Undeclared(_) => return None,
@@ -49,28 +49,27 @@ pub(super) fn describe(unit: &Unit, item: u32, fault: &Fault) -> Option<Diagnost
             };
             let mut diagnostic = at(&SYNTAX, message.into());
             let end = diagnostic.range.file.range(diagnostic.range.end..diagnostic.range.end);
-            diagnostic.fixes.push(replacement(format!("Insert `{symbol}`"), end, symbol.as_str()));
+            diagnostic.fixes.push(replacement(format!("Insert `{symbol}`"), end, &symbol.text()));
             diagnostic
         }
-        FaultKind::ArgumentCount { callee, wanted, given } => {
-            let plural = if wanted == "1" || wanted.ends_with(" 1") { "" } else { "s" };
+        FaultKind::ArgumentCount { callee, expected, given } => {
+            let plural = if expected == "1" || expected.ends_with(" 1") { "" } else { "s" };
             at(
                 &ARGUMENT_COUNT,
-                format!("`{callee}` takes {wanted} argument{plural}, not {given}").into(),
+                format!("`{callee}` takes {expected} argument{plural}, not {given}").into(),
             )
         }
         FaultKind::UnknownMember(owner, names) => {
             let message = format!("`{owner}` has no member `{}`", token.symbol);
             let mut diagnostic = at(&UNKNOWN_MEMBER, message.into());
-            let nearest =
-                suggest::nearest(token.symbol.as_str(), names.iter().map(|name| name.as_str()));
+            let names: Vec<_> = names.iter().map(|name| name.text()).collect();
+            let nearest = suggest::nearest(&token.symbol.text(), names.iter().map(|name| &**name));
             suggest_spelling(&mut diagnostic, &nearest, written(unit, item, fault.range.start));
             diagnostic
         }
     })
 }
 
-/// Adds "did you mean", with a fix for each of the closest few.
 #[cfg(test)]
 mod tests {
     use expect_test::expect;
@@ -81,7 +80,10 @@ mod tests {
     fn nested_mistakes_are_not_read_again_and_again() {
         let fixture =
             crate::fixture::Fixture::new("", &format!("int a = {}", "b * c[({(type ".repeat(40)));
-        assert!(fixture.program.active().item(0).head_tree.exprs.len() < 1000);
+        assert!(
+            fixture.program.active().item(crate::semantic::ItemId::FIRST).head_tree.exprs.len()
+                < 1000
+        );
     }
 
     #[test]

@@ -1,10 +1,11 @@
 //! Calls of `__builtin_amdgcn_*`: the features that they need, and their constant arguments.
 
 use super::Rule;
-use super::site::{Findings, Site};
+use super::part::{Findings, PartView};
 use crate::builtins::{self, TargetBuiltin};
 use crate::diagnostic::{Message, Severity};
 use crate::semantic::*;
+use crate::types::*;
 
 pub static TARGET_FEATURE: Rule = Rule {
     code: "target-feature",
@@ -21,23 +22,25 @@ pub static CONSTANT_ARGUMENT: Rule = Rule {
            and within the range that the instruction has room for.",
 };
 
-pub(super) fn check(site: &Site, findings: &mut Findings) {
-    for call in site.tree.calls().filter(|call| call.referent == Referent::TargetBuiltin) {
-        let Some(builtin) = builtins::target_builtin(call.name.as_str()) else { continue };
-        check_constants(site, &call, builtin, findings);
+pub(super) fn check(part: &PartView, findings: &mut Findings) {
+    for call in part
+        .until_cancelled(part.tree.calls().filter(|call| call.referent == Referent::TargetBuiltin))
+    {
+        let Some(builtin) = builtins::target_builtin(&call.name.text()) else { continue };
+        check_constants(part, &call, builtin, findings);
         let is_retargeted =
-            site.item.function.is_some_and(|(id, _)| site.scope.decl(id).is(DeclFlags::RETARGETED));
-        if !is_retargeted && !site.is_dead(call.callee.range.start) {
-            check_features(site, &call, builtin, findings);
+            part.item.function.is_some_and(|(id, _)| part.scope.decl(id).is(DeclFlags::RETARGETED));
+        if !is_retargeted && !part.is_dead(call.callee.range.start) {
+            check_features(part, &call, builtin, findings);
         }
     }
 }
 
-fn check_features(site: &Site, call: &Call, builtin: &TargetBuiltin, findings: &mut Findings) {
-    let (name, range, options) = (builtin.name, call.callee.range, &site.context.profile.options);
+fn check_features(part: &PartView, call: &Call, builtin: &TargetBuiltin, findings: &mut Findings) {
+    let (name, range, options) = (builtin.name, call.callee.range, &part.context.profile.options);
     for feature in builtin.features.split_terminator(',') {
         let lacking =
-            site.gpus_such_that(|gpu| builtin.missing_feature(gpu, options) == Some(feature));
+            part.gpus_such_that(|gpu| builtin.missing_feature(gpu, options) == Some(feature));
         let message = match feature.strip_prefix("wavefrontsize") {
             Some("64") => {
                 Message::from(format!("`{name}` needs wave64 ({feature}), but waves have 32 lanes"))
@@ -53,10 +56,10 @@ fn check_features(site: &Site, call: &Call, builtin: &TargetBuiltin, findings: &
             .if_reached()
             .guard(format!("#if __has_builtin({name})"));
     }
-    let failing = site.gpus_such_that(|gpu| {
+    let failing = part.gpus_such_that(|gpu| {
         builtin.missing_feature(gpu, options).is_none() && builtin.fails_on(gpu)
     });
-    let tests = site.context.profile.gpus.iter().filter(|gpu| builtin.fails_on(gpu));
+    let tests = part.context.profile.gpus.iter().filter(|gpu| builtin.fails_on(gpu));
     let mut tests: Vec<String> = tests
         .map(|gpu| format!("!defined(__{}__)", gpu.processor.name.replace('-', "_")))
         .collect();
@@ -69,33 +72,33 @@ fn check_features(site: &Site, call: &Call, builtin: &TargetBuiltin, findings: &
         .guard(format!("#if {}", tests.join(" && ")));
 }
 
-fn check_constants(site: &Site, call: &Call, builtin: &TargetBuiltin, findings: &mut Findings) {
+fn check_constants(part: &PartView, call: &Call, builtin: &TargetBuiltin, findings: &mut Findings) {
     for (index, allowed) in builtin.constant_arguments() {
         let Some(&id) = call.arguments.get(index) else { continue };
-        let subject = format!("argument {} of `{}`", index + 1, builtin.name);
-        let message = match (site.tree[id].value.and_then(Constant::integer), allowed) {
+        let construct = format!("argument {} of `{}`", index + 1, builtin.name);
+        let message = match (part.tree[id].value.and_then(Constant::integer), allowed) {
             (Some(value), Some(allowed)) if !allowed.contains(&value) => {
                 format!(
-                    "{subject} must be a constant in the range {} to {}, not {value}",
+                    "{construct} must be a constant in the range {} to {}, not {value}",
                     allowed.start(),
                     allowed.end()
                 )
             }
-            (None, _) if varies(site, id) => format!("{subject} must be a constant"),
+            (None, _) if varies(part, id) => format!("{construct} must be a constant"),
             _ => continue,
         };
-        findings.add(&CONSTANT_ARGUMENT, site.tree[id].range, site.context.gpus, message);
+        findings.add(&CONSTANT_ARGUMENT, part.tree[id].range, part.context.gpus, message);
     }
 }
 
 /// Whether the expression certainly reads something that is known only at run time.
-fn varies(site: &Site, id: ExprId) -> bool {
+fn varies(part: &PartView, id: ExprId) -> bool {
     let mut pending = vec![id];
-    while let Some(expr) = pending.pop().map(|id| &site.tree[id]) {
+    while let Some(expr) = pending.pop().map(|id| &part.tree[id]) {
         match expr.kind {
             _ if expr.value.is_some() => {}
             ExprKind::Name(_, Referent::Decl(id)) => {
-                let decl = site.scope.decl(id);
+                let decl = part.scope.decl(id);
                 let ty = decl.ty.innermost();
                 let may_fold = ty.qualifiers.contains(Qualifiers::CONST)
                     || ty.space == Space::Constant
@@ -106,15 +109,15 @@ fn varies(site: &Site, id: ExprId) -> bool {
                 }
             }
             ExprKind::Call(..) => {
-                if site.tree.call(expr).is_some_and(|call| {
+                if part.tree.call(expr).is_some_and(|call| {
                     matches!(call.referent, Referent::Decl(_) | Referent::Function(_))
                 }) {
                     return true;
                 }
             }
             ExprKind::Conditional(condition, ..) => pending.push(condition),
-            ExprKind::Unary(crate::symbol::sym::AMPERSAND, _) => {}
-            _ => pending.extend(site.tree.operands(&expr.kind)),
+            ExprKind::Unary(crate::text::sym::AMPERSAND, _) => {}
+            _ => pending.extend(part.tree.operands(&expr.kind)),
         }
     }
     false
@@ -188,7 +191,7 @@ mod tests {
             "gfx900",
             "#define DOT __builtin_amdgcn_sdot4(1, 2, 3, false)
             static int unused(void) { return DOT; }
-            __attribute__((target(\"dot1-insts\"))) int own(void) { return DOT; }
+            __attribute__((target(\"dot1-insts\"))) int retargeted(void) { return DOT; }
             kernel void k(global int *v) { if (0) v[0] = DOT; v[1] = 1 ? sizeof(DOT) : DOT; }",
         );
     }

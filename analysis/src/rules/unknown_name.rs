@@ -3,16 +3,15 @@
 use itertools::Itertools;
 
 use super::remedy::{Remedy, suggest_spelling, written};
-use super::report::place;
+use super::report::diagnostic_at;
 use super::{Rule, availability, syntax};
 use crate::builtins;
 use crate::diagnostic::{Change, Diagnostic, Fix, Message, Missing, Note, SettingChange, Severity};
 use crate::gpu::macro_availability;
-use crate::semantic::{DeclKind, Facts, NameRole};
-use crate::suggest;
-use crate::symbol::{self, Symbol, sym};
-use crate::token::{FileId, Span, TokenRange};
-use crate::unit::Unit;
+use crate::program::Unit;
+use crate::semantic::{DeclKind, Facts, ItemId, NameRole};
+use crate::support::{Cancellation, Cancelled, suggest};
+use crate::text::{FileId, ItemPosition, ItemRange, Span, Symbol, SymbolText, keywords, sym};
 
 pub static UNDECLARED_NAME: Rule = Rule {
     code: "undeclared-name",
@@ -36,41 +35,49 @@ pub(super) const HOST_DEFINES: &str = "if the host program defines it, add it to
 const MOST_APART: usize = 3;
 
 pub(super) struct UnknownName<'a> {
-    pub item: u32,
-    pub token: u32,
+    pub item: ItemId,
+    pub token: ItemPosition,
     pub role: NameRole,
     pub facts: &'a Facts,
 }
 
-pub(super) fn check(unit: &Unit, uses: &[UnknownName], diagnostics: &mut Vec<Diagnostic>) {
-    let name = |own: &UnknownName| unit.token(own.item, own.token).symbol;
-    let is_shared =
-        |own: &UnknownName| own.role != NameRole::Value || looks_like_macro(name(own).as_str());
+pub(super) fn check(
+    unit: &Unit,
+    uses: &[UnknownName],
+    diagnostics: &mut Vec<Diagnostic>,
+    cancellation: Cancellation,
+) -> Result<(), Cancelled> {
+    let name = |unknown: &UnknownName| unit.token(unknown.item, unknown.token).symbol;
+    let is_shared = |unknown: &UnknownName| {
+        unknown.role != NameRole::Value || looks_like_macro(&name(unknown).text())
+    };
     let mut faults = Vec::new();
-    let groups =
-        uses.iter().into_group_map_by(|own| (name(own), (!is_shared(own)).then_some(own.item)));
+    let groups = uses.iter().into_group_map_by(|unknown| {
+        (name(unknown), (!is_shared(unknown)).then_some(unknown.item))
+    });
     for group in groups.into_values().sorted_by_key(|group| (group[0].item, group[0].token)) {
-        let text = name(group[0]).as_str();
-        let at = |own: &UnknownName, rule, message| {
-            place(unit, own.item, TokenRange::at(own.token), rule, message)
+        cancellation.check()?;
+        let text = name(group[0]).text();
+        let at = |unknown: &UnknownName, rule, message| {
+            diagnostic_at(unit, unknown.item, ItemRange::at(unknown.token), rule, message)
         };
-        let elsewhere = macro_availability(text);
+        let elsewhere = macro_availability(&text);
         let lacks = availability::lacks(
             &unit.context(),
             &format!("`{text}`"),
             &elsewhere,
-            availability::extension_behind(text),
+            availability::extension_behind(&text),
         );
         if elsewhere == Default::default() || lacks.is_empty() {
             faults.push(group);
             continue;
         }
-        for (own, lack) in group.iter().cartesian_product(&lacks) {
-            let mut diagnostic = at(own, lack.rule, lack.message.clone());
+        for (unknown, lack) in group.iter().cartesian_product(&lacks) {
+            let mut diagnostic = at(unknown, lack.rule, lack.message.clone());
             diagnostic.gpus = diagnostic.gpus & lack.gpus;
             diagnostic
                 .fixes
-                .extend(lack.standard.and_then(|to| Remedy::Standard(to).fix(unit, own.item)));
+                .extend(lack.standard.and_then(|to| Remedy::Standard(to).fix(unit, unknown.item)));
             diagnostics.push(diagnostic);
         }
     }
@@ -83,22 +90,25 @@ pub(super) fn check(unit: &Unit, uses: &[UnknownName], diagnostics: &mut Vec<Dia
         || guard.is_some() && names.len() > 1
     {
         // With its types and macros unknown, the rest of the text cannot be judged either.
-        diagnostics.retain(|own| {
-            own.code != syntax::SYNTAX.code
-                && !names.iter().any(|name| asks_for(own, name.as_str()))
+        diagnostics.retain(|diagnostic| {
+            diagnostic.code != syntax::SYNTAX.code
+                && !names.iter().any(|name| asks_for(diagnostic, &name.text()))
         });
-        return diagnostics.push(missing_context(unit, faults[0][0], &names, guard));
+        diagnostics.push(missing_context(unit, faults[0][0], &names, guard));
+        return Ok(());
     }
-    for group in faults.iter().take(crate::limits::PROBLEMS) {
-        let text = name(group[0]).as_str();
-        match diagnostics.iter_mut().find(|own| asks_for(own, text)) {
+    for group in faults.iter().take(crate::support::limits::PROBLEMS) {
+        cancellation.check()?;
+        let text = name(group[0]).text();
+        match diagnostics.iter_mut().find(|diagnostic| asks_for(diagnostic, &text)) {
             Some(error) => {
-                error.fixes.push(define_fix(text));
+                error.fixes.push(define_fix(&text));
                 error.missing = Some(Missing::Name(text));
             }
             None => diagnostics.push(undeclared(unit, group)),
         }
     }
+    Ok(())
 }
 
 /// Whether this is an `#error` that already says that the macro `name` is missing.
@@ -124,25 +134,26 @@ fn define_fix(name: &str) -> Fix {
 fn undeclared(unit: &Unit, uses: &[&UnknownName]) -> Diagnostic {
     const MOST_NOTES: usize = 5;
     let first = uses[0];
-    let name = unit.token(first.item, first.token).symbol.as_str();
+    let name = unit.token(first.item, first.token).symbol.text();
     let message = match first.role {
         NameRole::Type => format!("unknown type or undeclared macro `{name}`"),
         NameRole::Function => format!("undeclared function `{name}`"),
         NameRole::Value => format!("undeclared name `{name}`"),
     };
     let mut diagnostic =
-        place(unit, first.item, TokenRange::at(first.token), &UNDECLARED_NAME, message);
-    let nearest = suggest::nearest(name, candidates(unit, first));
+        diagnostic_at(unit, first.item, ItemRange::at(first.token), &UNDECLARED_NAME, message);
+    let candidates = candidates(unit, first);
+    let nearest = suggest::nearest(&name, candidates.iter().map(|name| &**name));
     suggest_spelling(&mut diagnostic, &nearest, written(unit, first.item, first.token));
-    if looks_like_macro(name) || first.role == NameRole::Type {
-        diagnostic.fixes.push(define_fix(name));
+    if looks_like_macro(&name) || first.role == NameRole::Type {
+        diagnostic.fixes.push(define_fix(&name));
         if nearest.is_empty() {
             diagnostic.message.advice = HOST_DEFINES.into();
         }
     }
-    let note = |own: &&UnknownName| Note {
+    let note = |unknown: &&UnknownName| Note {
         message: "also used here".into(),
-        range: unit.range(own.item, TokenRange::at(own.token)),
+        range: unit.range(unknown.item, ItemRange::at(unknown.token)),
     };
     diagnostic.notes.extend(uses[1..].iter().take(MOST_NOTES).map(note));
     diagnostic.missing = Some(Missing::Name(name));
@@ -150,15 +161,15 @@ fn undeclared(unit: &Unit, uses: &[&UnknownName]) -> Diagnostic {
 }
 
 /// The names in sight that could stand where the unknown one does, the nearest scope first.
-fn candidates(unit: &Unit, at: &UnknownName) -> Vec<&'static str> {
+fn candidates(unit: &Unit, at: &UnknownName) -> Vec<SymbolText> {
     let scope = unit.scope(at.facts);
     let parameters =
         unit.function(at.item).map(|function| &function.decl.members[..]).unwrap_or_default();
     let locals =
         at.facts.decls.iter().rev().filter(|decl| (decl.token..decl.scope_end).contains(&at.token));
-    let unknown = unit.token(at.item, at.token).symbol.as_str();
-    let is_close = suggest::may_be_near(unknown);
-    let globals = unit.globals.visible(at.facts.base, false, |name| is_close(&name.as_str()));
+    let unknown = unit.token(at.item, at.token).symbol.text();
+    let is_close = suggest::may_be_near(&unknown);
+    let globals = unit.globals.visible(at.facts.base, false, |name| is_close(&&*name.text()));
     let outer = parameters.iter().copied().chain(globals.sorted());
     let fits = |kind: DeclKind| match at.role {
         NameRole::Type => kind == DeclKind::Typedef,
@@ -176,16 +187,16 @@ fn candidates(unit: &Unit, at: &UnknownName) -> Vec<&'static str> {
     names.extend(unit.expanded.macros.iter().map(|definition| definition.name.symbol));
     match at.role {
         NameRole::Type => {
-            names.extend(builtins::named_types().map(|own| own.name).chain(symbol::keywords()))
+            names.extend(builtins::named_types().map(|builtin| builtin.name).chain(keywords()))
         }
-        NameRole::Function => names.extend(builtins::functions().map(|own| own.name)),
+        NameRole::Function => names.extend(builtins::functions().map(|function| function.name)),
         NameRole::Value => names.extend(builtins::constants().map(|(name, _)| name)),
     }
-    let mut names = names.into_iter().map(Symbol::as_str);
+    let mut names = names.into_iter().map(Symbol::text);
     let mut close = names.by_ref().take(declared).collect_vec();
-    close.extend(names.filter(&is_close).sorted_unstable());
+    close.extend(names.filter(|name| is_close(&&**name)).sorted_unstable());
     if unknown.starts_with("__builtin") {
-        close.extend(builtins::target_builtins().iter().map(|own| own.name));
+        close.extend(builtins::target_builtins().iter().map(|builtin| builtin.name.into()));
     }
     close
 }
@@ -206,7 +217,7 @@ fn guard_of_skipped_include(unit: &Unit) -> Option<(Symbol, Span)> {
         let [.., directive, name] = before else { return None };
         let is_guard = includes
             && matches!(directive.symbol, sym::IFDEF | sym::DEFINED)
-            && !name.symbol.as_str().starts_with('_');
+            && !name.symbol.text().starts_with('_');
         is_guard.then(|| (name.symbol, expanded.site(name)))
     })
 }
@@ -240,18 +251,24 @@ fn missing_context(
             let message = Message::from(format!("{listed} are undeclared")).advise(advice);
             (
                 names[0],
-                place(unit, first.item, TokenRange::at(first.token), &MISSING_CONTEXT, message),
+                diagnostic_at(
+                    unit,
+                    first.item,
+                    ItemRange::at(first.token),
+                    &MISSING_CONTEXT,
+                    message,
+                ),
             )
         }
     };
     let macros = names
         .iter()
-        .filter(|name| guard.is_none() && looks_like_macro(name.as_str()))
+        .filter(|name| guard.is_none() && looks_like_macro(&name.text()))
         .take(MOST_NAMED);
     diagnostic.fixes.extend(
-        guard.iter().map(|(name, _)| name).chain(macros).map(|name| define_fix(name.as_str())),
+        guard.iter().map(|(name, _)| name).chain(macros).map(|name| define_fix(&name.text())),
     );
-    diagnostic.missing = Some(Missing::Name(cause.as_str()));
+    diagnostic.missing = Some(Missing::Name(cause.text()));
     diagnostic
 }
 

@@ -1,7 +1,7 @@
 //! Required work-group sizes that no AMD GPU can launch.
 
 use super::Rule;
-use super::site::{Findings, Site};
+use super::part::{Findings, PartView};
 use crate::diagnostic::Severity;
 use crate::semantic::Tree;
 
@@ -26,21 +26,21 @@ pub(super) fn required(head: &Tree) -> Option<Vec<i64>> {
     values(head, "reqd_work_group_size").map(|(_, sizes)| sizes)
 }
 
-pub(super) fn check(site: &Site, findings: &mut Findings) {
+pub(super) fn check(part: &PartView, findings: &mut Findings) {
     let product =
         |(index, sizes): (usize, Vec<i64>)| (index, sizes.into_iter().fold(1, i64::saturating_mul));
     let most = |(index, bounds): (usize, Vec<i64>)| Some((index, *bounds.last()?));
     let asked = [
-        values(site.tree, "reqd_work_group_size").map(product),
-        values(site.tree, "amdgpu_flat_work_group_size").and_then(most),
+        values(part.tree, "reqd_work_group_size").map(product),
+        values(part.tree, "amdgpu_flat_work_group_size").and_then(most),
     ];
     for (index, size) in asked.into_iter().flatten().filter(|(_, size)| *size > MOST_WORK_ITEMS) {
         let message =
             format!("a work-group of {size} work-items is over the limit of {MOST_WORK_ITEMS}");
         findings.add(
             &WORK_GROUP_SIZE,
-            site.tree.attributes[index].range,
-            site.context.gpus,
+            part.tree.attributes[index].range,
+            part.context.gpus,
             message,
         );
     }

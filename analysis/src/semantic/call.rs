@@ -6,8 +6,8 @@ use super::overload::{Argument, Choice, choose};
 use super::parser::Parser;
 use super::*;
 use crate::builtins;
-use crate::suggest;
-use crate::symbol::Symbol;
+use crate::support::{Shared, suggest};
+use crate::text::Symbol;
 
 impl Tree {
     pub fn argument(&self, id: ExprId) -> Argument {
@@ -34,11 +34,11 @@ impl Parser<'_> {
             let (referent, result) = self.resolve(name, referent, &candidates, &arguments);
             if is_whole
                 && !candidates.is_empty()
-                && !candidates.iter().any(|(_, own)| own.takes(ids.len()))
+                && !candidates.iter().any(|(_, signature)| signature.takes(ids.len()))
             {
                 let kind = FaultKind::ArgumentCount {
                     callee: name,
-                    wanted: counts(&candidates),
+                    expected: counts(&candidates),
                     given: ids.len(),
                 };
                 self.report(self.tree[named].range, kind);
@@ -55,7 +55,7 @@ impl Parser<'_> {
     }
 
     /// Each function that the name may mean, with its index among the builtin's overloads or its id.
-    fn candidates(&self, name: Symbol, referent: Referent) -> Vec<(usize, &'static Signature)> {
+    fn candidates(&self, name: Symbol, referent: Referent) -> Vec<(usize, Shared<Signature>)> {
         match referent {
             Referent::Decl(id) => {
                 let overloads = |id: &DeclId| {
@@ -69,22 +69,22 @@ impl Parser<'_> {
                 let is_open = is_open || self.decl(id).is(DeclFlags::PARTIAL);
                 decls
                     .filter_map(|id| {
-                        Some((id.0 as usize, self.decl(id).ty.signature().filter(|_| !is_open)?))
+                        Some((id.index(), self.decl(id).ty.signature().filter(|_| !is_open)?))
                     })
                     .collect()
             }
             Referent::Function(_) => {
-                let overloads =
-                    builtins::function(name).map(|own| own.overloads(self.context.is_wide()));
+                let overloads = builtins::function(name)
+                    .map(|function| function.overloads(self.context.is_wide()));
                 overloads
                     .unwrap_or_default()
                     .iter()
-                    .map(|overload| &overload.signature)
+                    .map(|overload| Shared::Static(&overload.signature))
                     .enumerate()
                     .collect()
             }
-            Referent::TargetBuiltin => builtins::target_builtin(name.as_str())
-                .map(|own| (0, own.signature()))
+            Referent::TargetBuiltin => builtins::target_builtin(&name.text())
+                .map(|builtin| (0, builtin.signature().into()))
                 .into_iter()
                 .collect(),
             _ => Vec::new(),
@@ -95,12 +95,15 @@ impl Parser<'_> {
         &self,
         name: Symbol,
         referent: Referent,
-        candidates: &[(usize, &'static Signature)],
+        candidates: &[(usize, Shared<Signature>)],
         arguments: &[Argument],
     ) -> (Referent, Option<Type>) {
         let unstated = self.context.unstated_space(self.context.gpu());
         let result = |index: &usize| {
-            candidates.iter().find(|(own, _)| own == index).map(|(_, own)| own.result)
+            candidates
+                .iter()
+                .find(|(candidate, _)| candidate == index)
+                .map(|(_, signature)| signature.result)
         };
         let choice = match (referent, candidates) {
             (Referent::Function(_), _) => {
@@ -111,20 +114,24 @@ impl Parser<'_> {
                         converted_pointer(candidates[0].1.result, arguments),
                     );
                 }
-                function.choose(arguments, self.context.gpu(), &self.context)
+                function.choose(arguments, self.context.gpu(), self.context.standard())
             }
             (Referent::TargetBuiltin, [(_, only)]) => {
                 return (referent, (!only.variadic).then_some(only.result));
             }
             (Referent::Decl(id), []) if !self.decl(id).is(DeclFlags::OVERLOADABLE) => {
-                return (referent, self.decl(id).ty.signature().map(|own| own.result));
+                return (referent, self.decl(id).ty.signature().map(|signature| signature.result));
             }
             (_, [(only, _)]) => Choice::One(*only),
-            _ => choose(candidates.iter().copied(), arguments, unstated),
+            _ => choose(
+                candidates.iter().map(|(index, signature)| (*index, &**signature)),
+                arguments,
+                unstated,
+            ),
         };
         match (choice, referent) {
             (Choice::One(index), Referent::Decl(_)) => {
-                (Referent::Decl(DeclId(index as u32)), result(&index))
+                (Referent::Decl(DeclId::new(index as u32)), result(&index))
             }
             (Choice::One(index), _) => (Referent::Function(Some(index as u16)), result(&index)),
             (Choice::Several(indices), _) => {
@@ -141,9 +148,12 @@ fn converted_pointer(result: Type, arguments: &[Argument]) -> Option<Type> {
 }
 
 /// "2", "2 or 3", "at least 1".
-fn counts(candidates: &[(usize, &Signature)]) -> String {
-    let counts =
-        candidates.iter().map(|(_, own)| (own.parameters.len(), own.variadic)).sorted().dedup();
+fn counts(candidates: &[(usize, Shared<Signature>)]) -> String {
+    let counts = candidates
+        .iter()
+        .map(|(_, signature)| (signature.parameters.len(), signature.variadic))
+        .sorted()
+        .dedup();
     let counts = counts.take_while_inclusive(|(_, variadic)| !variadic);
     let words = counts.map(
         |(count, variadic)| if variadic { format!("at least {count}") } else { count.to_string() },

@@ -1,8 +1,8 @@
 //! The values of constant expressions.
 
 use super::Scalar;
-use crate::operator::{compare, fold_integers, is_test};
-use crate::symbol::{Symbol, sym};
+use crate::text::operator::{compare, fold_integers, is_test};
+use crate::text::{Symbol, sym};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Constant {

@@ -4,8 +4,8 @@ use super::declarator::Declarator;
 use super::parser::Parser;
 use super::specifiers::Specifiers;
 use super::*;
-use crate::limits;
-use crate::symbol::sym;
+use crate::support::limits;
+use crate::text::sym;
 
 impl Parser<'_> {
     /// Reads a declaration. Stops before the body of a function definition, and returns that function.
@@ -125,8 +125,8 @@ impl Parser<'_> {
 }
 
 fn have_same_parameters(a: Type, b: Type) -> bool {
-    let parameters = |ty: Type| {
-        ty.signature().into_iter().flat_map(|own| &own.parameters).map(|p| p.canonical())
-    };
-    parameters(a).eq(parameters(b))
+    fn parameters(signature: Option<&Signature>) -> impl Iterator<Item = Type> {
+        signature.into_iter().flat_map(|signature| &signature.parameters).map(|ty| ty.canonical())
+    }
+    parameters(a.signature().as_deref()).eq(parameters(b.signature().as_deref()))
 }

@@ -5,15 +5,15 @@ use smallvec::SmallVec;
 use super::parser::Parser;
 use super::specifiers::{Attributes, Specifiers};
 use super::*;
-use crate::limits;
-use crate::symbol::{Symbol, sym};
+use crate::support::limits;
+use crate::text::{ItemPosition, Symbol, sym};
 
 pub(super) struct Declarator {
     pub name: Option<Symbol>,
-    pub token: u32,
+    pub token: ItemPosition,
     pub ty: Type,
     pub attributes: Attributes,
-    /// Those of the function that is declared.
+    /// The parameters of the function that is declared.
     pub parameters: Vec<DeclId>,
 }
 
@@ -41,7 +41,7 @@ impl Parser<'_> {
         let declarator = self.declarator(&specifiers);
         if declarator.name.is_some() && !declarator.ty.is_unknown() {
             // Recovery must not go back, or nested mistakes would be read exponentially often.
-            let reached = std::mem::replace(&mut self.at, declarator.token as usize);
+            let reached = std::mem::replace(&mut self.at, declarator.token.index());
             self.fail("`)`");
             self.at = reached;
         }

@@ -4,16 +4,15 @@ use std::ops::Range;
 
 use super::parser::Parser;
 use super::*;
-use crate::limits;
-use crate::operator::{binary_precedence, is_assignment};
-use crate::symbol::{Symbol, sym};
-use crate::token::TokenRange;
+use crate::support::limits;
+use crate::text::operator::{binary_precedence, is_assignment};
+use crate::text::{ItemPosition, ItemRange, Symbol, sym};
 
 impl Parser<'_> {
     pub(super) fn add(
         &mut self,
         kind: ExprKind,
-        start: u32,
+        start: ItemPosition,
         ty: Type,
         value: Option<Constant>,
     ) -> ExprId {
@@ -22,6 +21,7 @@ impl Parser<'_> {
             self.exceed(format!("the expression chains more than {depth} operators"));
         }
         self.tree.exprs.push(Expr { kind, ty, range: self.range_from(start), value, depth });
+        self.stop_if_cancelled();
         ExprId(self.tree.exprs.len() as u32 - 1)
     }
 
@@ -78,7 +78,7 @@ impl Parser<'_> {
     pub(super) fn mark_written(&mut self, target: ExprId) {
         let target = &self.tree[self.tree.without_parentheses(target)];
         if let ExprKind::Name(..) | ExprKind::Member(_) = target.kind
-            && let Some(reference) = self.reference_at(target.range.end.saturating_sub(1))
+            && let Some(reference) = self.reference_at(target.range.last())
         {
             reference.usage = Usage::Write;
         }
@@ -108,7 +108,9 @@ impl Parser<'_> {
 
     fn binary(&mut self, least: u8) -> ExprId {
         let mut left = self.unary();
-        while let Some(precedence) = binary_precedence(self.peek()).filter(|own| *own >= least) {
+        while let Some(precedence) =
+            binary_precedence(self.peek()).filter(|precedence| *precedence >= least)
+        {
             let operator = self.peek();
             self.at += 1;
             let holds = self.tree[left].value.map(Constant::is_true);
@@ -154,7 +156,7 @@ impl Parser<'_> {
         // `(real)x`, with `real` missing: an operand cannot follow an operand.
         let precedes_operand = || {
             let after = self.ahead(3);
-            let is_operand = after.is_name() || after.kind == crate::token::TokenKind::Number;
+            let is_operand = after.is_name() || after.kind == crate::text::TokenKind::Number;
             self.ahead(2).symbol == sym::R_PAREN
                 && is_operand
                 && self.is_unknown_name(self.ahead(1))
@@ -162,7 +164,7 @@ impl Parser<'_> {
         self.starts_type(1) || self.starts_unknown_type(1) || precedes_operand()
     }
 
-    fn measure(&mut self, operator: Symbol, start: u32) -> ExprId {
+    fn measure(&mut self, operator: Symbol, start: ItemPosition) -> ExprId {
         let is_type = self.peek() == sym::L_PAREN && self.starts_type(1);
         let mut ty = match is_type {
             true => self.parenthesised(Self::type_name),
@@ -178,7 +180,9 @@ impl Parser<'_> {
             self.scope().layout(ty.pointing_into(self.context.unstated_space(self.context.gpu())));
         let value = match operator {
             sym::SIZEOF => layout.map(|layout| layout.size),
-            sym::VEC_STEP => ty.lanes().map(|(_, width)| u64::from(width).next_power_of_two()),
+            sym::VEC_STEP => {
+                ty.element_and_width().map(|(_, width)| u64::from(width).next_power_of_two())
+            }
             _ => layout.filter(|_| is_type).map(|layout| layout.alignment),
         };
         let value = value.map(|value| Constant::Integer(value as i64));
@@ -201,7 +205,8 @@ impl Parser<'_> {
             self.add(ExprKind::VectorLiteral(parts), start, ty.value(), None)
         } else {
             let operand = self.unary();
-            let is_null = matches!(ty.kind, TypeKind::Pointer(to) if to.kind == TypeKind::Void);
+            let is_null =
+                matches!(ty.kind, TypeKind::Pointer(to) if to.get().kind == TypeKind::Void);
             let null = self.tree[operand].value.filter(|value| is_null && !value.is_true());
             return self.add(
                 ExprKind::Cast(operand),
@@ -264,12 +269,12 @@ impl Parser<'_> {
                 let (token, name) = (self.position(), self.peek());
                 self.at += 1;
                 self.refer(token, Referent::Swizzle);
-                match swizzle::lanes(name.as_str(), width) {
-                    Ok(lanes) => Type::vector(scalar, lanes.len() as u8),
+                match swizzle::components(&name.text(), width) {
+                    Ok(components) => Type::vector(scalar, components.len() as u8),
                     Err(reason) => {
                         let message =
                             format!("`.{name}` is not a swizzle of `{}`: {reason}", owner.value());
-                        self.report(TokenRange::at(token), FaultKind::BadSwizzle(message));
+                        self.report(ItemRange::at(token), FaultKind::BadSwizzle(message));
                         Type::UNKNOWN
                     }
                 }
@@ -290,7 +295,7 @@ impl Parser<'_> {
         if field.is_none() && (is_whole || owner.scalar().is_some()) {
             let names =
                 scope.fields(owner).into_iter().filter_map(|id| scope.decl(id).name).collect();
-            self.report(TokenRange::at(token), FaultKind::UnknownMember(owner.value(), names));
+            self.report(ItemRange::at(token), FaultKind::UnknownMember(owner.value(), names));
         }
         self.refer(token, field.map_or(Referent::Unknown, Referent::Decl));
         field

@@ -4,13 +4,9 @@
 use bitflags::bitflags;
 use rustc_hash::FxHashMap;
 
-use super::{Constant, Layout, Type};
-use crate::symbol::Symbol;
-use crate::token::TokenRange;
-
-/// An index into the program's declarations, which a function's own ones continue.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct DeclId(pub u32);
+use super::{Constant, DeclId, ItemId, Layout, Type};
+use crate::support::IdRange;
+use crate::text::{ItemPosition, ItemRange, Symbol, SymbolText};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum DeclKind {
@@ -51,12 +47,12 @@ pub struct Decl {
     pub kind: DeclKind,
     pub flags: DeclFlags,
     pub ty: Type,
-    pub item: u32,
+    pub item: ItemId,
     /// The name, or where it would be.
-    pub token: u32,
-    pub range: TokenRange,
+    pub token: ItemPosition,
+    pub range: ItemRange,
     /// The token at which a local name goes out of scope.
-    pub scope_end: u32,
+    pub scope_end: ItemPosition,
     /// The first declaration of the same thing.
     pub first: DeclId,
     /// The declaration of the same name that came before this one at file scope.
@@ -73,15 +69,15 @@ impl Decl {
         self.flags.intersects(flags)
     }
 
-    pub fn name_text(&self) -> &'static str {
-        self.name.map_or("", Symbol::as_str)
+    pub fn name_text(&self) -> SymbolText {
+        self.name.map(Symbol::text).unwrap_or_default()
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Referent {
     Decl(DeclId),
-    /// With the overload that a call chose.
+    /// A builtin function, with the overload that a call chose.
     Function(Option<u16>),
     TargetBuiltin,
     BuiltinType,
@@ -100,7 +96,7 @@ pub enum Usage {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Reference {
-    pub token: u32,
+    pub token: ItemPosition,
     pub referent: Referent,
     pub usage: Usage,
     /// Inside `sizeof` or a branch that a constant condition rules out, so never compiled.
@@ -110,7 +106,7 @@ pub struct Reference {
 /// The first of an item's like references to a function or variable at file scope.
 pub struct Use {
     pub first: DeclId,
-    pub token: u32,
+    pub token: ItemPosition,
     pub is_dead: bool,
     /// A call that the item makes itself, not from a block.
     pub is_direct_call: bool,
@@ -130,33 +126,40 @@ pub enum FaultKind {
     Missing(Symbol),
     Limit(String),
     Undeclared(NameRole),
-    /// With the names that the type has.
+    /// The type that lacks the member, and the names that it does have.
     UnknownMember(Type, Vec<Symbol>),
     BadSwizzle(String),
     ArgumentCount {
         callee: Symbol,
-        wanted: String,
+        expected: String,
         given: usize,
     },
 }
 
 #[derive(Clone, Debug)]
 pub struct Fault {
-    pub range: TokenRange,
+    pub range: ItemRange,
     pub kind: FaultKind,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Facts {
     /// The id of the first of `decls`; lower ids are the file-scope declarations in sight.
-    pub base: u32,
+    pub base: DeclId,
     pub decls: Vec<Decl>,
     /// A record's first declaration, and its definition.
     pub definitions: FxHashMap<DeclId, DeclId>,
     /// In token order.
     pub references: Vec<Reference>,
-    pub blocks: Vec<TokenRange>,
+    pub blocks: Vec<ItemRange>,
     pub faults: Vec<Fault>,
     /// Names in text that could not be read, which may have been declared there.
     pub doubtful: Vec<Symbol>,
+}
+
+impl Facts {
+    /// The ids of `decls`.
+    pub fn decl_ids(&self) -> IdRange<DeclId> {
+        IdRange { start: self.base, end: self.base + self.decls.len() as u32 }
+    }
 }

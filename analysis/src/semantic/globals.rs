@@ -3,52 +3,74 @@
 use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
+use once_cell::sync::OnceCell;
 use rustc_hash::FxHashMap;
 
 use super::*;
-use crate::chunked::Chunked;
-use crate::rules::Checked;
-use crate::symbol::Symbol;
-use crate::token::TokenRange;
+use crate::support::{Chunked, IdRange, IdSet, Memo, id_type};
+use crate::text::{ExpandedPosition, ExpandedRange, ItemPosition, ItemRange, Symbol};
+
+id_type! {
+    /// One of a unit's items, in the order of their tokens.
+    ItemId
+}
+
+pub type ItemSet = IdSet<ItemId>;
+
+/// An item's head or body, parsed.
+pub struct Part {
+    pub facts: Facts,
+    pub uses: Vec<Use>,
+    /// Where a later stage keeps what it finds in this part, so that both are reused together.
+    pub(crate) memo: Memo,
+}
 
 /// One declaration or function definition at file scope.
 pub struct Item {
-    pub tokens: TokenRange,
+    pub tokens: ExpandedRange,
     /// All but a function's body. Its declarations have moved to `Globals::decls`.
-    pub head: Checked,
+    pub head: Part,
     pub head_tree: super::Tree,
     /// The declarations that the head made.
-    pub decls: std::ops::Range<u32>,
+    pub decls: IdRange<DeclId>,
     /// The function that it defines, and where the body starts, counted within the item.
-    pub function: Option<(DeclId, u32)>,
+    pub function: Option<(DeclId, ItemPosition)>,
     /// Whether declarations may be missing before it.
     pub incomplete: bool,
-    /// Of all that a body can depend on outside itself.
+    /// A hash of all that its body can depend on outside itself.
     pub environment: u64,
     /// Read on demand: a kernel reaches few of its headers' functions.
-    pub body: OnceLock<Arc<Checked>>,
-    pub body_hash: OnceLock<u64>,
+    pub(crate) body: OnceCell<Arc<Part>>,
+    /// What `hash` gives, once it has been asked.
+    pub(super) token_hash: OnceLock<u64>,
+}
+
+impl Item {
+    /// All its tokens, counted within it.
+    pub fn extent(&self) -> ItemRange {
+        ItemRange { start: ItemPosition::FIRST, end: ItemPosition::new(self.tokens.len()) }
+    }
 }
 
 #[derive(Clone, Default)]
 pub struct Globals {
-    pub items: Chunked<Arc<Item>>,
-    pub decls: Chunked<Decl>,
+    pub items: Chunked<Arc<Item>, ItemId>,
+    pub decls: Chunked<Decl, DeclId>,
     /// The latest declaration of each name; the flag is set for the tag of a record.
     pub(super) names: FxHashMap<(Symbol, bool), DeclId>,
     /// From the first declaration of a record, function or variable to its definition.
     pub(super) definitions: FxHashMap<DeclId, DeclId>,
     /// Names in text that could not be read, each with the first item that had it.
-    pub(super) doubtful: FxHashMap<Symbol, u32>,
+    pub(super) doubtful: FxHashMap<Symbol, ItemId>,
     /// Whether text that may declare anything could not be read.
     pub(super) incomplete: bool,
     /// Whether items are being skipped after a syntax error.
     pub(super) recovering: bool,
-    /// As `Parser::searched`, for all the items.
+    /// How many tokens have been searched for closing brackets, over all the items.
     pub(super) searched: usize,
     pub(super) environment: u64,
     /// The first token that no item holds yet.
-    pub(super) position: u32,
+    pub(super) position: ExpandedPosition,
 }
 
 impl Globals {
@@ -58,40 +80,40 @@ impl Globals {
     }
 
     pub fn definition(&self, id: DeclId) -> Option<DeclId> {
-        self.definitions.get(&self.decls[id.0].first).copied()
+        self.definitions.get(&self.decls[id].first).copied()
     }
 
-    /// The latest file-scope declaration of `name` among the first `visible`.
-    pub fn lookup(&self, name: Symbol, is_tag: bool, visible: u32) -> Option<DeclId> {
+    /// The latest file-scope declaration of `name` before `horizon`.
+    pub fn lookup(&self, name: Symbol, is_tag: bool, horizon: DeclId) -> Option<DeclId> {
         let latest = self.names.get(&(name, is_tag)).copied();
-        std::iter::successors(latest, |id| self.decls[id.0].previous).find(|id| id.0 < visible)
+        std::iter::successors(latest, |id| self.decls[*id].previous).find(|id| *id < horizon)
     }
 
-    /// The tags or the ordinary names, among the first `visible` declarations, that are `wanted`.
+    /// The tags or the ordinary names, declared before `horizon`, that `accepts` holds for.
     pub fn visible(
         &self,
-        visible: u32,
+        horizon: DeclId,
         tags: bool,
-        wanted: impl Fn(Symbol) -> bool,
+        accepts: impl Fn(Symbol) -> bool,
     ) -> impl Iterator<Item = DeclId> {
         let names =
-            self.names.keys().filter(move |(name, is_tag)| *is_tag == tags && wanted(*name));
-        names.filter_map(move |(name, _)| self.lookup(*name, tags, visible))
+            self.names.keys().filter(move |(name, is_tag)| *is_tag == tags && accepts(*name));
+        names.filter_map(move |(name, _)| self.lookup(*name, tags, horizon))
     }
 
-    /// The index of the item that holds a token.
-    pub fn item_at(&self, token: u32) -> Option<u32> {
+    /// The item that holds a token.
+    pub fn item_at(&self, token: ExpandedPosition) -> Option<ItemId> {
         let index = self.items.partition_point(|item| item.tokens.end <= token);
-        (index < self.items.len()).then_some(index)
+        (index < self.items.end()).then_some(index)
     }
 
     pub(super) fn adopt(&mut self, facts: &mut Facts) {
         facts.definitions.clear();
         for name in facts.doubtful.drain(..) {
-            self.doubtful.entry(name).or_insert(self.items.len());
+            self.doubtful.entry(name).or_insert(self.items.end());
         }
         for decl in facts.decls.drain(..) {
-            let id = DeclId(self.decls.len());
+            let id = self.decls.end();
             if let Some(name) = decl.name.filter(|_| decl.is(DeclFlags::FILE_SCOPE)) {
                 self.names.insert((name, decl.kind == DeclKind::Tag), id);
             }
@@ -100,7 +122,7 @@ impl Globals {
             }
             self.decls.push(decl);
         }
-        facts.base = self.decls.len();
+        facts.base = self.decls.end();
     }
 }
 
@@ -115,10 +137,11 @@ pub struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub fn decl(&self, id: DeclId) -> &'a Decl {
-        let own =
-            id.0.checked_sub(self.facts.base)
-                .and_then(|index| self.facts.decls.get(index as usize));
-        own.unwrap_or_else(|| &self.globals.decls[id.0])
+        let local = id
+            .get()
+            .checked_sub(self.facts.base.get())
+            .and_then(|index| self.facts.decls.get(index as usize));
+        local.unwrap_or_else(|| &self.globals.decls[id])
     }
 
     pub(crate) fn uses(&self) -> Vec<Use> {
@@ -128,21 +151,22 @@ impl<'a> Scope<'a> {
                 let Referent::Decl(id) = referent else { return None };
                 let Decl { kind, first, .. } = *self.decl(id);
                 let is_shared =
-                    matches!(kind, DeclKind::Function | DeclKind::Variable) && first.0 < *base;
+                    matches!(kind, DeclKind::Function | DeclKind::Variable) && first < *base;
                 let is_direct_call =
                     usage == Usage::Call && !blocks.iter().any(|block| block.contains(token));
                 is_shared.then_some(Use { first, token, is_dead, is_direct_call })
             });
-        uses.unique_by(|own| (own.first, own.is_dead, own.is_direct_call)).collect()
+        uses.unique_by(|reference| (reference.first, reference.is_dead, reference.is_direct_call))
+            .collect()
     }
 
     /// The definition of a struct, a union or an enumeration, if one is in sight.
     pub fn record(&self, ty: Type) -> Option<&'a Decl> {
         let TypeKind::Tagged(_, first, _) = ty.kind else { return None };
-        let own = self.facts.definitions.get(&first).copied();
+        let local = self.facts.definitions.get(&first).copied();
         let global =
-            || self.globals.definitions.get(&first).copied().filter(|id| id.0 < self.facts.base);
-        own.or_else(global).map(|id| self.decl(id))
+            || self.globals.definitions.get(&first).copied().filter(|id| *id < self.facts.base);
+        local.or_else(global).map(|id| self.decl(id))
     }
 
     /// The fields of a struct or union, with those of its unnamed members.

@@ -2,8 +2,7 @@
 
 use super::parser::Parser;
 use super::*;
-use crate::symbol::sym;
-use crate::token::TokenKind;
+use crate::text::{TokenKind, sym};
 
 impl Parser<'_> {
     /// Reads what follows the `=` of a declaration.
@@ -44,6 +43,7 @@ impl Parser<'_> {
             let is_whole = self.element_value(element);
             index = index.filter(|_| is_whole).map(|index| index.saturating_add(1));
             length = length.max(index.unwrap_or(i64::MAX));
+            self.stop_if_cancelled();
             if !self.eat(sym::COMMA) {
                 break;
             }
@@ -65,7 +65,7 @@ impl Parser<'_> {
             )
         };
         match ty.kind {
-            TypeKind::Array(element, _) if index.is_some() => *element,
+            TypeKind::Array(element, _) if index.is_some() => element.get(),
             _ => field().unwrap_or(Type::UNKNOWN),
         }
     }
@@ -79,7 +79,7 @@ impl Parser<'_> {
         let is_simple = element.scalar().is_some() || matches!(element.kind, TypeKind::Pointer(_));
         // Cipher tables hold thousands of integers, about which there is nothing to know.
         let is_integer =
-            || self.ahead(0).kind == TokenKind::Number && !self.peek().as_str().contains('.');
+            || self.ahead(0).kind == TokenKind::Number && !self.peek().text().contains('.');
         if self.ahead(1).symbol == sym::COMMA && is_integer() {
             self.at += 1;
             return is_simple;

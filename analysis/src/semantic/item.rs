@@ -3,33 +3,39 @@
 use std::hash::Hasher;
 use std::sync::{Arc, OnceLock};
 
+use once_cell::sync::OnceCell;
 use rustc_hash::{FxHashMap, FxHasher};
 
 use super::parser::Parser;
 use super::*;
 use crate::preprocess::Expanded;
-use crate::rules;
-use crate::symbol::sym;
-use crate::token::{Token, TokenRange};
+use crate::support::{Cancellation, Cancelled, IdRange, Memo};
+use crate::text::{ExpandedPosition, ExpandedRange, ItemPosition, Token, sym};
 
 /// Adds the items in the tokens that `globals` does not hold yet.
-pub(crate) fn read_items(globals: &mut Globals, context: Context<'_>) {
-    let end = context.expanded.tokens.len();
+pub(crate) fn read_items(
+    globals: &mut Globals,
+    context: Context<'_>,
+    cancellation: Cancellation,
+) -> Result<(), Cancelled> {
+    let end = context.expanded.tokens.end();
     while globals.position < end {
-        let (start, index, base) = (globals.position, globals.items.len(), globals.decls.len());
-        let mut parser = Parser::new(context, globals, TokenRange { start, end }, index, base);
+        let (start, index, base) = (globals.position, globals.items.end(), globals.decls.end());
+        let mut parser =
+            Parser::new(context, globals, ExpandedRange { start, end }, index, base, cancellation);
         // What is missing only matters from where it would have been.
         let misses_include = context.expanded.incomplete_from.is_some_and(|from| from <= start);
         parser.incomplete = misses_include || globals.incomplete;
         parser.searched = globals.searched;
         let function = parser.head();
-        let (head_length, was_lost) = (parser.position(), parser.lost);
+        cancellation.check()?;
+        let (body_start, was_lost) = (parser.position(), parser.lost);
         parser.at = match function {
             _ if was_lost => parser.recovery_point(),
             Some(_) => parser.body_end(),
             None => parser.at,
         };
-        let tokens = TokenRange { start, end: start + parser.position() };
+        let tokens = ExpandedRange { start, end: parser.position().in_program(start) };
         let Parser { mut facts, tree, incomplete, searched, .. } = parser;
         globals.searched = searched;
 
@@ -38,57 +44,64 @@ pub(crate) fn read_items(globals: &mut Globals, context: Context<'_>) {
         }
         globals.recovering = was_lost || globals.recovering && function.is_none();
         globals.incomplete = incomplete;
-        let head = TokenRange {
+        let head = ExpandedRange {
             start,
-            end: if function.is_some() { start + head_length } else { tokens.end },
+            end: if function.is_some() { body_start.in_program(start) } else { tokens.end },
         };
         globals.environment =
             hash_tokens(globals.environment ^ u64::from(incomplete), context.expanded, head, start);
         globals.adopt(&mut facts);
         let uses = Scope { globals, facts: &facts, wide: context.is_wide() }.uses();
-        let mut item = Item {
+        let item = Item {
             tokens,
-            head: rules::Checked { facts, uses, findings: Vec::new() },
+            head: Part { facts, uses, memo: Memo::default() },
             head_tree: tree,
-            decls: base..globals.decls.len(),
-            function: function.map(|id| (id, head_length)),
+            decls: IdRange { start: base, end: globals.decls.end() },
+            function: function.map(|id| (id, body_start)),
             incomplete,
             environment: globals.environment,
-            body: OnceLock::new(),
-            body_hash: OnceLock::new(),
+            body: OnceCell::new(),
+            token_hash: OnceLock::new(),
         };
-        item.head.findings = rules::check_head(context, globals, &item);
         // Pragmas in a body hold for what follows it.
         globals.environment = hash_tokens(
             globals.environment,
             context.expanded,
-            TokenRange { start: tokens.end, ..tokens },
+            ExpandedRange { start: tokens.end, ..tokens },
             head.end,
         );
         globals.items.push(Arc::new(item));
         globals.position = tokens.end;
     }
+    Ok(())
 }
 
 /// A hash of the tokens in `range`, and of the pragmas from `pragmas_from` to its end.
-fn hash_tokens(seed: u64, expanded: &Expanded, range: TokenRange, pragmas_from: u32) -> u64 {
+fn hash_tokens(
+    seed: u64,
+    expanded: &Expanded,
+    range: ExpandedRange,
+    pragmas_from: ExpandedPosition,
+) -> u64 {
     let mut hasher = FxHasher::with_seed(seed as usize);
-    for token in expanded.tokens.slice(range.start..range.end) {
+    for token in expanded.tokens.slice(range) {
         // Recovery looks at where lines start.
-        hasher.write_u32(token.symbol.id() << 1 | u32::from(token.starts_line()));
+        hasher.write_u64(u64::from(token.symbol.id()) << 1 | u64::from(token.starts_line()));
     }
     let first = expanded.pragmas.partition_point(|pragma| pragma.position < pragmas_from);
     let pragmas = (first..expanded.pragmas.len()).map(|index| &expanded.pragmas[index]);
     for pragma in pragmas.take_while(|pragma| pragma.position <= range.end) {
-        hasher.write_u64(pragma.hash ^ u64::from(pragma.position.saturating_sub(range.start)));
+        hasher.write_u64(
+            pragma.hash ^ u64::from(pragma.position.get().saturating_sub(range.start.get())),
+        );
     }
     hasher.finish()
 }
 
 impl Item {
-    /// Of the item's own tokens and pragmas.
+    /// A hash of the item's own tokens and pragmas.
     pub fn hash(&self, expanded: &Expanded) -> u64 {
-        *self.body_hash.get_or_init(|| hash_tokens(0, expanded, self.tokens, self.tokens.start))
+        *self.token_hash.get_or_init(|| hash_tokens(0, expanded, self.tokens, self.tokens.start))
     }
 }
 
@@ -108,20 +121,27 @@ pub(crate) fn ends_between_items(tokens: &[Token]) -> bool {
 }
 
 /// Parses the body of the function that item `index` defines.
-pub(crate) fn lower_body(context: Context<'_>, globals: &Globals, index: u32) -> (Facts, Tree) {
+pub(crate) fn parse_body(
+    context: Context<'_>,
+    globals: &Globals,
+    index: ItemId,
+    cancellation: Cancellation,
+) -> Result<(Facts, Tree), Cancelled> {
     let item = &globals.items[index];
-    let mut parser = Parser::new(context, globals, item.tokens, index, item.decls.end);
+    let mut parser =
+        Parser::new(context, globals, item.tokens, index, item.decls.end, cancellation);
     if let Some((function, body)) = item.function {
-        let function = &globals.decls[function.0];
+        let function = &globals.decls[function];
         parser.incomplete |= item.incomplete || function.is(DeclFlags::PARTIAL);
-        parser.at = body as usize;
+        parser.at = body.index();
         parser.scoped(|parser| {
             function.members.iter().for_each(|id| parser.bring_into_scope(*id));
             parser.block();
         });
         parser.resolve_labels();
     }
-    (parser.facts, parser.tree)
+    cancellation.check()?;
+    Ok((parser.facts, parser.tree))
 }
 
 impl Parser<'_> {
@@ -189,12 +209,14 @@ impl Parser<'_> {
         let labels =
             decls.iter().enumerate().rev().filter(|(_, decl)| decl.kind == DeclKind::Label);
         let labels: FxHashMap<_, _> = labels.map(|(index, decl)| (decl.name, index)).collect();
-        let jumps = references.iter_mut().filter(|own| own.referent == Referent::Unknown);
-        for jump in jumps
-            .filter(|own| own.token > 0 && self.tokens[own.token as usize - 1].symbol == sym::GOTO)
-        {
-            if let Some(&index) = labels.get(&Some(self.tokens[jump.token as usize].symbol)) {
-                jump.referent = Referent::Decl(DeclId(*base + index as u32));
+        let jumps =
+            references.iter_mut().filter(|reference| reference.referent == Referent::Unknown);
+        for jump in jumps.filter(|jump| {
+            jump.token > ItemPosition::FIRST
+                && self.tokens[jump.token.index() - 1].symbol == sym::GOTO
+        }) {
+            if let Some(&index) = labels.get(&Some(self.tokens[jump.token.index()].symbol)) {
+                jump.referent = Referent::Decl(*base + index as u32);
             }
         }
     }

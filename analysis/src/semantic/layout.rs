@@ -19,13 +19,13 @@ impl Scope<'_> {
                 plain(scalar.bytes() * u32::from(width).next_power_of_two())
             }
             TypeKind::Pointer(_) if !self.wide => plain(4),
-            TypeKind::Pointer(pointee) => match pointee.innermost().space {
+            TypeKind::Pointer(pointee) => match pointee.get().innermost().space {
                 Space::Private | Space::Local => plain(4),
                 Space::Unstated => return None,
                 _ => plain(8),
             },
             TypeKind::Array(element, length) => {
-                let element = self.layout(*element)?;
+                let element = self.layout(element.get())?;
                 Layout { size: element.size.checked_mul(length.get()?.into())?, ..element }
             }
             TypeKind::Tagged(..) => self.record(ty)?.layout?,

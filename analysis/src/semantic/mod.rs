@@ -12,7 +12,6 @@ mod item;
 mod layout;
 mod names;
 mod operators;
-pub mod overload;
 mod parser;
 mod primary;
 mod record;
@@ -20,14 +19,13 @@ mod specifiers;
 mod statement;
 pub mod swizzle;
 mod tree;
-mod type_name;
-mod types;
 
 pub use constant::Constant;
 pub use facts::*;
-pub use globals::{Globals, Item, Scope};
-pub(crate) use item::{ends_between_items, lower_body, read_items};
+pub use globals::{Globals, Item, ItemId, ItemSet, Part, Scope};
+pub(crate) use item::{ends_between_items, parse_body, read_items};
 pub use layout::Layout;
 pub use parser::Context;
 pub use tree::*;
-pub use types::*;
+
+use crate::types::*;

@@ -2,8 +2,7 @@
 
 use super::parser::Parser;
 use super::*;
-use crate::symbol::Symbol;
-use crate::token::TokenRange;
+use crate::text::{ItemPosition, ItemRange, Symbol};
 
 impl Parser<'_> {
     pub fn scope(&self) -> Scope<'_> {
@@ -16,7 +15,7 @@ impl Parser<'_> {
 
     /// One of this item's own declarations.
     pub fn decl_mut(&mut self, id: DeclId) -> &mut Decl {
-        &mut self.facts.decls[(id.0 - self.facts.base) as usize]
+        &mut self.facts.decls[(id - self.facts.base) as usize]
     }
 
     pub fn at_file_scope(&self) -> bool {
@@ -32,7 +31,7 @@ impl Parser<'_> {
                 Some(outer) => self.names.insert(key, outer),
                 None => self.names.remove(&key),
             };
-            if let Some(inner) = inner.filter(|inner| inner.0 >= self.facts.base) {
+            if let Some(inner) = inner.filter(|inner| *inner >= self.facts.base) {
                 self.decl_mut(inner).scope_end = end;
             }
         }
@@ -40,8 +39,8 @@ impl Parser<'_> {
     }
 
     pub fn lookup(&self, name: Symbol, is_tag: bool) -> Option<DeclId> {
-        let own = self.names.get(&(name, is_tag)).copied();
-        own.or_else(|| self.globals.lookup(name, is_tag, self.facts.base))
+        let local = self.names.get(&(name, is_tag)).copied();
+        local.or_else(|| self.globals.lookup(name, is_tag, self.facts.base))
     }
 
     /// Whether `id` was declared in the innermost scope.
@@ -50,14 +49,14 @@ impl Parser<'_> {
     }
 
     fn next_id(&self) -> DeclId {
-        DeclId(self.facts.base + self.facts.decls.len() as u32)
+        self.facts.decl_ids().end
     }
 
     /// Records a declaration without bringing its name into scope.
     pub fn record_decl(
         &mut self,
         name: Option<Symbol>,
-        token: u32,
+        token: ItemPosition,
         kind: DeclKind,
         ty: Type,
     ) -> DeclId {
@@ -69,21 +68,22 @@ impl Parser<'_> {
             ty,
             item: self.item,
             token,
-            range: TokenRange::at(token),
-            scope_end: u32::MAX,
+            range: ItemRange::at(token),
+            scope_end: ItemPosition::MAX,
             first: id,
             previous: None,
             members: Vec::new(),
             value: None,
             layout: None,
         });
+        self.stop_if_cancelled();
         id
     }
 
     pub fn declare(
         &mut self,
         name: Option<Symbol>,
-        token: u32,
+        token: ItemPosition,
         kind: DeclKind,
         ty: Type,
     ) -> DeclId {
@@ -103,7 +103,7 @@ impl Parser<'_> {
         self.hidden.push((key, self.names.insert(key, id)));
     }
 
-    pub fn refer(&mut self, token: u32, referent: Referent) {
+    pub fn refer(&mut self, token: ItemPosition, referent: Referent) {
         self.facts.references.push(Reference {
             token,
             referent,
@@ -112,7 +112,7 @@ impl Parser<'_> {
         });
     }
 
-    pub fn reference_at(&mut self, token: u32) -> Option<&mut Reference> {
+    pub fn reference_at(&mut self, token: ItemPosition) -> Option<&mut Reference> {
         let references = &mut self.facts.references;
         let index = references.binary_search_by_key(&token, |reference| reference.token).ok()?;
         references.get_mut(index)

@@ -2,12 +2,12 @@
 
 use super::parser::Parser;
 use super::*;
-use crate::operator::is_test;
-use crate::symbol::{Symbol, sym};
+use crate::text::operator::is_test;
+use crate::text::{ItemPosition, Symbol, sym};
 
 /// The usual arithmetic conversions. A typedef survives where it names the result.
 fn common_type(left: Type, right: Type) -> Option<Type> {
-    let kind = match (left.lanes()?, right.lanes()?) {
+    let kind = match (left.element_and_width()?, right.element_and_width()?) {
         ((a, 1), (b, 1)) => TypeKind::Scalar(a.max(b).promoted()),
         (_, (_, 1)) => left.kind,
         ((_, 1), _) => right.kind,
@@ -62,18 +62,23 @@ impl Parser<'_> {
         self.add(ExprKind::Binary(operator, left, right), self.tree[left].range.start, ty, value)
     }
 
-    pub(super) fn apply(&mut self, operator: Symbol, operand: ExprId, start: u32) -> ExprId {
-        let own = self.tree[operand].ty;
+    pub(super) fn apply(
+        &mut self,
+        operator: Symbol,
+        operand: ExprId,
+        start: ItemPosition,
+    ) -> ExprId {
+        let operand_type = self.tree[operand].ty;
         let ty = match operator {
-            _ if own.is_unknown() => None,
-            sym::STAR => own.pointee(),
+            _ if operand_type.is_unknown() => None,
+            sym::STAR => operand_type.pointee(),
             sym::AMPERSAND if self.tree.named(operand).is_some() => {
-                Some(own.located().pointer_to())
+                Some(operand_type.located().pointer_to())
             }
-            sym::AMPERSAND => Some(own.pointer_to()),
-            sym::BANG => Some(truth_type(own)),
-            sym::PLUS | sym::MINUS | sym::TILDE => common_type(own, own),
-            _ => Some(own.value()),
+            sym::AMPERSAND => Some(operand_type.pointer_to()),
+            sym::BANG => Some(truth_type(operand_type)),
+            sym::PLUS | sym::MINUS | sym::TILDE => common_type(operand_type, operand_type),
+            _ => Some(operand_type.value()),
         };
         if let sym::INCREMENT | sym::DECREMENT = operator {
             self.mark_written(operand);
@@ -96,9 +101,11 @@ impl Parser<'_> {
         let is_null = |id: ExprId| self.tree[id].value == Some(Constant::Integer(0));
         let ty = match (self.tree[condition].ty.kind, a.scalar().zip(b.scalar())) {
             (TypeKind::Unknown, _) => None,
-            // A vector condition selects lane by lane, and its scalars are not promoted.
+            // A vector condition selects component by component, and its scalars are not promoted.
             (TypeKind::Vector(_, width), Some((a, b))) => Some(Type::vector(a.max(b), width)),
-            _ if a.lanes().is_some() && b.lanes().is_some() => common_type(a, b),
+            _ if a.element_and_width().is_some() && b.element_and_width().is_some() => {
+                common_type(a, b)
+            }
             _ if is_null(otherwise) => Some(a),
             _ if is_null(chosen) => Some(b),
             _ => a.is_same(b).then_some(a),

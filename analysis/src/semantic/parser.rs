@@ -7,13 +7,15 @@ use rustc_hash::FxHashMap;
 
 use super::*;
 use crate::gpu::{Gpu, GpuSet};
-use crate::limits;
 use crate::options::Standard;
 use crate::preprocess::{Expanded, Profile};
-use crate::symbol::{Symbol, sym};
-use crate::token::{Token, TokenKind, TokenRange, matching_close};
+use crate::support::{Cancellation, limits};
+use crate::text::{
+    ExpandedPosition, ExpandedRange, ItemPosition, ItemRange, Symbol, Token, TokenKind,
+    matching_close, sym,
+};
 
-/// What items are read for.
+/// What the parser and the rules need to know beside an item: the tokens, the options and the GPUs.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub profile: &'a Profile,
@@ -38,11 +40,7 @@ impl<'a> Context<'a> {
 
     /// The space that a pointer without one points to on `gpu`.
     pub fn unstated_space(&self, gpu: &Gpu) -> Space {
-        let generic = match self.standard() {
-            Standard::Cl30 => gpu.defines("__opencl_c_generic_address_space", Standard::Cl30),
-            standard => standard == Standard::Cl20,
-        };
-        if generic { Space::Generic } else { Space::Private }
+        crate::builtins::unstated_space(gpu, self.standard())
     }
 }
 
@@ -51,8 +49,8 @@ pub(super) struct Parser<'a> {
     pub globals: &'a Globals,
     pub tokens: &'a [Token],
     /// The index of `tokens[0]` in the program.
-    pub start: u32,
-    pub item: u32,
+    pub start: ExpandedPosition,
+    pub item: ItemId,
     pub at: usize,
     pub facts: Facts,
     pub tree: Tree,
@@ -75,20 +73,22 @@ pub(super) struct Parser<'a> {
     /// Where each open scope starts in `hidden`, and among the declarations; empty at file scope.
     pub scopes: Vec<(usize, DeclId)>,
     nesting: u32,
+    cancellation: Cancellation<'a>,
 }
 
 impl<'a> Parser<'a> {
     pub fn new(
         context: Context<'a>,
         globals: &'a Globals,
-        range: TokenRange,
-        item: u32,
-        base: u32,
+        range: ExpandedRange,
+        item: ItemId,
+        base: DeclId,
+        cancellation: Cancellation<'a>,
     ) -> Self {
         Self {
             context,
             globals,
-            tokens: context.expanded.tokens.slice(range.start..range.end),
+            tokens: context.expanded.tokens.slice(range),
             start: range.start,
             item,
             at: 0,
@@ -105,6 +105,7 @@ impl<'a> Parser<'a> {
             hidden: Vec::new(),
             scopes: Vec::new(),
             nesting: 0,
+            cancellation,
         }
     }
 
@@ -120,12 +121,17 @@ impl<'a> Parser<'a> {
         self.ahead(0).kind == TokenKind::End
     }
 
-    pub fn position(&self) -> u32 {
-        self.at as u32
+    pub fn position(&self) -> ItemPosition {
+        ItemPosition::new(self.at as u32)
     }
 
-    pub fn range_from(&self, start: u32) -> TokenRange {
-        TokenRange { start, end: self.position() }
+    /// The token before the cursor, or else the first.
+    fn last_read(&self) -> ItemPosition {
+        self.position().previous().unwrap_or_default()
+    }
+
+    pub fn range_from(&self, start: ItemPosition) -> ItemRange {
+        ItemRange { start, end: self.position() }
     }
 
     pub fn eat(&mut self, symbol: Symbol) -> bool {
@@ -135,7 +141,7 @@ impl<'a> Parser<'a> {
     }
 
     /// The next token's position and spelling, if it is a name.
-    pub fn eat_name(&mut self) -> Option<(u32, Symbol)> {
+    pub fn eat_name(&mut self) -> Option<(ItemPosition, Symbol)> {
         let token = self.ahead(0);
         token.is_name().then(|| {
             self.at += 1;
@@ -147,10 +153,8 @@ impl<'a> Parser<'a> {
         if self.eat(symbol) || self.lost {
             return;
         }
-        let fault = Fault {
-            range: TokenRange::at(self.position().saturating_sub(1)),
-            kind: FaultKind::Missing(symbol),
-        };
+        let fault =
+            Fault { range: ItemRange::at(self.last_read()), kind: FaultKind::Missing(symbol) };
         let ends_line = self.ahead(0).starts_line() || self.peek() == sym::R_BRACE;
         if symbol == sym::SEMICOLON && ends_line && !self.had_syntax_error {
             // Safe to read on as if it were there.
@@ -159,23 +163,31 @@ impl<'a> Parser<'a> {
         self.lose(fault);
     }
 
-    /// Reports that `wanted` should be next.
-    pub fn fail(&mut self, wanted: &str) {
+    /// Asked at each statement, expression, declaration and element. A cancelled parse moves to
+    /// the end of the tokens, so that every rule unwinds, and its result is thrown away.
+    pub fn stop_if_cancelled(&mut self) {
+        if self.cancellation.is_cancelled() {
+            (self.at, self.lost) = (self.tokens.len(), true);
+        }
+    }
+
+    /// Reports that `expected` should be next.
+    pub fn fail(&mut self, expected: &str) {
         let message = match self.ahead(0) {
-            Token { kind: TokenKind::End, .. } => format!("expected {wanted}"),
+            Token { kind: TokenKind::End, .. } => format!("expected {expected}"),
             Token { kind: TokenKind::Invalid, symbol, .. }
-                if symbol.as_str().contains(['"', '\'']) =>
+                if symbol.text().contains(['"', '\'']) =>
             {
                 "this quote is not closed on its line".into()
             }
-            token => format!("expected {wanted}, found `{}`", token.symbol),
+            token => format!("expected {expected}, found `{}`", token.symbol),
         };
-        let token = self.at.min(self.tokens.len().saturating_sub(1)) as u32;
-        self.lose(Fault { range: TokenRange::at(token), kind: FaultKind::Syntax(message) });
+        let token = ItemPosition::new(self.at.min(self.tokens.len().saturating_sub(1)) as u32);
+        self.lose(Fault { range: ItemRange::at(token), kind: FaultKind::Syntax(message) });
     }
 
     pub fn exceed(&mut self, message: String) {
-        let range = TokenRange::at(self.position().saturating_sub(1));
+        let range = ItemRange::at(self.last_read());
         self.had_syntax_error = false;
         self.lose(Fault { range, kind: FaultKind::Limit(message) });
         self.at = self.tokens.len();
@@ -189,7 +201,7 @@ impl<'a> Parser<'a> {
         self.lost = true;
     }
 
-    pub fn report(&mut self, range: TokenRange, kind: FaultKind) {
+    pub fn report(&mut self, range: ItemRange, kind: FaultKind) {
         // An unknown macro makes any text look wrong.
         let is_doubtful = self.incomplete && !matches!(kind, FaultKind::Limit(_));
         if !is_doubtful && self.facts.faults.len() < limits::PROBLEMS {
@@ -197,12 +209,12 @@ impl<'a> Parser<'a> {
         }
     }
 
-    pub fn undeclared(&mut self, token: u32, role: NameRole) {
-        let name = self.tokens[token as usize].symbol;
+    pub fn undeclared(&mut self, token: ItemPosition, role: NameRole) {
+        let name = self.tokens[token.index()].symbol;
         self.refer(token, Referent::Unknown);
         let was_skipped = self.globals.doubtful.get(&name).is_some_and(|item| *item <= self.item);
         if !self.incomplete && !was_skipped && !self.facts.doubtful.contains(&name) {
-            self.report(TokenRange::at(token), FaultKind::Undeclared(role));
+            self.report(ItemRange::at(token), FaultKind::Undeclared(role));
         }
     }
 

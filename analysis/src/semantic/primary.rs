@@ -4,10 +4,9 @@ use super::declarator::Parameters;
 use super::parser::Parser;
 use super::*;
 use crate::builtins;
-use crate::literal::{self, Number};
 use crate::options::Standard;
-use crate::symbol::{Symbol, sym};
-use crate::token::TokenKind;
+use crate::text::literal::{self, Number};
+use crate::text::{Symbol, TokenKind, sym};
 
 impl Parser<'_> {
     pub(super) fn primary(&mut self) -> ExprId {
@@ -15,8 +14,8 @@ impl Parser<'_> {
         let integer = |ty: Scalar, value: i64| (ty.into(), Some(Constant::Integer(value)));
         let (ty, value) = match (token.kind, token.symbol) {
             (TokenKind::Identifier, name) if !name.is_keyword() => return self.name(name),
-            (TokenKind::Number, text) => self.number(text.as_str()),
-            (TokenKind::Character, text) => integer(Scalar::Int, literal::character(text.as_str())),
+            (TokenKind::Number, text) => self.number(&text.text()),
+            (TokenKind::Character, text) => integer(Scalar::Int, literal::character(&text.text())),
             (TokenKind::String, _) => return self.string(),
             (_, word @ (sym::TRUE | sym::FALSE)) => {
                 integer(Scalar::Bool, (word == sym::TRUE).into())
@@ -55,7 +54,7 @@ impl Parser<'_> {
             None if builtins::function(name).is_some() => {
                 (Referent::Function(None), Type::UNKNOWN, None)
             }
-            None if builtins::target_builtin(name.as_str()).is_some() => {
+            None if builtins::target_builtin(&name.text()).is_some() => {
                 (Referent::TargetBuiltin, Type::UNKNOWN, None)
             }
             None if builtins::constant(name).is_some() => {
@@ -109,7 +108,7 @@ impl Parser<'_> {
         let is_enabled = || {
             self.context
                 .expanded
-                .is_enabled(Symbol::new("cl_khr_fp64"), self.start + self.position())
+                .is_enabled(Symbol::new("cl_khr_fp64"), self.position().in_program(self.start))
         };
         self.context.is_wide()
             && !self.context.profile.options.has("-cl-single-precision-constant")
@@ -119,7 +118,7 @@ impl Parser<'_> {
     fn string(&mut self) -> ExprId {
         let (start, mut length) = (self.position(), 1);
         while self.ahead(0).kind == TokenKind::String {
-            length += literal::contents(self.peek().as_str()).len();
+            length += literal::contents(&self.peek().text()).len();
             self.at += 1;
         }
         self.add(ExprKind::Literal, start, text_type(Length::new(length as i64)), None)
@@ -187,9 +186,9 @@ impl Parser<'_> {
         }
     }
 
-    pub(super) fn builtin_type(&self, name: &str) -> Type {
+    pub(super) fn builtin_type(&self, name: &'static str) -> Type {
         builtins::named_type(Symbol::new(name))
-            .map_or(Type::UNKNOWN, |own| own.ty(self.context.is_wide()))
+            .map_or(Type::UNKNOWN, |builtin| builtin.ty(self.context.is_wide()))
     }
 }
 

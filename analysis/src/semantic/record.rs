@@ -4,8 +4,8 @@ use super::layout::arrange;
 use super::parser::Parser;
 use super::specifiers::Attributes;
 use super::*;
-use crate::limits;
-use crate::symbol::sym;
+use crate::support::limits;
+use crate::text::sym;
 
 impl Parser<'_> {
     /// Reads from `struct`, `union` or `enum` to the end of the specifier.
@@ -90,7 +90,8 @@ impl Parser<'_> {
         // One value past `int` gives every enumerator the enumeration's own, wider type.
         if members.iter().any(|(id, _)| self.decl(*id).ty.is_unknown()) {
             let values = || members.iter().map(|(id, _)| self.decl(*id).value?.integer());
-            let is_unsigned = values().all(|own| own.is_some_and(|own| u32::try_from(own).is_ok()));
+            let is_unsigned =
+                values().all(|value| value.is_some_and(|value| u32::try_from(value).is_ok()));
             let ty = if is_unsigned { Scalar::UInt.into() } else { Type::UNKNOWN };
             members.iter().for_each(|(id, _)| self.decl_mut(*id).ty = ty);
         }

@@ -3,8 +3,7 @@
 use super::parser::Parser;
 use super::*;
 use crate::builtins;
-use crate::symbol::{Symbol, sym};
-use crate::token::{Token, TokenKind};
+use crate::text::{ItemPosition, Symbol, SymbolText, Token, TokenKind, sym};
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Attributes {
@@ -23,12 +22,12 @@ pub(super) struct Specifiers {
     pub is_typedef: bool,
     /// `__auto_type`: the initialiser gives the type.
     pub is_inferred: bool,
-    pub start: u32,
+    pub start: ItemPosition,
 }
 
 #[derive(Default)]
 struct Words {
-    base: Option<(u32, Type)>,
+    base: Option<(ItemPosition, Type)>,
     shorts: u8,
     longs: u8,
     signedness: Option<Symbol>,
@@ -70,7 +69,7 @@ impl Parser<'_> {
                 (decl.kind == DeclKind::Typedef).then(|| (decl.ty.named(name), Referent::Decl(id)))
             }
             None => builtins::named_type(name)
-                .map(|own| (own.ty(self.context.is_wide()), Referent::BuiltinType)),
+                .map(|builtin| (builtin.ty(self.context.is_wide()), Referent::BuiltinType)),
         }
     }
 
@@ -264,7 +263,8 @@ impl Parser<'_> {
         if self.ahead(0).kind != TokenKind::Identifier {
             return false;
         }
-        let (start, name) = (self.position(), self.peek().as_str().trim_matches('_'));
+        let (start, written) = (self.position(), self.peek().text());
+        let name = written.trim_matches('_');
         self.refer(start, Referent::Attribute);
         self.at += 1;
         let mut arguments = Vec::new();
@@ -293,6 +293,10 @@ impl Parser<'_> {
             "alias" | "weak" => into.flags |= DeclFlags::RENAMED,
             _ => {}
         }
+        let name = match written {
+            SymbolText::Static(written) => written.trim_matches('_').into(),
+            SymbolText::Counted(_) => name.to_owned().into(),
+        };
         self.tree.attributes.push(Attribute { name, range: self.range_from(start), arguments });
         true
     }
@@ -306,8 +310,8 @@ impl Words {
         let ty = match base.kind {
             // `long long` has 128 bits here.
             _ if self.is_unmodelled || self.longs > 1 => Type::UNKNOWN,
-            TypeKind::Image(name, own) => {
-                Type { kind: TypeKind::Image(name, self.access.unwrap_or(own)), ..base }
+            TypeKind::Image(name, access) => {
+                Type { kind: TypeKind::Image(name, self.access.unwrap_or(access)), ..base }
             }
             _ if self.shorts > 0 => signed(Scalar::Short, Scalar::UShort),
             TypeKind::Scalar(Scalar::Double) if self.longs > 0 => Type::UNKNOWN,

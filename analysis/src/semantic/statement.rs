@@ -3,8 +3,7 @@
 use super::parser::Parser;
 use super::specifiers::Attributes;
 use super::*;
-use crate::symbol::sym;
-use crate::token::{TokenKind, TokenRange};
+use crate::text::{ItemRange, TokenKind, sym};
 
 impl Parser<'_> {
     /// Reads `{ ... }` in the current scope, and returns the value of its last statement.
@@ -18,6 +17,7 @@ impl Parser<'_> {
             if self.lost {
                 self.recover(start);
             }
+            self.stop_if_cancelled();
         }
         self.open_braces = outer_braces;
         self.expect(sym::R_BRACE);
@@ -168,13 +168,13 @@ impl Parser<'_> {
 
     fn local_declaration(&mut self) {
         if let Some(function) = self.declaration() {
-            self.at = self.decl(function).token as usize;
+            self.at = self.decl(function).token.index();
             self.fail("`}` before this function");
             self.at = self.tokens.len();
         }
     }
 
-    fn substatement(&mut self, is_dead: bool) -> TokenRange {
+    fn substatement(&mut self, is_dead: bool) -> ItemRange {
         let start = self.position();
         self.dead_if(is_dead, |this| match this.peek() {
             sym::L_BRACE => this.statement(),

@@ -2,14 +2,14 @@
 
 pub const HALVES: [&str; 4] = ["lo", "hi", "even", "odd"];
 
-/// The lanes that `name` selects from a vector of `width`, or why it selects none.
-pub fn lanes(name: &str, width: u8) -> Result<Vec<u8>, String> {
+/// The components that `name` selects from a vector of `width`, or why it selects none.
+pub fn components(name: &str, width: u8) -> Result<Vec<u8>, String> {
     let half = width.div_ceil(2);
     match name {
         "lo" => return Ok((0..half).collect()),
         "hi" => return Ok((half..2 * half).collect()),
-        "even" => return Ok((0..half).map(|lane| 2 * lane).collect()),
-        "odd" => return Ok((0..half).map(|lane| 2 * lane + 1).collect()),
+        "even" => return Ok((0..half).map(|component| 2 * component).collect()),
+        "odd" => return Ok((0..half).map(|component| 2 * component + 1).collect()),
         _ => {}
     }
     let (letters, alphabet) = match name.strip_prefix(['s', 'S']) {
@@ -17,10 +17,10 @@ pub fn lanes(name: &str, width: u8) -> Result<Vec<u8>, String> {
         None if name.starts_with(['r', 'g', 'b', 'a']) => (name.into(), "rgba"),
         None => (name.into(), "xyzw"),
     };
-    let mut lanes = Vec::new();
+    let mut components = Vec::new();
     for letter in letters.chars() {
         match alphabet.find(letter) {
-            Some(lane) if lane < width.into() => lanes.push(lane as u8),
+            Some(component) if component < width.into() => components.push(component as u8),
             Some(_) => return Err(format!("`{letter}` is past its {width} components")),
             None if alphabet.len() == 4 && "xyzwrgba".contains(letter) => {
                 return Err("`xyzw` and `rgba` cannot be mixed".into());
@@ -28,8 +28,8 @@ pub fn lanes(name: &str, width: u8) -> Result<Vec<u8>, String> {
             None => return Err(format!("`{letter}` is not a component")),
         }
     }
-    match lanes.len() {
-        1 | 2 | 3 | 4 | 8 | 16 => Ok(lanes),
+    match components.len() {
+        1 | 2 | 3 | 4 | 8 | 16 => Ok(components),
         count => Err(format!("it selects {count} components, not 1, 2, 3, 4, 8 or 16")),
     }
 }
@@ -39,7 +39,7 @@ pub fn common(width: u8) -> Vec<String> {
     let named = &"xyzw"[..usize::from(width.min(4))];
     let mut names: Vec<String> = named.chars().map(String::from).collect();
     names.extend((2..=named.len()).map(|length| named[..length].to_owned()));
-    names.extend((0..width).map(|lane| format!("s{lane:x}")));
+    names.extend((0..width).map(|component| format!("s{component:x}")));
     names.extend(HALVES.map(String::from));
     names
 }

@@ -5,8 +5,7 @@
 use std::ops::{Index, Range};
 
 use super::{Constant, DeclId, Referent, Type};
-use crate::symbol::Symbol;
-use crate::token::TokenRange;
+use crate::text::{ItemPosition, ItemRange, Symbol, SymbolText};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ExprId(pub u32);
@@ -37,7 +36,7 @@ pub enum ExprKind {
 pub struct Expr {
     pub kind: ExprKind,
     pub ty: Type,
-    pub range: TokenRange,
+    pub range: ItemRange,
     pub value: Option<Constant>,
     /// The longest chain of operands below it.
     pub depth: u32,
@@ -46,7 +45,7 @@ pub struct Expr {
 /// A type that is written out: in a declaration, a cast or `sizeof`.
 #[derive(Clone, Copy, Debug)]
 pub struct TypeUse {
-    pub token: u32,
+    pub token: ItemPosition,
     pub ty: Type,
 }
 
@@ -54,16 +53,16 @@ pub struct TypeUse {
 #[derive(Clone, Copy, Debug)]
 pub struct Branch {
     pub condition: ExprId,
-    pub body: TokenRange,
+    pub body: ItemRange,
     /// The `else` part.
-    pub otherwise: Option<TokenRange>,
+    pub otherwise: Option<ItemRange>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Attribute {
     /// Without the underscores that may surround it.
-    pub name: &'static str,
-    pub range: TokenRange,
+    pub name: SymbolText,
+    pub range: ItemRange,
     pub arguments: Vec<ExprId>,
 }
 
@@ -76,9 +75,9 @@ pub struct Tree {
     pub initialisers: Vec<(DeclId, ExprId)>,
     pub returned: Vec<ExprId>,
     pub attributes: Vec<Attribute>,
-    pub statements: Vec<TokenRange>,
+    pub statements: Vec<ItemRange>,
     /// The `.` of each designator, with the type that it selects from.
-    pub designators: Vec<(u32, Type)>,
+    pub designators: Vec<(ItemPosition, Type)>,
 }
 
 impl Index<ExprId> for Tree {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use wavelens_analysis::options::MacroOption;
+use wavelens_analysis::semantic::ItemSet;
 
 use crate::compiler::BuildRequest;
 use crate::libraries::code_object_version;
@@ -11,7 +12,7 @@ pub(super) struct Run<'a> {
     pub request: &'a BuildRequest<'a>,
     pub product: Product,
     /// The items whose bodies clang gets; `None` for the text as it is.
-    pub kept: Option<&'a [bool]>,
+    pub kept: Option<&'a ItemSet>,
     pub libraries: &'a [PathBuf],
 }
 

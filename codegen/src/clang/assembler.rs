@@ -5,9 +5,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 use wavelens_analysis::Unit;
-use wavelens_analysis::source::FileRange;
-use wavelens_analysis::symbol::{Symbol, sym};
-use wavelens_analysis::token::TokenRange;
+use wavelens_analysis::text::{ExpandedRange, FileRange, Symbol, sym};
 
 use super::arguments;
 use super::runner::{Runner, cannot_write};
@@ -78,5 +76,5 @@ pub(super) fn at_file_scope(unit: &Unit) -> Option<FileRange> {
     let keywords = [sym::ASM, sym::ASM_, Symbol::new("asm")];
     let mut starts = unit.globals.items.iter().map(|item| item.tokens.start);
     let start = starts.find(|start| keywords.contains(&unit.expanded.tokens[*start].symbol))?;
-    Some(unit.expanded.resolve(unit.expanded.written(TokenRange::at(start))?))
+    Some(unit.expanded.resolve(unit.expanded.written(ExpandedRange::at(start))?))
 }

@@ -4,11 +4,11 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use regex::{Captures, Regex};
+use wavelens_analysis::Unit;
 use wavelens_analysis::diagnostic::{Change, Diagnostic, Edit, Fix, Note, Severity};
 use wavelens_analysis::gpu::GpuSet;
 use wavelens_analysis::rules::compiler::CLANG;
-use wavelens_analysis::source::{FileRange, SourceFile};
-use wavelens_analysis::{Unit, literal};
+use wavelens_analysis::text::{FileRange, Line, SourceFile, literal};
 
 static DIAGNOSTIC: LazyLock<Regex> = LazyLock::new(|| {
     let place = r"(?<file>.*?):(?<line>[0-9]+):(?<column>[0-9]+):(?<ranges>(?:\{[0-9:-]+\})*):? ";
@@ -102,7 +102,7 @@ fn source<'a>(unit: &'a Unit, path: &str) -> Option<&'a Arc<SourceFile>> {
 
 fn offset(file: &SourceFile, line: &str, column: &str) -> Option<u32> {
     Some(file.offset_at(
-        line.parse::<u32>().ok()?.checked_sub(1)?,
+        Line::numbered(line.parse().ok()?)?,
         column.parse::<u32>().ok()?.saturating_sub(1),
     ))
 }

@@ -9,9 +9,9 @@ use wavelens_analysis::anchor::{Anchoring, Places};
 use wavelens_analysis::diagnostic::{Diagnostic, Message, Severity};
 use wavelens_analysis::gpu::GpuSet;
 use wavelens_analysis::rules::{Rule, compiler as rules};
-use wavelens_analysis::semantic::DeclKind;
-use wavelens_analysis::source::FileRange;
-use wavelens_analysis::symbol::Symbol;
+use wavelens_analysis::semantic::{DeclKind, ItemId};
+use wavelens_analysis::text::{FileRange, OwnedSymbol};
+use wavelens_analysis::types::DeclId;
 
 use super::assembler;
 use crate::isa::{Assembly, Location};
@@ -28,7 +28,7 @@ pub(super) enum Culprit {
     /// By its symbol in the assembly.
     Function(String),
     /// An item of the analysis.
-    Item(u32),
+    Item(ItemId),
     Program,
 }
 
@@ -56,7 +56,12 @@ impl Faults<'_> {
             let message = over_limit(&hit[4], &hit[1], &hit[2], &hit[3]);
             return self.in_function(rule, &hit[4], None, message);
         }
-        let item = (0..self.unit.globals.items.len())
+        let item = self
+            .unit
+            .globals
+            .items
+            .ids()
+            .iter()
             .find(|item| {
                 self.unit.expanded.resolve(self.unit.item_span(*item)).contains(&said.range)
             })
@@ -121,14 +126,16 @@ impl Faults<'_> {
 
     /// Whether the program declares `symbol` as data, which another program may define.
     pub fn is_variable(&self, symbol: &str) -> bool {
-        let declared = self.unit.globals.lookup(Symbol::new(symbol), false, u32::MAX);
+        let declared =
+            self.unit.globals.lookup(OwnedSymbol::new(symbol).symbol(), false, DeclId::MAX);
         symbol.starts_with("__oclc_")
-            || declared.is_some_and(|id| self.unit.globals.decls[id.0].kind == DeclKind::Variable)
+            || declared.is_some_and(|id| self.unit.globals.decls[id].kind == DeclKind::Variable)
     }
 
     fn undefined(&self, symbol: &str, range: FileRange) -> Diagnostic {
         let name = source_name(symbol);
-        let is_declared = self.unit.globals.lookup(Symbol::new(name), false, u32::MAX).is_some();
+        let is_declared =
+            self.unit.globals.lookup(OwnedSymbol::new(name).symbol(), false, DeclId::MAX).is_some();
         if is_declared && !name.starts_with("__") {
             let message = format!(
                 "`{name}` is declared but never defined: the call is to an undefined function"

@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use wavelens_analysis::options::Standard;
 use wavelens_analysis::reach::Reach;
+use wavelens_analysis::semantic::{ItemId, ItemSet};
 use wavelens_analysis::{Unit, builtins};
 
 use super::runner::{Runner, cannot_write};
@@ -129,7 +130,7 @@ impl Linker {
         runner: &Runner,
         request: &BuildRequest,
         reach: &Reach,
-        kept: &[bool],
+        kept: &ItemSet,
     ) -> Result<Option<Link>, Failure> {
         const MOST_KEPT: usize = 8;
         let mut link = self.whole(runner, request)?;
@@ -188,13 +189,13 @@ fn has_generic_pointers(request: &BuildRequest) -> bool {
     request.unit.profile.options.standard >= Standard::Cl20
 }
 
-fn library_names(unit: &Unit, reach: &Reach, kept: &[bool]) -> BTreeSet<String> {
-    let is_given = |item: &u32| kept[*item as usize] || unit.item(*item).function.is_none();
-    let items = (0..unit.globals.items.len()).filter(is_given);
+fn library_names(unit: &Unit, reach: &Reach, kept: &ItemSet) -> BTreeSet<String> {
+    let is_given = |item: &ItemId| kept[*item] || unit.item(*item).function.is_none();
+    let items = unit.globals.items.ids().iter().filter(is_given);
     let words: FxHashSet<_> = items.flat_map(|item| reach.words(item)).collect();
     let names = words
         .into_iter()
-        .filter(|word| builtins::function(*word).is_some() || word.as_str().starts_with("__"));
+        .filter(|word| builtins::function(*word).is_some() || word.text().starts_with("__"));
     // clang makes calls to this by itself, for a sampler.
     names.map(|name| name.to_string()).chain(["__translate_sampler_initializer".into()]).collect()
 }

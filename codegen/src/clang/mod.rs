@@ -22,6 +22,7 @@ use runner::{Ran, Runner};
 use wavelens_analysis::diagnostic::Diagnostic;
 use wavelens_analysis::gpu::GpuSet;
 use wavelens_analysis::reach::Reach;
+use wavelens_analysis::semantic::ItemSet;
 use xxhash_rust::xxh3::Xxh3DefaultBuilder;
 
 use crate::compiler::{Build, BuildRequest, Compiler, Inputs, Reading, Scope};
@@ -70,7 +71,7 @@ impl Clang {
         &self,
         request: &BuildRequest,
         link: &Link,
-        kept: Option<&[bool]>,
+        kept: Option<&ItemSet>,
     ) -> Result<(Compiled, Ran), Failure> {
         let run =
             |product| self.runner.run(&Run { request, product, kept, libraries: &link.files });
@@ -98,7 +99,7 @@ impl Clang {
     fn enqueues(
         &self,
         request: &BuildRequest,
-        kept: Option<&[bool]>,
+        kept: Option<&ItemSet>,
     ) -> Result<Vec<EnqueueFacts>, Failure> {
         let request = &BuildRequest { detail: Detail::LINES, ..*request };
         let ran =
@@ -155,7 +156,7 @@ impl Compiler for Clang {
     fn preview(&self, request: &BuildRequest, kernels: &[String]) -> Result<Build, Failure> {
         let (unit, reach) = (request.unit, Reach::new(request.unit));
         let is_wanted = |name: &str| kernels.iter().any(|wanted| wanted == name);
-        let roots = unit.kernels().filter(|kernel| is_wanted(kernel.decl.name_text()));
+        let roots = unit.kernels().filter(|kernel| is_wanted(&kernel.decl.name_text()));
         let kept = reach.from(roots.map(|kernel| kernel.item));
         let pruned = self.linker.pruned(&self.runner, request, &reach, &kept)?;
         let compiled = pruned.map(|link| self.compile(request, &link, Some(&kept))).transpose()?;

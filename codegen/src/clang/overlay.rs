@@ -59,7 +59,7 @@ fn is_damaged_by_decoding(run: &Run, path: &Path, text: &str) -> bool {
     let has_damaged_token = || {
         let file = expanded.file_ids().find(|file| expanded.path(*file) == path);
         let mut tokens = file.into_iter().flat_map(|file| &expanded.source(file).lexed().tokens);
-        tokens.any(|token| token.symbol.as_str().contains(char::REPLACEMENT_CHARACTER))
+        tokens.any(|token| token.symbol.text().contains(char::REPLACEMENT_CHARACTER))
     };
     let is_on_disk = || {
         path.metadata().is_ok_and(|file| file.is_file() && file.len() < text.len() as u64)

@@ -12,6 +12,7 @@ use wavelens_analysis::gpu::GpuSet;
 use wavelens_analysis::reach::Reach;
 use wavelens_analysis::rules::compiler::{INCOMPLETE_LIBRARIES, LOCAL_MEMORY};
 use wavelens_analysis::rules::{MISSING_IMAGES, needs_images};
+use wavelens_analysis::semantic::ItemId;
 
 use super::diagnostics;
 use super::faults::{Culprit, Fault, Faults, over_limit};
@@ -95,7 +96,7 @@ pub(super) fn read(request: &BuildRequest, ran: &Ran, text: &str, extras: Extras
         }
 
         let reached = LazyCell::new(|| written.map(|kernel| reach.from([kernel.item])));
-        let is_reached = |item: u32| reached.as_ref().is_none_or(|reached| reached[item as usize]);
+        let is_reached = |item: ItemId| reached.as_ref().is_none_or(|reached| reached[item]);
         let costs_it = |fault: &&Fault| match &fault.culprit {
             None => false,
             Some(Culprit::Function(symbol)) => calls.functions.contains(&symbol.as_str()),

@@ -7,8 +7,8 @@ use std::time::{Duration, SystemTime};
 
 use itertools::Itertools;
 use regex::bytes::Regex;
-use wavelens_analysis::limits::FILE_BYTES;
-use wavelens_analysis::source::SourceFile;
+use wavelens_analysis::support::limits::FILE_BYTES;
+use wavelens_analysis::text::SourceFile;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::BuildRequest;

@@ -11,8 +11,9 @@ pub use inputs::Inputs;
 pub(crate) use inputs::Reading;
 use wavelens_analysis::Unit;
 use wavelens_analysis::diagnostic::Diagnostic;
-use wavelens_analysis::gpu::{Gpu, GpuSet};
-use wavelens_analysis::source::SourceFile;
+use wavelens_analysis::gpu::{Gpu, GpuId, GpuSet};
+use wavelens_analysis::semantic::ItemSet;
+use wavelens_analysis::text::SourceFile;
 
 use crate::kernel::Detail;
 use crate::process::{Cancel, Failure, Limits};
@@ -45,7 +46,7 @@ pub trait Compiler: Send + Sync {
 pub struct BuildRequest<'a> {
     pub unit: &'a Unit,
     /// An index into the chosen GPUs.
-    pub gpu: usize,
+    pub gpu: GpuId,
     pub detail: Detail,
     /// The editor's unsaved files. The compiler may read one that the analysis did not.
     pub unsaved: &'a [Arc<SourceFile>],
@@ -65,7 +66,7 @@ impl<'a> BuildRequest<'a> {
 pub enum Scope<'a> {
     Whole,
     /// The bodies of the items that are true here.
-    Only(&'a [bool]),
+    Only(&'a ItemSet),
     /// The whole, after what was edited has been checked. It gives way to the figures.
     Rest,
 }

@@ -6,9 +6,9 @@ use itertools::Itertools;
 use serde::Serialize;
 use wavelens_analysis::anchor::{Place, Places};
 use wavelens_analysis::gpu::Gpu;
-use wavelens_analysis::semantic::{DeclKind, Referent, Space, TypeKind};
-use wavelens_analysis::symbol::sym;
-use wavelens_analysis::token::TokenRange;
+use wavelens_analysis::semantic::{DeclKind, ItemId, Referent};
+use wavelens_analysis::text::{ItemRange, SymbolText, sym};
+use wavelens_analysis::types::{Space, TypeKind};
 
 use super::Kernel;
 use crate::isa::{ExecutionUnit, Line};
@@ -77,7 +77,7 @@ pub enum Cost {
     /// With the private arrays that the line uses.
     Scratch {
         instructions: u32,
-        arrays: Vec<&'static str>,
+        arrays: Vec<SymbolText>,
     },
     GenericAccess {
         instructions: u32,
@@ -157,7 +157,7 @@ fn uses_stack(line: &Line) -> bool {
             && !line.text.contains("idxen")
 }
 
-fn private_arrays(place: Place, places: &Places) -> Vec<&'static str> {
+fn private_arrays(place: Place, places: &Places) -> Vec<SymbolText> {
     let (unit, line) = (places.unit, places.range(place).line());
     let facts = &unit.body(place.item).facts;
     let on_line = facts
@@ -180,14 +180,14 @@ fn private_arrays(place: Place, places: &Places) -> Vec<&'static str> {
 
 fn loops(kernel: &Kernel, places: &Places) -> Vec<(Place, Cost)> {
     let (unit, listing) = (places.unit, &kernel.listing);
-    let mut source_loops = BTreeMap::<u32, Vec<TokenRange>>::new();
+    let mut source_loops = BTreeMap::<ItemId, Vec<ItemRange>>::new();
     // The source loops around a place, innermost first.
     let mut around = |place: Place| {
         let all = source_loops.entry(place.item).or_insert_with(|| {
-            let is_loop = |own: &TokenRange| {
+            let is_loop = |own: &ItemRange| {
                 matches!(unit.token(place.item, own.start).symbol, sym::FOR | sym::WHILE | sym::DO)
             };
-            unit.lower(place.item).1.statements.into_iter().filter(is_loop).collect()
+            unit.parse_body(place.item).1.statements.into_iter().filter(is_loop).collect()
         });
         all.iter()
             .filter(|own| own.contains(place.token))

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use wavelens_analysis::anchor::{Anchor, Places};
-use wavelens_analysis::source::FileRange;
+use wavelens_analysis::text::FileRange;
 
 use crate::isa::Listing;
 use crate::libraries::Libraries;

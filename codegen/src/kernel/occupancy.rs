@@ -196,8 +196,9 @@ mod tests {
         resources: Resources,
         work_items: u32,
     ) -> (u32, Limiter, Option<(u32, u32)>) {
-        let (gpu, options) = (&Gpus::choose(&[gpu]).unwrap()[0], BuildOptions::default());
-        let resources = Resources { wave_size: gpu.wave_size(&options), ..figures };
+        let gpus = Gpus::choose(&[gpu]).unwrap();
+        let (gpu, options) = (gpus.active(), BuildOptions::default());
+        let resources = Resources { wave_size: gpu.wave_size(&options), ..resources };
         let launch = Launch { work_items: Some(work_items), local_bytes: None };
         let found = Model::new(gpu, &options, &resources, launch).unwrap().occupancy();
         (found.waves, found.limiter, found.next.map(|step| (step.free, step.waves)))

@@ -3,7 +3,7 @@
 use std::io::{Read, Write};
 use std::ops::RangeInclusive;
 
-use wavelens_analysis::source::SourceFile;
+use wavelens_analysis::text::SourceFile;
 
 use super::Process;
 use super::{Cancel, Failure, Limits, Programs, launcher};

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use dashmap::DashMap;
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
-use wavelens_analysis::source::SourceFile;
+use wavelens_analysis::text::SourceFile;
 use wavelens_codegen::FileStamp;
 
 use super::git::Head;

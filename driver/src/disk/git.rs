@@ -7,8 +7,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use dashmap::DashMap;
 use itertools::Itertools;
-use wavelens_analysis::limits::FILE_BYTES;
-use wavelens_analysis::source::SourceFile;
+use wavelens_analysis::support::limits::FILE_BYTES;
+use wavelens_analysis::text::SourceFile;
 use wavelens_codegen::{FileStamp, Limits, Tool};
 
 use super::read::canonical;

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use wavelens_analysis::limits::FILE_BYTES;
+use wavelens_analysis::support::limits::FILE_BYTES;
 
 /// One path for each file, even one that does not exist yet.
 pub fn canonical(path: &Path) -> PathBuf {

@@ -10,7 +10,7 @@ use regex::Regex;
 use rustc_hash::FxHashMap;
 use wavelens_analysis::diagnostic::{Change, Diagnostic, Missing, SettingChange, Severity};
 use wavelens_analysis::rules::looks_like_macro;
-use wavelens_analysis::symbol::sym;
+use wavelens_analysis::text::sym;
 
 use self::draft::{Define, Draft};
 use crate::disk::{Files, is_opencl, is_source};
@@ -125,7 +125,7 @@ impl Drafter<'_> {
                         None
                     }
                 });
-                [*name].into_iter().chain(others).any(|name| self.supply(program, analysis, name))
+                [&**name].into_iter().chain(others).any(|name| self.supply(program, analysis, name))
             }
         }
     }
@@ -151,7 +151,7 @@ impl Drafter<'_> {
             .files()
             .map(|file| &file.lexed().tokens)
             .flat_map(|tokens| tokens.windows(3));
-        let uses = tokens.filter(|around| around[1].symbol.as_str() == name).collect_vec();
+        let uses = tokens.filter(|around| around[1].symbol.text() == name).collect_vec();
         let is_guard = uses.iter().any(|around| matches!(around[0].symbol, sym::IFDEF));
         if uses
             .iter()
@@ -165,10 +165,10 @@ impl Drafter<'_> {
         if !self.from_host.contains_key(name) && !is_guard && self.add_prelude(program, name) {
             return true;
         }
-        let precedes_name = |around: &&[wavelens_analysis::token::Token]| {
+        let precedes_name = |around: &&[wavelens_analysis::text::Token]| {
             around[2].is_name() && !around[2].starts_line()
         };
-        let is_pointee = |around: &&[wavelens_analysis::token::Token]| {
+        let is_pointee = |around: &&[wavelens_analysis::text::Token]| {
             around[2].symbol == sym::STAR
                 && around[0].symbol.is_keyword()
                 && around[0].symbol != sym::RETURN
@@ -227,9 +227,9 @@ impl Drafter<'_> {
         };
         let names = undefined
             .filter(is_value)
-            .map(|test| test.name.symbol.as_str())
-            .filter(|name| self.from_host.contains_key(*name))
+            .map(|test| test.name.symbol.text())
+            .filter(|name| self.from_host.contains_key(&**name))
             .collect_vec();
-        names.into_iter().any(|name| self.guess(name, format!("{name}=1")))
+        names.into_iter().any(|name| self.guess(&name, format!("{name}=1")))
     }
 }

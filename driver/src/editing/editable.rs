@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use wavelens_analysis::source::SourceFile;
+use wavelens_analysis::text::SourceFile;
 
 use crate::disk::read_exactly;
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use itertools::Itertools;
 use regex::Regex;
 use wavelens_analysis::Program;
-use wavelens_analysis::source::SourceFile;
+use wavelens_analysis::text::SourceFile;
 
 use crate::disk::canonical;
 use crate::project::Project;

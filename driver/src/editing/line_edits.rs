@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use similar::{DiffTag, TextDiff};
 use wavelens_analysis::diagnostic::Edit;
-use wavelens_analysis::source::SourceFile;
+use wavelens_analysis::text::{Line, SourceFile};
 
 /// Whole-line edits that turn `old` into `new`.
 pub fn line_edits(old: &Arc<SourceFile>, new: &str) -> Vec<Edit> {
     let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(&*old.text, new);
-    let start_of = |line: usize| old.line_range(line as u32).start;
+    let start_of = |line: usize| old.line_range(Line::new(line as u32)).start;
     let mut edits: Vec<Edit> = Vec::new();
     // Edits that touch are joined, so that their order cannot matter.
     let mut line = 0;

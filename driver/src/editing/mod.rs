@@ -17,7 +17,7 @@ pub use includes::related_files;
 pub use line_edits::line_edits;
 pub use rename::Renamer;
 pub use setting_fix::change_setting;
-use wavelens_analysis::source::SourceFile;
+use wavelens_analysis::text::SourceFile;
 
 use crate::project::AnalysisRequest;
 

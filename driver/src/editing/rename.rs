@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use rayon::prelude::*;
 use wavelens_analysis::ide::{Entity, Renamed};
-use wavelens_analysis::source::FileRange;
+use wavelens_analysis::text::FileRange;
 
 use super::RequestFor;
 use super::scan::{Scanner, Start};
@@ -28,7 +28,7 @@ fn spot(range: &FileRange) -> Spot {
 }
 
 fn place(range: &FileRange) -> String {
-    format!("{}:{}", range.file.path.display(), range.line() + 1)
+    format!("{}:{}", range.file.path.display(), range.line().number())
 }
 
 /// What one program makes of the rename.
@@ -75,7 +75,7 @@ impl Renamer<'_> {
         let first = Outcome::of(&analysis, &entity, new_name)?;
 
         let files = all_files(&project, &request.focus.path)?;
-        let scanner = Scanner::new(&project, &files, entity.name.as_str());
+        let scanner = Scanner::new(&project, &files, entity.name.text());
         let starts = scanner.starts(&self.open_programs, self.request_for)?;
         let outcomes = self.rename_in_programs(&project, &starts, first, &entity, new_name)?;
         let changed = outcomes.iter().flat_map(|it| &it.renamed.changed);
@@ -86,7 +86,7 @@ impl Renamer<'_> {
         for file in changed.iter().map(|range| &range.file).unique_by(|file| &file.path) {
             let layers = (self.request_for)(&file.path, file.clone()).layers;
             if project.view().settings(&file.path, &layers).is_excluded {
-                let (path, name) = (file.path.display(), entity.name);
+                let (path, name) = (file.path.display(), &entity.name);
                 return Err(format!("{path} uses `{name}`, but the settings exclude it"));
             }
         }
@@ -193,7 +193,7 @@ fn check_unread(
     outcomes: &[Outcome],
     entity: &Entity,
 ) -> Result<(), String> {
-    let (homes, name) = (entity.homes(), entity.name);
+    let (homes, name) = (entity.homes(), &entity.name);
     let with_entity = outcomes.iter().filter(|outcome| outcome.has_entity);
     let understood: BTreeSet<&PathBuf> = with_entity.flat_map(|outcome| &outcome.files).collect();
     let decided =
@@ -207,7 +207,8 @@ fn check_unread(
         for source in
             unread.filter(|it| scanner.mentions(it)).filter_map(|it| project.files.read(it))
         {
-            let written = source.lexed().tokens.iter().filter(|token| token.symbol == name);
+            let written =
+                source.lexed().tokens.iter().filter(|token| token.symbol == name.symbol());
             let mut ranges = written.map(|token| source.token_at(token.offset));
             if let Some(range) = ranges.find(|range| !decided.contains(&spot(range))) {
                 let cause = match start.is_opencl || is_source(&start.named) {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use dashmap::DashMap;
 use itertools::Itertools;
 use rayon::prelude::*;
-use wavelens_analysis::limits::FILE_BYTES;
+use wavelens_analysis::support::limits::FILE_BYTES;
 
 use super::RequestFor;
 use super::includes::{WrittenIncludes, may_name, resolve};
@@ -84,7 +84,7 @@ impl<'a> Scanner<'a> {
 
     fn start(&self, named: &Path, is_opencl: bool, request_for: &RequestFor) -> Start {
         let path = canonical(named);
-        let empty = wavelens_analysis::source::SourceFile::new(&path, String::new());
+        let empty = wavelens_analysis::text::SourceFile::new(&path, String::new());
         let request = request_for(named, empty);
         let settings = self.project.view().settings(&path, &request.layers);
         let options = &settings.profile.options;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rayon::prelude::*;
 use wavelens_analysis::diagnostic::Diagnostic;
-use wavelens_analysis::gpu::GpuSet;
+use wavelens_analysis::gpu::{GpuId, GpuSet};
 use wavelens_codegen::{Build, Detail, Scope};
 
 use super::gpu_figures::GpuFigures;
@@ -34,9 +34,9 @@ pub struct Outcome {
 impl Outcome {
     pub fn of(project: &Project, snapshot: Arc<Snapshot>, depth: Depth, detail: Detail) -> Self {
         let run = Run { project, pipeline: &Pipeline::default(), snapshot: &snapshot };
-        let gpus = run.analysis().program.profile.gpus.all().indices().collect_vec();
+        let gpus = run.analysis().program.profile.gpus.all().iter().collect_vec();
         let built = if depth == Depth::BackEnd { &gpus[..] } else { &[] };
-        let build = |gpu: &usize| build_with_detail(run, *gpu, detail, &[]);
+        let build = |gpu: &GpuId| build_with_detail(run, *gpu, detail, &[]);
         match built {
             [only] => build(only),
             several => several.par_iter().for_each(build),
@@ -45,8 +45,9 @@ impl Outcome {
             front_end::check(run, Scope::Whole);
         }
         let figures = built.iter().map(|gpu| run.figures(*gpu)).collect_vec();
-        let shortfall =
-            |gpu: &usize| run.front_end_shortfall(*gpu).or_else(|| figures.get(*gpu)?.shortfall());
+        let shortfall = |gpu: &GpuId| {
+            run.front_end_shortfall(*gpu).or_else(|| figures.get(gpu.index())?.shortfall())
+        };
         let (diagnostics, shortfalls) = (run.diagnostics(), gpus.iter().map(shortfall).collect());
         Self { snapshot, diagnostics, figures, shortfalls }
     }
@@ -57,7 +58,7 @@ impl Outcome {
 }
 
 /// One of `spares` may hold, and so save a compile.
-pub(crate) fn build_with_detail(run: Run, gpu: usize, detail: Detail, spares: &[Arc<Build>]) {
+pub(crate) fn build_with_detail(run: Run, gpu: GpuId, detail: Detail, spares: &[Arc<Build>]) {
     reference::ask_for(run, gpu, detail);
     if detail == Detail::NONE || reference::reuse(run, gpu, spares) {
         reference::build(run, gpu, spares);

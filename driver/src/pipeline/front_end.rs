@@ -4,7 +4,8 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use wavelens_analysis::Program;
 use wavelens_analysis::diagnostic::Diagnostic;
-use wavelens_analysis::gpu::GpuSet;
+use wavelens_analysis::gpu::{GpuId, GpuSet};
+use wavelens_analysis::semantic::{ItemId, ItemSet};
 use wavelens_codegen::{Detail, Failure, Scope};
 
 use super::run::{Run, warning};
@@ -16,24 +17,26 @@ const WORTH_SKIPPING: u32 = 8000;
 pub fn check_edited(run: Run) -> bool {
     let (analysis, unit) = (run.analysis(), run.analysis().program.active());
     let Some(known) = run.ledger(|ledger| ledger.checked_items.clone()) else { return false };
-    let is_edited = |item: u32| {
+    let is_edited = |item: ItemId| {
         !known.contains(&unit.item(item).hash(&unit.expanded))
             && unit.expanded.source(unit.item_span(item).file).path == analysis.focus.path
     };
-    let kept = (0..unit.globals.items.len()).map(is_edited).collect_vec();
-    let skipped = unit.functions().filter(|function| !kept[function.item as usize]);
+    let mut kept = ItemSet::new(unit.globals.items.end());
+    for item in unit.globals.items.ids().iter().filter(|item| is_edited(*item)) {
+        kept.insert(item);
+    }
+    let skipped = unit.functions().filter(|function| !kept[function.item]);
     let skipped = skipped.map(|function| unit.item(function.item).tokens);
-    let is_worthwhile = skipped.map(|tokens| tokens.end - tokens.start).sum::<u32>()
-        > WORTH_SKIPPING
-        && kept.contains(&true)
+    let is_worthwhile = skipped.map(|tokens| tokens.len()).sum::<u32>() > WORTH_SKIPPING
+        && kept.iter().next().is_some()
         && unit.profile.options.cpp_standard.is_none();
     let groups = groups(&analysis.program, analysis.compilable(run.project));
-    let Some(&group) = groups.first().filter(|group| is_worthwhile && group.contains(0)) else {
+    let Some(&group) =
+        groups.first().filter(|group| is_worthwhile && group.contains(GpuId::ACTIVE))
+    else {
         return false;
     };
-    let edited = kept.iter().positions(|kept| *kept);
-    let edited =
-        edited.map(|item| unit.expanded.resolve(unit.item_span(item as u32))).collect_vec();
+    let edited = kept.iter().map(|item| unit.expanded.resolve(unit.item_span(item))).collect_vec();
     let is_inside = |found: &Diagnostic| edited.iter().any(|item| item.contains(&found.range));
     // A failure is met again, and reported, by the pass over the whole.
     let Ok(found) = diagnose(run, group, Scope::Only(&kept)) else { return false };
@@ -83,12 +86,12 @@ fn diagnose(run: Run, group: GpuSet, scope: Scope) -> Result<Vec<Diagnostic>, Fa
 /// Splits `gpus` into groups for which the front end says the same.
 fn groups(program: &Program, gpus: GpuSet) -> Vec<GpuSet> {
     let (chosen, standard) = (&program.profile.gpus, program.profile.options.standard);
-    let key = |gpu: &usize| {
+    let key = |gpu: &GpuId| {
         let has = |name| chosen[*gpu].defines(name, standard);
         let class = program.unit_of(*gpu).expanded.class;
         (class, has("cl_khr_byte_addressable_store"), has("__opencl_c_pipes"))
     };
-    let groups = gpus.indices().into_grouping_map_by(key);
+    let groups = gpus.iter().into_grouping_map_by(key);
     let groups = groups.fold(GpuSet::NONE, |group, _, gpu| group | GpuSet::only(gpu));
     groups.into_values().sorted_by_key(|group| group.first()).collect()
 }

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use wavelens_analysis::source::FileRange;
+use wavelens_analysis::gpu::GpuId;
+use wavelens_analysis::semantic::ItemId;
+use wavelens_analysis::text::FileRange;
 use wavelens_codegen::Kernel;
 use wavelens_codegen::isa::Line;
 
@@ -18,7 +20,7 @@ pub struct GpuFigures {
     /// Its analysis has been made.
     pub snapshot: Arc<Snapshot>,
     /// An index into the chosen GPUs.
-    pub gpu: usize,
+    pub gpu: GpuId,
     pub kernels: Vec<KernelFigures>,
     /// Why none is exact, if that is so.
     pub obstacle: Option<Reason>,
@@ -68,7 +70,7 @@ impl GpuFigures {
         let (report, focus) = (self.report(), &self.analysis().focus);
         let (unit, line) =
             (report.places.unit, focus.range(focus.line_range(focus.line_of(offset))));
-        let is_around = |item: u32| {
+        let is_around = |item: ItemId| {
             let written = unit.expanded.resolve(unit.item_span(item));
             written.file.path == focus.path
                 && written.start <= line.end
@@ -79,7 +81,7 @@ impl GpuFigures {
         let inlines = |kernel: &&KernelFigures| {
             kernel.figures.latest().is_some_and(|compiled| report.may_hold(compiled, &line))
         };
-        let named = self.kernels.iter().find(|kernel| Some(&*kernel.name) == name);
+        let named = self.kernels.iter().find(|kernel| Some(&*kernel.name) == name.as_deref());
         named.or_else(|| self.kernels.iter().find(inlines)).or(self.kernels.first())
     }
 

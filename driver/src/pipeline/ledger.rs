@@ -6,9 +6,8 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use wavelens_analysis::Program;
 use wavelens_analysis::diagnostic::{Change, Diagnostic};
-use wavelens_analysis::gpu::{GpuSet, Gpus};
-use wavelens_analysis::shift::Shift;
-use wavelens_analysis::source::{FileRange, SourceFile};
+use wavelens_analysis::gpu::{GpuId, GpuSet, Gpus};
+use wavelens_analysis::text::{FileRange, Shift, SourceFile};
 use wavelens_codegen::Failure;
 
 use super::snapshot::Revision;
@@ -48,7 +47,7 @@ impl Ledger {
     }
 
     /// Replaces what the back end said of one GPU.
-    pub fn set_back_end(&mut self, gpu: usize, diagnostics: impl IntoIterator<Item = Diagnostic>) {
+    pub fn set_back_end(&mut self, gpu: GpuId, diagnostics: impl IntoIterator<Item = Diagnostic>) {
         let gpus = GpuSet::only(gpu);
         self.back_end.retain(|old| old.gpus != gpus);
         self.back_end.extend(diagnostics.into_iter().map(|new| Diagnostic { gpus, ..new }));

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use wavelens_analysis::diagnostic::Diagnostic;
+use wavelens_analysis::gpu::GpuId;
 use wavelens_codegen::{Build, Detail, Failure, Kernel};
 
 use super::run::Run;
@@ -11,7 +12,7 @@ use super::track::Stuck;
 use crate::figures::Reason;
 
 /// Previews the kernels that an edit changed.
-pub fn edited(run: Run, gpu: usize) {
+pub fn edited(run: Run, gpu: GpuId) {
     /// With more, and over half of the file's, the reference build is nearly as quick.
     const MOST_KERNELS: usize = 8;
     let (analysis, track) = (run.analysis(), run.track(gpu));
@@ -39,7 +40,7 @@ pub fn edited(run: Run, gpu: usize) {
     }
     match compile(run, gpu, &edited, Detail { ir: false, ..track.asked }) {
         Ok(build) => drop(run.ledger(|ledger| {
-            let track = &mut ledger.tracks[gpu];
+            let track = &mut ledger.tracks[gpu.index()];
             // The reference build has the last word, also where it ends first.
             if track.verdict.is_none() {
                 track.learn(&build.kernels, &hashes);
@@ -56,7 +57,7 @@ pub fn edited(run: Run, gpu: usize) {
 
 pub(super) fn compile(
     run: Run,
-    gpu: usize,
+    gpu: GpuId,
     kernels: &[String],
     detail: Detail,
 ) -> Result<Build, Failure> {
@@ -65,7 +66,7 @@ pub(super) fn compile(
         .preview(&run.snapshot.build_request(run.project, gpu, detail, &[]), kernels)
 }
 
-fn stuck_key(run: Run, gpu: usize, hashes: &TokenHashes, kernels: &[String]) -> u64 {
+fn stuck_key(run: Run, gpu: GpuId, hashes: &TokenHashes, kernels: &[String]) -> u64 {
     let (analysis, limits) = (run.analysis(), run.analysis().settings.limits);
     let tokens = hashes.with_directives(analysis.program.unit_of(gpu), kernels);
     std::hash::BuildHasher::hash_one(
@@ -76,18 +77,18 @@ fn stuck_key(run: Run, gpu: usize, hashes: &TokenHashes, kernels: &[String]) -> 
 
 pub(super) fn remember_stuck(
     run: Run,
-    gpu: usize,
+    gpu: GpuId,
     hashes: &TokenHashes,
     kernels: Vec<String>,
     failure: Failure,
 ) {
     let stuck = Stuck { key: stuck_key(run, gpu, hashes, &kernels), kernels, failure };
-    run.ledger(|ledger| ledger.tracks[gpu].stuck = Some(stuck));
+    run.ledger(|ledger| ledger.tracks[gpu.index()].stuck = Some(stuck));
 }
 
 /// The kernels that ran past a limit, if neither they nor the limits have changed since.
-pub(super) fn still_stuck(run: Run, gpu: usize, hashes: &TokenHashes) -> Option<Stuck> {
-    let stuck = run.ledger(|ledger| ledger.tracks[gpu].stuck.clone())??;
+pub(super) fn still_stuck(run: Run, gpu: GpuId, hashes: &TokenHashes) -> Option<Stuck> {
+    let stuck = run.ledger(|ledger| ledger.tracks[gpu.index()].stuck.clone())??;
     (stuck.key == stuck_key(run, gpu, hashes, &stuck.kernels)).then_some(stuck)
 }
 
@@ -104,7 +105,7 @@ pub(super) struct Salvage {
 /// Halves the kernels until those that crash the compiler stand alone, so that the rest get figures.
 pub(super) fn salvage(
     run: Run,
-    gpu: usize,
+    gpu: GpuId,
     hashes: &TokenHashes,
     failure: &Failure,
     detail: Detail,

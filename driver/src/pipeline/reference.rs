@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use wavelens_analysis::diagnostic::Severity;
-use wavelens_analysis::gpu::GpuSet;
+use wavelens_analysis::gpu::{GpuId, GpuSet};
 use wavelens_codegen::{Build, Detail, Failure};
 
 use super::preview::{self, Salvage};
@@ -16,7 +16,7 @@ use crate::report::Report;
 
 /// Ends the step at once if nothing is to be compiled, or if the last build or one of `spares` still holds.
 /// Returns whether it did.
-pub fn reuse(run: Run, gpu: usize, spares: &[Arc<Build>]) -> bool {
+pub fn reuse(run: Run, gpu: GpuId, spares: &[Arc<Build>]) -> bool {
     if run.has_built(gpu, Detail::NONE) {
         return true;
     }
@@ -24,7 +24,7 @@ pub fn reuse(run: Run, gpu: usize, spares: &[Arc<Build>]) -> bool {
     if let Some(reason) = run.unfit(gpu).or((!has_back_end).then_some(Reason::NoBackEnd)) {
         run.ledger(|ledger| {
             ledger.set_back_end(gpu, []);
-            ledger.tracks[gpu].verdict =
+            ledger.tracks[gpu.index()].verdict =
                 Some(Verdict { obstacle: Some(reason), refusals: Vec::new() });
         });
         return true;
@@ -37,7 +37,7 @@ pub fn reuse(run: Run, gpu: usize, spares: &[Arc<Build>]) -> bool {
     holding.map(|build| record(run, gpu, &run.hashes(gpu), Arc::unwrap_or_clone(build))).is_some()
 }
 
-pub fn build(run: Run, gpu: usize, spares: &[Arc<Build>]) {
+pub fn build(run: Run, gpu: GpuId, spares: &[Arc<Build>]) {
     if reuse(run, gpu, spares) {
         return;
     }
@@ -65,12 +65,12 @@ pub fn build(run: Run, gpu: usize, spares: &[Arc<Build>]) {
     }
 }
 
-pub(super) fn compile(run: Run, gpu: usize, detail: Detail) -> Result<Build, Failure> {
+pub(super) fn compile(run: Run, gpu: GpuId, detail: Detail) -> Result<Build, Failure> {
     let unsaved = run.unsaved();
     run.project.compiler().build(&run.snapshot.build_request(run.project, gpu, detail, &unsaved))
 }
 
-fn record(run: Run, gpu: usize, hashes: &TokenHashes, mut build: Build) {
+fn record(run: Run, gpu: GpuId, hashes: &TokenHashes, mut build: Build) {
     // A preview, or an earlier build, of the same tokens and instructions has the lines already.
     let track = run.track(gpu);
     build.annotate(|kernel| {
@@ -91,13 +91,13 @@ fn record(run: Run, gpu: usize, hashes: &TokenHashes, mut build: Build) {
     let diagnostics = build.diagnostics.iter().cloned().chain(broken).collect_vec();
     run.ledger(|ledger| {
         ledger.set_back_end(gpu, diagnostics);
-        let track = &mut ledger.tracks[gpu];
+        let track = &mut ledger.tracks[gpu.index()];
         track.verdict = Some(Verdict { obstacle, refusals });
         track.take_reference(Arc::new(build), hashes);
     });
 }
 
-fn record_failure(run: Run, gpu: usize, hashes: &TokenHashes, failure: Failure, salvage: Salvage) {
+fn record_failure(run: Run, gpu: GpuId, hashes: &TokenHashes, failure: Failure, salvage: Salvage) {
     if run.snapshot.cancel.is_cancelled() {
         return;
     }
@@ -116,7 +116,7 @@ fn record_failure(run: Run, gpu: usize, hashes: &TokenHashes, failure: Failure, 
     }
     run.ledger(|ledger| {
         ledger.set_back_end(gpu, warnings.into_iter().chain(salvage.diagnostics));
-        let track = &mut ledger.tracks[gpu];
+        let track = &mut ledger.tracks[gpu.index()];
         track.learn(&salvage.kernels, hashes);
         let obstacle = Some(Reason::Failed(failure));
         track.verdict = Some(Verdict { obstacle, refusals: salvage.refusals });
@@ -125,9 +125,9 @@ fn record_failure(run: Run, gpu: usize, hashes: &TokenHashes, failure: Failure, 
 
 /// Notes that a view wants `detail`. Returns whether `annotate` has to be run for it now, as against
 /// after the reference build.
-pub fn ask_for(run: Run, gpu: usize, detail: Detail) -> bool {
+pub fn ask_for(run: Run, gpu: GpuId, detail: Detail) -> bool {
     let ask = |ledger: &mut super::ledger::Ledger| {
-        let track = &mut ledger.tracks[gpu];
+        let track = &mut ledger.tracks[gpu.index()];
         let is_new = !track.asked.covers(detail);
         track.asked = track.asked.with(detail);
         is_new && track.verdict.is_some()
@@ -136,17 +136,17 @@ pub fn ask_for(run: Run, gpu: usize, detail: Detail) -> bool {
 }
 
 /// Gives the kernels the detail that has been asked for, from a second build that has it.
-pub fn annotate(run: Run, gpu: usize) {
+pub fn annotate(run: Run, gpu: GpuId) {
     annotate_from(run, gpu, |detail| compile(run, gpu, detail));
 }
 
 pub(super) fn annotate_from(
     run: Run,
-    gpu: usize,
+    gpu: GpuId,
     whole: impl FnOnce(Detail) -> Result<Build, Failure>,
 ) {
     let claimed = run.ledger(|ledger| {
-        let track = &mut ledger.tracks[gpu];
+        let track = &mut ledger.tracks[gpu.index()];
         let is_due = track.verdict.is_some() && !track.claimed.covers(track.asked);
         is_due.then(|| {
             track.claimed = track.asked;
@@ -170,7 +170,7 @@ pub(super) fn annotate_from(
         Some(_) => None,
     };
     run.ledger(|ledger| {
-        let track = &mut ledger.tracks[gpu];
+        let track = &mut ledger.tracks[gpu.index()];
         match (twin, track.accepted()) {
             (Some(Err(Failure::Cancelled)), _) => return,
             (Some(Ok(twin)), Some(reference)) => {
@@ -191,10 +191,10 @@ pub(super) fn annotate_from(
 
 /// Lets the compiler get ready for the next edit.
 pub fn prepare(run: Run) {
-    if run.unfit(0).is_none() {
+    if run.unfit(GpuId::ACTIVE).is_none() {
         run.project.compiler().prepare(&run.snapshot.build_request(
             run.project,
-            0,
+            GpuId::ACTIVE,
             Detail::NONE,
             &[],
         ));

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use wavelens_analysis::diagnostic::{Diagnostic, Message};
-use wavelens_analysis::gpu::GpuSet;
+use wavelens_analysis::gpu::{GpuId, GpuSet};
 use wavelens_analysis::rules::compiler::COMPILER_CRASH;
-use wavelens_analysis::source::{FileRange, SourceFile};
+use wavelens_analysis::text::{FileRange, SourceFile};
 use wavelens_codegen::{Build, Detail, Failure};
 
 use super::gpu_figures::GpuFigures;
@@ -44,11 +44,11 @@ impl<'a> Run<'a> {
         (ledger.revision == revision).then(|| access(&mut ledger))
     }
 
-    pub(super) fn track(&self, gpu: usize) -> Track {
-        self.ledger(|ledger| ledger.tracks[gpu].clone()).unwrap_or_default()
+    pub(super) fn track(&self, gpu: GpuId) -> Track {
+        self.ledger(|ledger| ledger.tracks[gpu.index()].clone()).unwrap_or_default()
     }
 
-    pub(super) fn hashes(&self, gpu: usize) -> TokenHashes {
+    pub(super) fn hashes(&self, gpu: GpuId) -> TokenHashes {
         TokenHashes::new(self.analysis().program.unit_of(gpu))
     }
 
@@ -57,7 +57,7 @@ impl<'a> Run<'a> {
     }
 
     /// The one rule for when a program is not given to a compiler at all.
-    pub fn unfit(&self, gpu: usize) -> Option<Reason> {
+    pub fn unfit(&self, gpu: GpuId) -> Option<Reason> {
         let analysis = self.analysis();
         if analysis.settings.is_excluded {
             return Some(Reason::Excluded);
@@ -66,7 +66,7 @@ impl<'a> Run<'a> {
     }
 
     /// What is known now, without waiting.
-    pub fn figures(&self, gpu: usize) -> GpuFigures {
+    pub fn figures(&self, gpu: GpuId) -> GpuFigures {
         let track = self.track(gpu);
         let is_outdated = track.verdict.is_some() && self.is_outdated_on(gpu, &track);
         let obstacle = match &track.verdict {
@@ -92,54 +92,55 @@ impl<'a> Run<'a> {
     pub fn is_outdated(&self) -> bool {
         let tracks =
             self.snapshot.analysis().and_then(|_| self.ledger(|ledger| ledger.tracks.clone()));
-        let mut tracks = tracks.iter().flatten().enumerate();
+        let mut tracks = GpuId::FIRST.onwards().zip(tracks.iter().flatten());
         !self.project.is_current(&self.snapshot.request)
             || tracks
                 .any(|(gpu, track)| track.accepted().is_some_and(|build| !self.holds(gpu, build)))
     }
 
-    fn is_outdated_on(&self, gpu: usize, track: &Track) -> bool {
+    fn is_outdated_on(&self, gpu: GpuId, track: &Track) -> bool {
         self.project.files.can_change()
             && (!self.project.is_current(&self.snapshot.request)
                 || track.accepted().is_some_and(|build| !self.holds(gpu, build)))
     }
 
-    pub(super) fn holds(&self, gpu: usize, build: &Build) -> bool {
+    pub(super) fn holds(&self, gpu: GpuId, build: &Build) -> bool {
         let unsaved = self.unsaved();
         let request = self.snapshot.build_request(self.project, gpu, Detail::NONE, &unsaved);
         self.project.compiler().still_holds(build, &request)
     }
 
     /// The last reference build for this GPU, of this snapshot or an earlier one.
-    pub fn last_build(&self, gpu: usize) -> Option<Arc<Build>> {
-        self.ledger(|ledger| ledger.tracks[gpu].reference.clone())?
+    pub fn last_build(&self, gpu: GpuId) -> Option<Arc<Build>> {
+        self.ledger(|ledger| ledger.tracks[gpu.index()].reference.clone())?
     }
 
     /// Whether the reference build has ended, and has been given `detail` as far as it can be.
-    pub fn has_built(&self, gpu: usize, detail: Detail) -> bool {
+    pub fn has_built(&self, gpu: GpuId, detail: Detail) -> bool {
         let has_built = |ledger: &mut Ledger| {
-            ledger.tracks[gpu].verdict.is_some() && ledger.tracks[gpu].annotated.covers(detail)
+            ledger.tracks[gpu.index()].verdict.is_some()
+                && ledger.tracks[gpu.index()].annotated.covers(detail)
         };
         self.ledger(has_built).unwrap_or(false)
     }
 
     /// Why the reference build gave no exact figures, once it has ended.
-    pub fn obstacle(&self, gpu: usize) -> Option<Reason> {
-        self.ledger(|ledger| ledger.tracks[gpu].verdict.as_ref()?.obstacle.clone())?
+    pub fn obstacle(&self, gpu: GpuId) -> Option<Reason> {
+        self.ledger(|ledger| ledger.tracks[gpu.index()].verdict.as_ref()?.obstacle.clone())?
     }
 
     /// Whether the front end, and the preview or the build for the active GPU, have ended.
     pub fn has_quick_answers(&self) -> bool {
         let has_them = |ledger: &mut Ledger| {
-            let track = &ledger.tracks[0];
+            let track = &ledger.tracks[GpuId::ACTIVE.index()];
             !ledger.checked.is_empty() && (track.verdict.is_some() || !track.previewed.is_empty())
         };
         self.ledger(has_them).unwrap_or(false)
     }
 
     /// The kernels that were previewed for this snapshot.
-    pub fn previewed(&self, gpu: usize) -> Vec<String> {
-        self.ledger(|ledger| ledger.tracks[gpu].previewed.clone()).unwrap_or_default()
+    pub fn previewed(&self, gpu: GpuId) -> Vec<String> {
+        self.ledger(|ledger| ledger.tracks[gpu.index()].previewed.clone()).unwrap_or_default()
     }
 
     /// Whether any compile of the document has ended, on any snapshot.
@@ -158,7 +159,7 @@ impl<'a> Run<'a> {
     }
 
     /// Why the front end did not get through the program.
-    pub fn front_end_shortfall(&self, gpu: usize) -> Option<Reason> {
+    pub fn front_end_shortfall(&self, gpu: GpuId) -> Option<Reason> {
         let failure = self.ledger(|ledger| {
             let mut failures = ledger.front_end_failures.iter();
             failures.find(|(gpus, _)| gpus.contains(gpu)).map(|(_, failure)| failure.clone())

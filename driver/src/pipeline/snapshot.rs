@@ -1,10 +1,13 @@
 //! One version of a document and all around it. Nothing in it changes; an edit makes a new one.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
 
+use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
-use wavelens_analysis::source::SourceFile;
+use wavelens_analysis::gpu::GpuId;
+use wavelens_analysis::text::SourceFile;
+use wavelens_analysis::{Cancellation, Cancelled};
 use wavelens_codegen::{BuildRequest, Cancel, Detail, Kernel};
 
 use crate::project::{Analysis, AnalysisRequest, Project};
@@ -23,8 +26,8 @@ pub struct Snapshot {
     pub cancel: Arc<Cancel>,
     /// Whether work on it has panicked, so that its results may never come.
     pub has_panicked: AtomicBool,
-    analysis: OnceLock<Analysis>,
-    everywhere: OnceLock<Analysis>,
+    analysis: OnceCell<Analysis>,
+    everywhere: OnceCell<Analysis>,
     /// Those of each kernel that has been shown, which scrolling asks for again and again.
     pub(super) lines: Mutex<Vec<(Arc<Kernel>, Vec<LineFigures>)>>,
 }
@@ -55,6 +58,17 @@ impl Snapshot {
         self.analysis.get_or_init(|| project.analyse(&self.request))
     }
 
+    /// The analysis, with its rules run. This gives up once the snapshot is superseded; a request
+    /// that still wants the old text's analysis then makes it with `analyse`.
+    pub fn analyse_unless_superseded(&self, project: &Project) -> Result<&Analysis, Cancelled> {
+        let is_superseded = || self.cancel.is_cancelled();
+        let cancellation = Cancellation::new(&is_superseded);
+        let analysis =
+            self.analysis.get_or_try_init(|| project.try_analyse(&self.request, cancellation))?;
+        analysis.try_rule_diagnostics(project, cancellation)?;
+        Ok(analysis)
+    }
+
     /// `None` until it has been made.
     pub fn analysis(&self) -> Option<&Analysis> {
         self.analysis.get()
@@ -76,7 +90,7 @@ impl Snapshot {
     pub(super) fn build_request<'a>(
         &'a self,
         project: &Project,
-        gpu: usize,
+        gpu: GpuId,
         detail: Detail,
         unsaved: &'a [Arc<SourceFile>],
     ) -> BuildRequest<'a> {
@@ -90,5 +104,24 @@ impl Snapshot {
             limits: analysis.settings.limits,
             cancel: &self.cancel,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::disk::Files;
+
+    #[test]
+    fn a_superseded_snapshot_is_analysed_only_for_a_request_that_needs_it() {
+        let (folder, project) =
+            (tempfile::tempdir().unwrap(), Project::new(Files::live(), 1 << 20));
+        let path = folder.path().join("k.cl");
+        let source = SourceFile::new(&path, "kernel void k(void) { missing(); }".into());
+        let snapshot = Snapshot::new(1, AnalysisRequest::new(&path, source, Vec::new()));
+        snapshot.cancel.cancel();
+        assert!(snapshot.analyse_unless_superseded(&project).is_err());
+        assert!(snapshot.analysis().is_none());
+        assert_eq!(snapshot.analyse(&project).rule_diagnostics(&project).len(), 1);
     }
 }

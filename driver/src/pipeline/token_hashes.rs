@@ -8,7 +8,8 @@ use std::hash::{Hash, Hasher};
 use rustc_hash::{FxHashMap, FxHasher};
 use wavelens_analysis::Unit;
 use wavelens_analysis::reach::Reach;
-use wavelens_analysis::symbol::sym;
+use wavelens_analysis::semantic::ItemId;
+use wavelens_analysis::text::sym;
 
 pub(super) struct TokenHashes {
     /// The kernels that the analysis found, in source order.
@@ -24,12 +25,13 @@ impl TokenHashes {
         let reach = Reach::new(unit);
         let reached = reach.items(unit.kernels().map(|kernel| kernel.item));
         // A block's kernel is numbered across the program.
-        let has_blocks = |item: &u32| {
+        let has_blocks = |item: &ItemId| {
             unit.function(*item).is_some() && !unit.body(*item).facts.blocks.is_empty()
         };
         let is_separable = reach.is_separable() && !reached.iter().any(has_blocks);
         let whole = reach.hash(reached);
-        let hash = |item: u32| if is_separable { reach.hash(reach.items([item])) } else { whole };
+        let hash =
+            |item: ItemId| if is_separable { reach.hash(reach.items([item])) } else { whole };
         let kernels: Vec<String> =
             unit.kernels().map(|kernel| kernel.decl.name_text().into()).collect();
         let hashes = unit.kernels().map(|kernel| hash(kernel.item));
@@ -58,7 +60,7 @@ impl TokenHashes {
         for source in unit.expanded.file_ids().map(|file| unit.expanded.source(file)) {
             let lines = source.lexed().tokens.chunk_by(|_, next| !next.starts_line());
             let directives = lines.filter(|line| line[0].symbol == sym::HASH);
-            directives.flatten().for_each(|token| token.symbol.as_str().hash(&mut hasher));
+            directives.flatten().for_each(|token| token.symbol.text().hash(&mut hasher));
         }
         hasher.finish()
     }

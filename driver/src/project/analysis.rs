@@ -1,15 +1,15 @@
 //! One file, analysed within its program, and the diagnostics of all stages merged for it.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use itertools::Itertools;
-use wavelens_analysis::Program;
+use once_cell::sync::OnceCell;
 use wavelens_analysis::diagnostic::{self, Diagnostic, Note, Severity};
-use wavelens_analysis::gpu::GpuSet;
+use wavelens_analysis::gpu::{GpuId, GpuSet};
 use wavelens_analysis::rules::compiler::{COMPILER_CRASH, CONFIGURATION, INCOMPLETE_LIBRARIES};
 use wavelens_analysis::rules::overlap;
-use wavelens_analysis::source::{FileRange, SourceFile};
-use wavelens_analysis::token::FileId;
+use wavelens_analysis::text::{FileId, FileRange, SourceFile};
+use wavelens_analysis::{Cancellation, Cancelled, Program, uncancelled};
 
 use super::{AnalysisRequest, Project};
 use crate::settings::Resolved;
@@ -18,12 +18,12 @@ pub struct Analysis {
     pub program: Program,
     pub settings: Resolved,
     pub focus: Arc<SourceFile>,
-    rule_diagnostics: OnceLock<Vec<Diagnostic>>,
+    rule_diagnostics: OnceCell<Vec<Diagnostic>>,
 }
 
 impl Analysis {
     pub(super) fn new(program: Program, settings: Resolved, request: &AnalysisRequest) -> Self {
-        Self { program, settings, focus: request.focus.clone(), rule_diagnostics: OnceLock::new() }
+        Self { program, settings, focus: request.focus.clone(), rule_diagnostics: OnceCell::new() }
     }
 
     pub fn is_main(&self) -> bool {
@@ -32,29 +32,48 @@ impl Analysis {
 
     /// The analysis's diagnostics, before the user's levels and comments apply.
     pub fn rule_diagnostics(&self, project: &Project) -> &[Diagnostic] {
-        self.rule_diagnostics.get_or_init(|| match self.settings.is_excluded {
-            true => Vec::new(),
-            false => {
-                let refusals = self.settings.refusals.iter().map(|text| Diagnostic {
-                    severity: Severity::Warning,
-                    ..CONFIGURATION.at(
-                        self.program.start(),
-                        self.program.profile.gpus.all(),
-                        &**text,
-                    )
-                });
-                let found = self.program.diagnostics(&self.focus.path, &project.view());
-                found.into_iter().chain(refusals).collect()
-            }
-        })
+        uncancelled(|cancellation| self.try_rule_diagnostics(project, cancellation))
+    }
+
+    /// As `rule_diagnostics`, for work that may be superseded.
+    pub fn try_rule_diagnostics(
+        &self,
+        project: &Project,
+        cancellation: Cancellation,
+    ) -> Result<&[Diagnostic], Cancelled> {
+        let diagnostics =
+            self.rule_diagnostics.get_or_try_init(|| match self.settings.is_excluded {
+                true => Ok(Vec::new()),
+                false => {
+                    let refusals = self.settings.refusals.iter().map(|text| Diagnostic {
+                        severity: Severity::Warning,
+                        ..CONFIGURATION.at(
+                            self.program.start(),
+                            self.program.profile.gpus.all(),
+                            &**text,
+                        )
+                    });
+                    let found = self.program.diagnostics(
+                        &self.focus.path,
+                        &project.view(),
+                        cancellation,
+                    )?;
+                    Ok(found.into_iter().chain(refusals).collect())
+                }
+            })?;
+        Ok(diagnostics)
     }
 
     /// Whether the file makes no sense by itself: it has no kernel, or lacks declarations.
-    pub(super) fn is_fragment(&self, project: &Project) -> bool {
+    pub(super) fn is_fragment(
+        &self,
+        project: &Project,
+        cancellation: Cancellation,
+    ) -> Result<bool, Cancelled> {
         let unit = self.program.active();
         let lacks = |own: &Diagnostic| own.missing.is_some() || own.code == "error-directive";
-        !unit.kernels().any(|kernel| unit.item_span(kernel.item).file == FileId::MAIN)
-            || self.rule_diagnostics(project).iter().any(lacks)
+        Ok(!unit.kernels().any(|kernel| unit.item_span(kernel.item).file == FileId::MAIN)
+            || self.try_rule_diagnostics(project, cancellation)?.iter().any(lacks))
     }
 
     /// The GPUs that are worth compiling for.
@@ -69,7 +88,7 @@ impl Analysis {
     }
 
     /// The fault, switched off or not, that makes a compile on this GPU pointless.
-    pub fn blocker(&self, project: &Project, gpu: usize) -> Option<&Diagnostic> {
+    pub fn blocker(&self, project: &Project, gpu: GpuId) -> Option<&Diagnostic> {
         let blocks = |found: &&Diagnostic| {
             overlap::unfit_for_compiler(std::slice::from_ref(found)).contains(gpu)
         };
@@ -134,7 +153,7 @@ impl Analysis {
             first.message.fault = format!(
                 "in {}:{}{more}: {}",
                 first.range.file.name(),
-                first.range.line() + 1,
+                first.range.line().number(),
                 first.message.fault
             );
             first.notes.splice(0..0, notes);

@@ -5,9 +5,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use wavelens_analysis::diagnostic::{Change, Diagnostic, Fix, Missing, SettingChange};
 use wavelens_analysis::semantic::DeclFlags;
-use wavelens_analysis::source::SourceFile;
-use wavelens_analysis::symbol::Symbol;
-use wavelens_analysis::token::FileId;
+use wavelens_analysis::text::{FileId, OwnedSymbol, SourceFile};
 
 use super::{Analysis, AnalysisRequest, Project};
 use crate::disk::{is_opencl, read_text};
@@ -75,7 +73,8 @@ impl Project {
 /// The project's files, other than `main`, that declare or define `name` at file scope.
 pub fn declaring_files(project: &Project, name: &str, main: &Path) -> Vec<PathBuf> {
     const MOST_ANALYSED: usize = 40;
-    let symbol = Symbol::new(name);
+    let held = OwnedSymbol::new(name);
+    let symbol = held.symbol();
     let tree = project.tree(&project.root(main));
     // Headers and neighbours are likelier than other programs.
     let others = tree

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use wavelens_analysis::diagnostic::{Diagnostic, Message, Severity};
 use wavelens_analysis::gpu::GpuSet;
 use wavelens_analysis::rules::compiler::CONFIGURATION;
-use wavelens_analysis::suggest;
+use wavelens_analysis::support::suggest;
 
 use super::{Analysis, AnalysisRequest, Project};
 use crate::disk::is_opencl;
@@ -92,10 +92,11 @@ fn kernels_and_candidates(analysis: &Analysis) -> Vec<String> {
     let unit = analysis.program.active();
     let (kernels, helpers): (Vec<_>, Vec<_>) =
         unit.functions().partition(|function| function.is_kernel());
-    let helpers: BTreeSet<&str> = helpers.iter().map(|helper| helper.decl.name_text()).collect();
-    let words = analysis.focus.lexed().tokens.iter().map(|token| token.symbol.as_str());
+    let helpers: BTreeSet<_> = helpers.iter().map(|helper| helper.decl.name_text()).collect();
+    let words = analysis.focus.lexed().tokens.iter().map(|token| token.symbol.text());
     let written = words.tuple_windows().filter_map(|(before, name, after)| {
-        (matches!(before, "void" | ")") && after == "(" && !helpers.contains(name)).then_some(name)
+        (matches!(&*before, "void" | ")") && after == "(" && !helpers.contains(&name))
+            .then_some(name)
     });
     kernels.iter().map(|kernel| kernel.decl.name_text()).chain(written).map(String::from).collect()
 }

@@ -18,8 +18,8 @@ pub use request::AnalysisRequest;
 pub use tree::Tree;
 use view::View;
 use wavelens_analysis::gpu::Gpus;
-use wavelens_analysis::source::{SourceFile, Sources};
-use wavelens_analysis::{Cache, Profile, Program};
+use wavelens_analysis::text::{SourceFile, Sources};
+use wavelens_analysis::{Cache, Cancellation, Cancelled, Profile, Program, uncancelled};
 use wavelens_codegen::Compiler;
 
 use crate::disk::{Era, Files, canonical};
@@ -80,36 +80,49 @@ impl Project {
 
     /// Analyses a file as a program by itself or, where it is only a part, within a whole one.
     pub fn analyse(&self, request: &AnalysisRequest) -> Analysis {
+        uncancelled(|cancellation| self.try_analyse(request, cancellation))
+    }
+
+    /// As `analyse`, for work that may be superseded.
+    pub fn try_analyse(
+        &self,
+        request: &AnalysisRequest,
+        cancellation: Cancellation,
+    ) -> Result<Analysis, Cancelled> {
         let AnalysisRequest { focus, includer, layers, .. } = request;
         let view = View { project: self, request: Some(request) };
         let settings = view.settings(&focus.path, layers);
         let within = |main: &PathBuf| {
-            let source = view.read(main).filter(|source| source.path != focus.path)?;
+            let Some(source) = view.read(main).filter(|source| source.path != focus.path) else {
+                return Ok(None);
+            };
             let settings = view.settings(&source.path, layers);
-            let program = self.program(source, &settings, request);
-            program
-                .active()
-                .expanded
-                .file_id(&focus.path)
-                .is_some()
-                .then(|| Analysis::new(program, settings, request))
+            let program = self.program(source, &settings, request, cancellation)?;
+            let has_focus = program.active().expanded.file_id(&focus.path).is_some();
+            Ok(has_focus.then(|| Analysis::new(program, settings, request)))
         };
-        if let Some(analysis) = includer.as_ref().or(settings.program.last()).and_then(within) {
-            return analysis;
+        if let Some(main) = includer.as_ref().or(settings.program.last())
+            && let Some(analysis) = within(main)?
+        {
+            return Ok(analysis);
         }
-        let alone =
-            Analysis::new(self.program(focus.clone(), &settings, request), settings, request);
+        let program = self.program(focus.clone(), &settings, request, cancellation)?;
+        let alone = Analysis::new(program, settings, request);
         let tree = self.tree(&view.root(&focus.path));
-        let is_whole = || tree.is_known_to_stand_alone(&focus.path) || !alone.is_fragment(self);
-        if includer.is_some() || alone.settings.is_excluded || is_whole() {
-            return alone;
+        if includer.is_some()
+            || alone.settings.is_excluded
+            || tree.is_known_to_stand_alone(&focus.path)
+            || !alone.is_fragment(self, cancellation)?
+        {
+            return Ok(alone);
         }
         const MOST_TRIED: usize = 6;
-        tree.programs_including(&focus.path)
-            .iter()
-            .take(MOST_TRIED)
-            .find_map(within)
-            .unwrap_or(alone)
+        for main in tree.programs_including(&focus.path).iter().take(MOST_TRIED) {
+            if let Some(analysis) = within(main)? {
+                return Ok(analysis);
+            }
+        }
+        Ok(alone)
     }
 
     /// The programs that may include `file`, the likeliest first.
@@ -129,7 +142,8 @@ impl Project {
         main: Arc<SourceFile>,
         settings: &Resolved,
         request: &AnalysisRequest,
-    ) -> Program {
+        cancellation: Cancellation,
+    ) -> Result<Program, Cancelled> {
         let mut profile = settings.profile.clone();
         if let Some(active) = &request.active_gpu {
             let names: Vec<&String> = [active]
@@ -164,6 +178,7 @@ impl Project {
             profile,
             &View { project: self, request: Some(request) },
             &self.cache,
+            cancellation,
         )
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use wavelens_analysis::source::SourceFile;
+use wavelens_analysis::text::SourceFile;
 
 use super::lookups::Lookups;
 use crate::disk::{Era, Head, canonical};

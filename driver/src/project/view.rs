@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use wavelens_analysis::source::{SourceFile, Sources, defines};
+use wavelens_analysis::text::{SourceFile, Sources, defines};
 
 use super::{AnalysisRequest, Project};
 use crate::disk::Era;

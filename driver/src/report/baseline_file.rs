@@ -70,7 +70,7 @@ impl BaselineFile {
     /// The same kernel, also where its file is now spelt from another folder.
     pub fn find(&self, row: &Row) -> Option<&Saved> {
         // 0.1 named a chip, such as Polaris, by the processor that it shares with others.
-        let chip = Gpus::choose(&[&row.gpu]).ok().map(|gpus| gpus[0].processor.name);
+        let chip = Gpus::choose(&[&row.gpu]).ok().map(|gpus| gpus.active().processor.name);
         let has_own_name = self.kernels.iter().any(|saved| saved.gpu == row.gpu);
         let gpu = chip.filter(|_| !has_own_name && !row.gpu.contains(':')).unwrap_or(&row.gpu);
         let is_same = |saved: &&Saved| {

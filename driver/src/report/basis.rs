@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 use serde::Serialize;
-use wavelens_analysis::symbol::Symbol;
+use wavelens_analysis::semantic::ItemId;
+use wavelens_analysis::text::OwnedSymbol;
 use wavelens_codegen::{Kernel, Libraries};
 
 use super::Report;
@@ -55,12 +56,12 @@ impl Report<'_> {
         let expanded = &unit.expanded;
         let written = unit.kernels().find(|written| written.decl.name_text() == kernel.name);
         let reached = written.map(|written| unit.reach([written.item], |_| true));
-        let is_unreached =
-            |item: &u32| reached.as_ref().is_some_and(|reached| !reached[*item as usize]);
+        let is_unreached = |item: &ItemId| reached.as_ref().is_some_and(|reached| !reached[*item]);
         let items = unit.functions().map(|function| function.item);
         let unrelated = items.filter(is_unreached).map(|item| unit.item_span(item)).collect_vec();
         let matters = |name: &&str| {
-            let symbol = Symbol::new(name);
+            let held = OwnedSymbol::new(name);
+            let symbol = held.symbol();
             let tests = expanded.tests.iter().filter(|test| test.name.symbol == symbol);
             let uses = expanded.expansions.iter().filter(|used| used.name.symbol == symbol);
             // clang expands macros in more pragmas than the analysis does.

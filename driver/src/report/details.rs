@@ -119,11 +119,12 @@ impl Report<'_> {
         let unit = self.places.unit;
         let decl =
             unit.kernels().find(|own| own.decl.name_text() == kernel.name).map(|own| own.decl);
-        let name = |index: usize| Some(unit.globals.decls[decl?.members.get(index)?.0].name_text());
+        let name = |index: usize| Some(unit.globals.decls[*decl?.members.get(index)?].name_text());
         let (hidden, passed): (Vec<&Argument>, Vec<&Argument>) =
             kernel.arguments.iter().partition(|own| own.is_hidden());
         let rows = passed.iter().enumerate().map(|(index, own)| {
-            let label = [own.type_name.as_deref(), name(index)].into_iter().flatten().join(" ");
+            let label =
+                [own.type_name.as_deref(), name(index).as_deref()].into_iter().flatten().join(" ");
             let space = own.address_space.clone().unwrap_or(own.kind.replace('_', " "));
             vec![label, own.offset.to_string(), own.size.to_string(), space]
         });

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 use wavelens_analysis::ide::{Block, Markup};
-use wavelens_analysis::source::FileRange;
+use wavelens_analysis::text::FileRange;
 use wavelens_codegen::{Enqueue, Kernel};
 
 use super::Report;
@@ -35,7 +35,7 @@ impl Report<'_> {
 
     pub(super) fn enqueues(&self, block: &Kernel) -> Vec<EnqueueInfo> {
         let info = |enqueue: &Enqueue| EnqueueInfo {
-            line: self.call_range(enqueue).map(|range| range.line() + 1),
+            line: self.call_range(enqueue).map(|range| range.line().number()),
             caller: enqueue.caller.clone()
                 + if enqueue.caller.contains("_block_invoke") { "_kernel" } else { "" },
             runtime_call: enqueue.runtime_call.clone(),

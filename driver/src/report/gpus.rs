@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use wavelens_analysis::builtins;
 use wavelens_analysis::gpu::{self, Processor, ProcessorSet, macro_availability};
 use wavelens_analysis::options::{BuildOptions, Standard};
-use wavelens_analysis::symbol::Symbol;
+use wavelens_analysis::text::OwnedSymbol;
 
 /// Each column's name, and the macro or target feature behind it.
 pub const COLUMNS: [(&str, &str); 10] = [
@@ -32,7 +32,8 @@ pub fn having(name: &str) -> Option<ProcessorSet> {
             .map(|own| ProcessorSet::such_that(|gpu| own.works_on(gpu, &BuildOptions::default())))
     };
     let function = || {
-        builtins::function(Symbol::new(name)).map(|own| own.availability().under(Standard::Cl20))
+        builtins::function(OwnedSymbol::new(name).symbol())
+            .map(|own| own.availability().under(Standard::Cl20))
     };
     let listed = macro_availability(name).under(Standard::Cl20)
         | ProcessorSet::such_that(|gpu| gpu.has_feature(name));

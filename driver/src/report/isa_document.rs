@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use wavelens_analysis::ide::{Block, Markup};
-use wavelens_analysis::source::FileRange;
+use wavelens_analysis::text::FileRange;
 use wavelens_codegen::cost::places_of;
 use wavelens_codegen::isa::unnumbered;
 
@@ -70,7 +70,7 @@ impl Report<'_> {
                     .take(MOST_QUOTED)
                     .collect();
                 document.lines.push(IsaLine {
-                    text: format!("; {}:{}  {code}", source.file.name(), source.line() + 1),
+                    text: format!("; {}:{}  {code}", source.file.name(), source.line().number()),
                     sources: sources.clone(),
                 });
             }

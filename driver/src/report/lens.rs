@@ -1,7 +1,7 @@
 //! The code lenses over a file's kernels.
 
 use itertools::Itertools;
-use wavelens_analysis::source::FileRange;
+use wavelens_analysis::text::FileRange;
 use wavelens_codegen::{Build, Kernel};
 
 use super::text::printable;

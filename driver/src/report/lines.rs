@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use wavelens_analysis::anchor::Place;
-use wavelens_analysis::source::FileRange;
+use wavelens_analysis::text::FileRange;
 use wavelens_codegen::Kernel;
 use wavelens_codegen::cost::{Cost, costs, places_of};
 use wavelens_codegen::isa::Line;
@@ -34,7 +34,7 @@ impl Report<'_> {
         let mut update = |place: Place, change: &mut dyn FnMut(&mut LineFigures)| {
             let index = *by_place.entry(place).or_insert_with(|| {
                 let range = self.places.range(place);
-                let line = range.line() + 1;
+                let line = range.line().number();
                 *by_line.entry((Arc::as_ptr(&range.file), line)).or_insert_with(|| {
                     let (file, costs) = (spell(&range.file.path), Vec::new());
                     lines.push(LineFigures {

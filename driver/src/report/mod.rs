@@ -20,8 +20,8 @@ use std::path::Path;
 pub use lens::Lens;
 pub use row::{MissingRow, Row};
 use wavelens_analysis::anchor::Places;
-use wavelens_analysis::gpu::Gpu;
-use wavelens_analysis::source::FileRange;
+use wavelens_analysis::gpu::{Gpu, GpuId};
+use wavelens_analysis::text::FileRange;
 use wavelens_codegen::occupancy::{Launch, Model, Occupancy};
 use wavelens_codegen::{Argument, Kernel};
 
@@ -38,7 +38,7 @@ pub struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
-    pub fn new(analysis: &'a Analysis, gpu: usize) -> Self {
+    pub fn new(analysis: &'a Analysis, gpu: GpuId) -> Self {
         let places = Places::new(analysis.program.unit_of(gpu));
         Self {
             analysis,

@@ -87,7 +87,7 @@ impl Report<'_> {
         Ok(Row {
             state: named.figures.state(),
             file: spell(&range.file.path),
-            line: range.line() + 1,
+            line: range.line().number(),
             kernel: kernel.name.clone(),
             gpu: self.gpu.name.clone(),
             variant: self.variant.clone(),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use dashmap::DashMap;
 use serde::Deserialize;
-use wavelens_analysis::source::Sources;
+use wavelens_analysis::text::Sources;
 
 use super::{GpuName, Layer, Settings};
 

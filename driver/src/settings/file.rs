@@ -7,7 +7,7 @@ use dashmap::DashMap;
 use wavelens_analysis::diagnostic::Diagnostic;
 use wavelens_analysis::gpu::GpuSet;
 use wavelens_analysis::rules::compiler::CONFIGURATION;
-use wavelens_analysis::source::{SourceFile, Sources};
+use wavelens_analysis::text::{SourceFile, Sources};
 
 use super::{Layer, Settings, compile_database};
 

@@ -9,7 +9,8 @@ use globset::{Glob, GlobBuilder, GlobMatcher};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use wavelens_analysis::gpu::Gpus;
-use wavelens_analysis::{rules, suggest};
+use wavelens_analysis::rules;
+use wavelens_analysis::support::suggest;
 
 /// Settings for Wavelens. Relative paths and patterns start at the folder of this file.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

@@ -11,6 +11,7 @@ use crate::disk::{Era, Head};
 use crate::pipeline::{Pipeline, Run, Snapshot, reference};
 use crate::project::{AnalysisRequest, Project};
 use crate::settings::{BaselineSource, Layer};
+use wavelens_analysis::gpu::GpuId;
 
 #[derive(Default)]
 pub(super) struct Baseline(Mutex<Option<Arc<Attempt>>>);
@@ -37,10 +38,10 @@ struct Choices {
 impl Choices {
     fn of(run: Run) -> Self {
         let analysis = run.analysis();
-        let build = run.last_build(0);
+        let build = run.last_build(GpuId::ACTIVE);
         Self {
             source: analysis.settings.get(|section| section.baseline).unwrap_or_default(),
-            gpu: analysis.program.profile.gpus[0].name.clone(),
+            gpu: analysis.program.profile.gpus.active().name.clone(),
             main: analysis.program.main.path.clone(),
             layers: run.snapshot.request.layers.clone(),
             toolchain: build.and_then(|build| Some(build.kernels.first()?.toolchain.clone())),
@@ -121,8 +122,8 @@ impl Attempt {
             let request = self.request.get_or_init(|| request).clone();
             let snapshot = Snapshot::with_cancel(0, request, self.cancel.clone());
             let run = Run { project, pipeline: &Pipeline::default(), snapshot: &snapshot };
-            reference::build(run, 0, spare.as_slice());
-            run.last_build(0).filter(|build| build.is_accepted)
+            reference::build(run, GpuId::ACTIVE, spare.as_slice());
+            run.last_build(GpuId::ACTIVE).filter(|build| build.is_accepted)
         });
         self.build.get_or_init(|| build);
     }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use wavelens_analysis::source::SourceFile;
+use wavelens_analysis::text::SourceFile;
 
 use crate::project::{AnalysisRequest, Project};
 use crate::settings::{Layer, Settings};

@@ -1,5 +1,6 @@
 //! The workspace's symbols, and which files mention which names, gathered in the background.
 
+use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -8,9 +9,8 @@ use std::time::Duration;
 use dashmap::DashMap;
 use itertools::Itertools;
 use parking_lot::Mutex;
-use rustc_hash::FxHashSet;
-use wavelens_analysis::symbol::Symbol;
-use wavelens_analysis::token::TokenKind;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use wavelens_analysis::text::{Symbol, TokenKind};
 
 use super::editor_settings::EditorSettings;
 use super::events::Listener;
@@ -33,8 +33,8 @@ pub struct Index {
 }
 
 pub(super) struct Entry {
-    /// Sorted.
-    names: Box<[Symbol]>,
+    /// Sorted hashes of the names in the file, which need not keep the names themselves alive.
+    name_hashes: Box<[u32]>,
     pub symbols: Box<[Indexed]>,
 }
 
@@ -138,7 +138,7 @@ impl Index {
             .filter(|token| token.kind == TokenKind::Identifier);
         let names: FxHashSet<Symbol> = words.map(|token| token.symbol).collect();
         let entry = Entry {
-            names: names.into_iter().sorted().collect(),
+            name_hashes: names.into_iter().map(|name| name_hash(&name.text())).sorted().collect(),
             symbols: self.symbols_of(&analysis).into(),
         };
         self.files.insert(analysis.focus.path.clone(), entry);
@@ -149,13 +149,18 @@ impl Index {
     }
 
     /// Whether the file on disk may use `name`.
-    pub(super) fn mentions(&self, path: &Path, name: Symbol) -> bool {
+    pub(super) fn mentions(&self, path: &Path, name: &str) -> bool {
         match self.files.get(path) {
-            Some(entry) => entry.names.binary_search(&name).is_ok(),
+            Some(entry) => entry.name_hashes.binary_search(&name_hash(name)).is_ok(),
             None => {
                 (is_opencl(path) || !self.project.includers(path).is_empty())
-                    && read_text(path).is_ok_and(|text| text.contains(name.as_str()))
+                    && read_text(path).is_ok_and(|text| text.contains(name))
             }
         }
     }
+}
+
+/// A clash only makes a search read one file more.
+fn name_hash(name: &str) -> u32 {
+    FxBuildHasher.hash_one(name) as u32
 }

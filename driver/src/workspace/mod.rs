@@ -34,7 +34,7 @@ use scheduler::{Cause, Scheduler};
 use search::Includer;
 pub use search::Search;
 pub use status::{Stage, Status};
-use wavelens_analysis::source::SourceFile;
+use wavelens_analysis::text::SourceFile;
 
 use crate::disk::{Watcher, canonical, is_source};
 use crate::pipeline::Snapshot;

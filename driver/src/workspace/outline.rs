@@ -1,17 +1,18 @@
 //! A file's symbols, in a form that does not need its text.
 
 use wavelens_analysis::ide::{Outline, SymbolKind};
+use wavelens_analysis::text::{Line, SymbolText};
 
 use crate::project::Analysis;
 
 #[derive(Clone)]
 pub struct Indexed {
-    pub name: &'static str,
+    pub name: SymbolText,
     pub kind: SymbolKind,
     pub is_definition: bool,
     /// Each a line and a column, counted from 0.
-    pub start: (u32, u32),
-    pub end: (u32, u32),
+    pub start: (Line, u32),
+    pub end: (Line, u32),
 }
 
 /// `columns` measures a text as the editor does.
@@ -23,7 +24,7 @@ pub fn symbols_of(analysis: &Analysis, columns: fn(&str) -> u32) -> Vec<Indexed>
             |offset| (range.file.line_of(offset), columns(range.file.line_before(offset)));
         let (start, end) = (position(range.start), position(range.end));
         Indexed {
-            name: symbol.name,
+            name: symbol.name.clone(),
             kind: symbol.kind,
             is_definition: symbol.is_definition,
             start,

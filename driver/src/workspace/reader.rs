@@ -9,6 +9,7 @@ use super::document::Document;
 use super::scheduler::{Scheduler, Task};
 use super::status::{Stage, Status};
 use crate::pipeline::{GpuFigures, Pipeline, Run, Snapshot, batch, reference};
+use wavelens_analysis::gpu::GpuId;
 
 pub struct Reader {
     pub(super) scheduler: Arc<Scheduler>,
@@ -43,7 +44,7 @@ impl Reader {
     }
 
     /// What is known now. If that shows a change on disk, the work starts again.
-    pub fn figures(&self, snapshot: &Arc<Snapshot>, gpu: usize) -> GpuFigures {
+    pub fn figures(&self, snapshot: &Arc<Snapshot>, gpu: GpuId) -> GpuFigures {
         let task = self.task(snapshot);
         let figures = task.run().figures(gpu);
         if figures.is_outdated {
@@ -65,11 +66,11 @@ impl Reader {
         let spares =
             [self.document.baseline.last_build(), self.document.other_build.lock().clone()];
         let spares: Vec<_> = spares.into_iter().flatten().collect();
-        if reference::reuse(run, 0, &spares) && detail == Detail::NONE || compiles {
-            batch::build_with_detail(run, 0, detail, &spares);
-            *self.document.other_build.lock() = run.last_build(0);
+        if reference::reuse(run, GpuId::ACTIVE, &spares) && detail == Detail::NONE || compiles {
+            batch::build_with_detail(run, GpuId::ACTIVE, detail, &spares);
+            *self.document.other_build.lock() = run.last_build(GpuId::ACTIVE);
         }
-        run.figures(0)
+        run.figures(GpuId::ACTIVE)
     }
 
     /// The build that the active GPU's lenses compare with.
@@ -80,7 +81,7 @@ impl Reader {
     /// Has live registers measured on the active GPU, for this snapshot and the later ones.
     pub fn keep_pressure(&self, snapshot: &Arc<Snapshot>) {
         self.document.shows_pressure.store(true, Ordering::Relaxed);
-        self.task(snapshot).ask_for(0, Detail::PRESSURE);
+        self.task(snapshot).ask_for(GpuId::ACTIVE, Detail::PRESSURE);
     }
 
     /// The document's latest snapshot, with its analysis done.
@@ -97,9 +98,8 @@ impl Reader {
     ) -> Result<GpuFigures, Interruption> {
         let look = |task: &Task| {
             let run = task.run();
-            let mut chosen = run.analysis().program.profile.gpus.iter();
-            let Some(gpu) = gpu.map_or(Some(0), |name| chosen.position(|gpu| gpu.name == name))
-            else {
+            let chosen = &run.analysis().program.profile.gpus;
+            let Some(gpu) = gpu.map_or(Some(GpuId::ACTIVE), |name| chosen.id_of(name)) else {
                 return Some(Err(Interruption::GpuDropped));
             };
             task.ask_for(gpu, detail);

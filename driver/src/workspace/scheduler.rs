@@ -19,6 +19,7 @@ use crate::figures::Reason;
 use crate::pipeline::{Run, Snapshot, front_end, preview, reference};
 use crate::project::{AnalysisRequest, Project};
 use crate::settings::is_settings_file;
+use wavelens_analysis::gpu::GpuId;
 
 /// How long typing must pause before the reference build starts.
 const PAUSE: Duration = Duration::from_millis(150);
@@ -123,13 +124,15 @@ impl Task {
                 .settings(&self.scheduler.project, &self.snapshot.source().path);
         } else if self.run().is_outdated() {
             self.renew();
-        } else if self.snapshot.analysis().is_some() && self.run().has_built(0, Detail::NONE) {
+        } else if self.snapshot.analysis().is_some()
+            && self.run().has_built(GpuId::ACTIVE, Detail::NONE)
+        {
             self.renew_baseline();
         }
     }
 
     /// Has the kernels given `detail`, now or after their build.
-    pub fn ask_for(&self, gpu: usize, detail: Detail) {
+    pub fn ask_for(&self, gpu: GpuId, detail: Detail) {
         if reference::ask_for(self.run(), gpu, detail) {
             self.queue(&self.scheduler.builds, Turn::First, move |task| task.annotate(gpu));
         }
@@ -157,9 +160,9 @@ impl Task {
         self.scheduler.publisher.results(&self.document, self.run());
     }
 
-    fn publish_figures(&self, gpu: usize) {
+    fn publish_figures(&self, gpu: GpuId) {
         self.publish();
-        if gpu == 0 && !self.snapshot.cancel.is_cancelled() {
+        if gpu == GpuId::ACTIVE && !self.snapshot.cancel.is_cancelled() {
             self.notify(Event::FiguresChanged);
         }
     }
@@ -172,10 +175,10 @@ impl Task {
             DocumentKind::Generated => return,
             DocumentKind::OpenCl | DocumentKind::Header => {}
         }
-        let (document, analysis) = (&*self.document, self.run().analysis());
-        analysis.rule_diagnostics(project);
+        let Ok(analysis) = self.snapshot.analyse_unless_superseded(project) else { return };
+        let document = &*self.document;
         let shows_pressure = document.shows_pressure.load(Ordering::Relaxed);
-        self.ask_for(0, if shows_pressure { Detail::PRESSURE } else { Detail::LINES });
+        self.ask_for(GpuId::ACTIVE, if shows_pressure { Detail::PRESSURE } else { Detail::LINES });
         self.publish();
         self.notify(Event::Analysed { document, version: self.snapshot.version, analysis });
 
@@ -206,27 +209,30 @@ impl Task {
             self.publish();
         }
         front_end::check(self.run(), if has_checked_edited { Scope::Rest } else { Scope::Whole });
-        self.report_unavailable(self.run().front_end_shortfall(0));
+        self.report_unavailable(self.run().front_end_shortfall(GpuId::ACTIVE));
         self.publish();
         self.prepare();
     }
 
     fn preview(&self, build_due: Instant) {
-        let is_reused =
-            reference::reuse(self.run(), 0, self.document.baseline.last_build().as_slice());
+        let is_reused = reference::reuse(
+            self.run(),
+            GpuId::ACTIVE,
+            self.document.baseline.last_build().as_slice(),
+        );
         if !is_reused {
-            preview::edited(self.run(), 0);
+            preview::edited(self.run(), GpuId::ACTIVE);
         }
-        self.publish_figures(0);
-        for gpu in 0..self.run().analysis().program.profile.gpus.len() {
-            let due = if is_reused && gpu == 0 { Instant::now() } else { build_due };
-            let turn = if gpu == 0 { Turn::FirstAt(due) } else { Turn::LastAt(due) };
+        self.publish_figures(GpuId::ACTIVE);
+        for gpu in self.run().analysis().program.profile.gpus.all().iter() {
+            let due = if is_reused && gpu == GpuId::ACTIVE { Instant::now() } else { build_due };
+            let turn = if gpu == GpuId::ACTIVE { Turn::FirstAt(due) } else { Turn::LastAt(due) };
             self.queue(&self.scheduler.builds, turn, move |task| task.build(gpu));
         }
         self.prepare();
     }
 
-    fn build(&self, gpu: usize) {
+    fn build(&self, gpu: GpuId) {
         reference::build(self.run(), gpu, &[]);
         if self.snapshot.cancel.is_cancelled() {
             return;
@@ -234,13 +240,13 @@ impl Task {
         self.report_unavailable(self.run().obstacle(gpu));
         self.publish_figures(gpu);
         self.watch();
-        if gpu == 0 {
+        if gpu == GpuId::ACTIVE {
             self.renew_baseline();
         }
         self.annotate(gpu);
     }
 
-    fn annotate(&self, gpu: usize) {
+    fn annotate(&self, gpu: GpuId) {
         reference::annotate(self.run(), gpu);
         self.publish_figures(gpu);
         self.prepare();
@@ -262,7 +268,7 @@ impl Task {
     fn renew_baseline(&self) {
         let Some(attempt) = self.document.baseline.renew(self.run()) else { return };
         self.notify(Event::FiguresChanged);
-        let (task, spare) = (self.clone(), self.run().last_build(0));
+        let (task, spare) = (self.clone(), self.run().last_build(GpuId::ACTIVE));
         self.scheduler.builds.push(&attempt.cancel.clone(), Turn::Last, move || {
             task.guard(|task| {
                 attempt.complete(&task.scheduler.project, &task.snapshot.request, spare);
@@ -270,7 +276,7 @@ impl Task {
                 if !latest.document.is_closed() {
                     latest.watch();
                     latest.recheck();
-                    latest.publish_figures(0);
+                    latest.publish_figures(GpuId::ACTIVE);
                 }
             })
         });
@@ -287,7 +293,7 @@ impl Task {
         let looked_up = self.snapshot.request.lookups.paths().into_iter().filter(is_wanted);
         let mut paths =
             looked_up.map(|(path, _)| path).chain(self.document.baseline.paths()).collect_vec();
-        for gpu in 0..run.analysis().program.profile.gpus.len() {
+        for gpu in run.analysis().program.profile.gpus.all().iter() {
             let inputs = run.last_build(gpu).and_then(|build| build.inputs.clone());
             paths.extend(inputs.iter().flat_map(|inputs| inputs.paths()).cloned());
         }

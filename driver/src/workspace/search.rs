@@ -7,8 +7,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rayon::prelude::*;
 use wavelens_analysis::ide::{Entity, FileView, match_quality};
-use wavelens_analysis::source::SourceFile;
-use wavelens_analysis::symbol::Symbol;
+use wavelens_analysis::text::SourceFile;
 
 use super::document::{Document, DocumentKind, Documents};
 use super::editor_settings::EditorSettings;
@@ -58,7 +57,7 @@ impl Search<'_> {
         }
         let program = &analysis.program;
         let mentions = |file: &&Arc<SourceFile>| {
-            file.path == here.source().path || file.text.contains(entity.name.as_str())
+            file.path == here.source().path || file.text.contains(entity.name.text())
         };
         let views = program.files().filter(mentions).filter_map(|file| program.view(&file.path));
         let mut found: Vec<T> = views.map(&look).collect();
@@ -71,7 +70,7 @@ impl Search<'_> {
                 && !self.project.is_part(home)
         };
         if entity.homes().is_empty() || !entity.homes().into_iter().all(is_private) {
-            let mut others = self.files_mentioning(entity.name, &analysis.focus.path);
+            let mut others = self.files_mentioning(entity.name.text(), &analysis.focus.path);
             others.retain(|path| program.view(path).is_none());
             found.par_extend(
                 others.par_iter().filter_map(|path| self.with_file(path, |_, view| look(view))),
@@ -81,9 +80,9 @@ impl Search<'_> {
     }
 
     /// The files of the project around `near` that may use `name`.
-    fn files_mentioning(&self, name: Symbol, near: &Path) -> Vec<PathBuf> {
+    fn files_mentioning(&self, name: &str, near: &Path) -> Vec<PathBuf> {
         let open = self.documents.of_kind(Document::is_program).into_iter();
-        let open = open.filter(|snapshot| snapshot.source().text.contains(name.as_str()));
+        let open = open.filter(|snapshot| snapshot.source().text.contains(name));
         let mut roots = self.project.folders.read().clone();
         let root = self.project.root(near);
         roots.extend((!roots.iter().any(|folder| root.starts_with(folder))).then_some(root));
@@ -110,12 +109,12 @@ impl Search<'_> {
         let mut consider = |path: &Path, symbols: &[Indexed]| {
             let path = LazyCell::new(|| Arc::<Path>::from(path));
             for symbol in symbols {
-                if let Some(quality) = match_quality(query, symbol.name) {
+                if let Some(quality) = match_quality(query, &symbol.name) {
                     let rank = (
                         quality,
                         !symbol.is_definition,
                         symbol.name.len(),
-                        symbol.name,
+                        symbol.name.clone(),
                         path.clone(),
                     );
                     found.push((rank, symbol.clone()));
@@ -149,7 +148,7 @@ impl Search<'_> {
         snapshot: &Snapshot,
         offset: u32,
         new_name: &str,
-    ) -> Result<Vec<wavelens_analysis::source::FileRange>, String> {
+    ) -> Result<Vec<wavelens_analysis::text::FileRange>, String> {
         let open = self.documents.of_kind(|document| document.kind == DocumentKind::OpenCl);
         let renamer = Renamer {
             project: self.project,

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use wavelens_analysis::diagnostic::{Diagnostic, Severity};
+use wavelens_analysis::gpu::GpuId;
 
 use super::document::Document;
 use crate::figures::Reason;
@@ -30,7 +31,7 @@ pub enum Stage {
 
 impl Status {
     pub(super) fn of(document: &Document, run: Run) -> Self {
-        let (snapshot, previewed) = (run.snapshot.clone(), run.previewed(0));
+        let (snapshot, previewed) = (run.snapshot.clone(), run.previewed(GpuId::ACTIVE));
         let mut status = Self {
             snapshot,
             stage: Stage::Compiling,
@@ -39,10 +40,11 @@ impl Status {
             missing: Vec::new(),
         };
         let is_finished = run.is_finished() && document.baseline.is_settled(run);
-        let figures = is_finished.then(|| run.figures(0));
+        let figures = is_finished.then(|| run.figures(GpuId::ACTIVE));
         let Some(figures) = figures.filter(|figures| !figures.is_outdated) else { return status };
-        let is_error =
-            |shown: &Diagnostic| shown.severity == Severity::Error && shown.gpus.contains(0);
+        let is_error = |shown: &Diagnostic| {
+            shown.severity == Severity::Error && shown.gpus.contains(GpuId::ACTIVE)
+        };
         let has_errors = document.published(run.snapshot.version, |all| all.iter().any(is_error));
         let shortfall = figures.shortfall().filter(|reason| *reason != Reason::Excluded);
         status.stage = match &shortfall {

@@ -3,10 +3,10 @@
 
 use std::path::Path;
 
-use wavelens_driver::settings::{SettingsFiles, edit, resolve};
 use wavelens_analysis::diagnostic::SettingChange;
 use wavelens_analysis::options::Standard;
-use wavelens_analysis::source::MemorySources;
+use wavelens_analysis::text::MemorySources;
+use wavelens_driver::settings::{SettingsFiles, edit, resolve};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let (mut sources, file) = (MemorySources::default(), Path::new("/project/kernels/main.cl"));

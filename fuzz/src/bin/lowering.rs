@@ -3,7 +3,10 @@
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let (program, sources) = wavelens_fuzz::analyse(text);
-    for diagnostic in program.diagnostics(&program.main.path, &sources) {
+    for diagnostic in program
+        .diagnostics(&program.main.path, &sources, wavelens_analysis::Cancellation::NEVER)
+        .unwrap()
+    {
         diagnostic.text(&program.profile.gpus);
         diagnostic.range.text();
     }

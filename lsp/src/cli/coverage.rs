@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use wavelens_analysis::diagnostic::Severity;
+use wavelens_analysis::gpu::GpuId;
 use wavelens_analysis::rules::is_lisp;
-use wavelens_analysis::suggest::list;
+use wavelens_analysis::support::suggest::list;
 use wavelens_codegen::Failure;
 use wavelens_driver::figures::{Reason, State};
 use wavelens_driver::pipeline::{Depth, GpuFigures, Outcome};
@@ -37,12 +38,12 @@ impl FileCoverage {
         if left_alone.is_some() {
             return Self { left_alone, ..Self::default() };
         }
-        let has_error = |gpu: usize| {
+        let has_error = |gpu: GpuId| {
             let mut errors =
                 outcome.diagnostics.iter().filter(|found| found.severity == Severity::Error);
             errors.any(|error| error.gpus.contains(gpu) && error.code != "budget")
         };
-        let gap = |(gpu, shortfall): (usize, &Option<Reason>)| {
+        let gap = |(gpu, shortfall): (GpuId, &Option<Reason>)| {
             let cause = match shortfall.as_ref()? {
                 Reason::Failed(Failure::Unavailable(cause)) => {
                     format!("{cause}; `--depth analysis` needs no compiler")
@@ -66,7 +67,7 @@ impl FileCoverage {
             has_budget: analysis.settings.has_budget(),
             kernels: outcome.figures.iter().map(exact).min().unwrap_or(0),
             has_stopped: outcome.shortfalls.iter().any(Option::is_some),
-            gaps: outcome.shortfalls.iter().enumerate().filter_map(gap).collect(),
+            gaps: GpuId::FIRST.onwards().zip(&outcome.shortfalls).filter_map(gap).collect(),
         }
     }
 }

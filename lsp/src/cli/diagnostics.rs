@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use wavelens_analysis::diagnostic::{Diagnostic, Severity};
 use wavelens_analysis::gpu::Gpus;
-use wavelens_analysis::source::FileRange;
+use wavelens_analysis::text::FileRange;
 use wavelens_driver::report::text::{is_active, printable};
 
 /// A diagnostic with its files spelt and its GPUs named, which no longer needs its program.
@@ -56,7 +56,7 @@ impl Excerpt {
         let (line, start) = (file.line_text(range.line()), file.line_before(range.start).len());
         let text = if line.len() > MOST_BYTES { "" } else { line };
         let span = start.min(text.len())..(start + range.text().len()).min(text.len());
-        let (line, end_line) = (range.line() + 1, file.line_of(range.end) + 1);
+        let (line, end_line) = (range.line().number(), file.line_of(range.end).number());
         Self {
             file: spell(&file.path),
             line,
@@ -136,7 +136,7 @@ pub fn tally(shown: &[PlacedDiagnostic]) -> String {
         };
         format!("{count} {name}{}", if count == 1 { "" } else { "s" })
     });
-    Some(wavelens_analysis::suggest::list(&words.collect_vec(), "and"))
+    Some(wavelens_analysis::support::suggest::list(&words.collect_vec(), "and"))
         .filter(|text| !text.is_empty())
         .unwrap_or("no faults".into())
 }

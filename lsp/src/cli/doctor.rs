@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use wavelens_analysis::gpu::Gpu;
 use wavelens_analysis::options::Standard;
-use wavelens_analysis::source::SourceFile;
+use wavelens_analysis::text::SourceFile;
 use wavelens_codegen::{Clang, Detail, Libraries};
 use wavelens_driver::disk::{Files, canonical, machine_gpus};
 use wavelens_driver::pipeline::{Depth, Outcome, Snapshot};
@@ -30,7 +30,7 @@ pub(super) fn run() -> Result<Status> {
         (toolchain::project(Files::settled(), 1 << 20), toolchain::programs());
     let (clang, path) = (Clang::new(programs.clone()), canonical(Path::new("wavelens-doctor.cl")));
     let settings = project.view().settings(&path, &[]);
-    let gpu = &settings.profile.gpus[0];
+    let gpu = settings.profile.gpus.active();
 
     let compiler =
         clang.installed().map(|(program, version)| format!("{version} ({})", program.display()));
@@ -56,9 +56,11 @@ pub(super) fn run() -> Result<Status> {
         |file| {
             let path = file.source.path.display();
             match &file.mistake {
-                Some(mistake) => {
-                    Err(format!("{path}:{}: {}", mistake.range.line() + 1, mistake.message.fault))
-                }
+                Some(mistake) => Err(format!(
+                    "{path}:{}: {}",
+                    mistake.range.line().number(),
+                    mistake.message.fault
+                )),
                 None => Ok(path.to_string()),
             }
         },

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use itertools::Itertools;
 use wavelens_analysis::diagnostic::Severity;
-use wavelens_analysis::suggest;
+use wavelens_analysis::support::suggest;
 use wavelens_codegen::{Detail, Failure};
 use wavelens_driver::figures::Reason;
 use wavelens_driver::pipeline::{Depth, Outcome};

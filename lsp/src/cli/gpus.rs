@@ -5,7 +5,7 @@ use clap::{Args, ValueEnum};
 use itertools::Itertools;
 use wavelens_analysis::gpu::{self, Gpu, Processor, ProcessorSet, processors};
 use wavelens_analysis::options::BuildOptions;
-use wavelens_analysis::suggest;
+use wavelens_analysis::support::suggest;
 use wavelens_driver::report::gpus::{COLUMNS, describe, having};
 
 use super::output::{self, Status};

@@ -54,7 +54,7 @@ impl Isa {
             Inputs::new(std::slice::from_ref(&self.file), self.choices.take().unwrap_or_default())?;
         inputs.require_sound_configuration()?;
         let request = inputs.request(&self.file, self.variant.as_ref())?;
-        let active = inputs.project.analyse(&request).program.profile.gpus[0].name.clone();
+        let active = inputs.project.analyse(&request).program.profile.gpus.active().name.clone();
         let request = request.on(active.try_into()?);
         let other = match (&self.diff_gpu, &self.diff_variant) {
             (Some(gpu), _) => Some((gpu.as_ref(), request.on(gpu.clone()))),

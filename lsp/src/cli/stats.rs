@@ -6,6 +6,7 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 use itertools::Itertools;
 use wavelens_analysis::ide::Markup;
+use wavelens_analysis::text::Line;
 use wavelens_codegen::Detail;
 use wavelens_driver::figures::KernelFigures;
 use wavelens_driver::report::baseline_file::BaselineFile;
@@ -192,7 +193,7 @@ impl Stats {
             let code: String = own
                 .range
                 .file
-                .line_text(own.line - 1)
+                .line_text(Line::new(own.line - 1))
                 .trim()
                 .chars()
                 .filter(|c| !c.is_control())

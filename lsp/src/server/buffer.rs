@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use ropey::Rope;
 use tower_lsp_server::ls_types::TextDocumentContentChangeEvent;
 use wavelens_analysis::ide::{SyntaxTree, TextEdit};
-use wavelens_analysis::source::SourceFile;
+use wavelens_analysis::text::SourceFile;
 
 use super::protocol::convert::Encoding;
 

@@ -10,7 +10,7 @@ use tower_lsp_server::Client;
 use tower_lsp_server::ls_types::{self as lsp, Location, Uri};
 use wavelens_analysis::diagnostic::{Diagnostic, Severity};
 use wavelens_analysis::gpu::Gpus;
-use wavelens_analysis::source::{FileRange, SourceFile};
+use wavelens_analysis::text::{FileRange, SourceFile};
 use wavelens_driver::disk::canonical;
 use wavelens_driver::workspace::{Document, Documents, Status};
 
@@ -68,7 +68,12 @@ impl Editor {
         });
         if !abilities.related_information {
             message.extend(diagnostic.notes.iter().map(|note| {
-                format!("\n{}:{}: {}", note.range.file.name(), note.range.line() + 1, note.message)
+                format!(
+                    "\n{}:{}: {}",
+                    note.range.file.name(),
+                    note.range.line().number(),
+                    note.message
+                )
             }));
         }
         let related = abilities.related_information.then(|| related.collect_vec());
@@ -99,7 +104,7 @@ impl Editor {
             "version": status.snapshot.version,
             "state": status.stage,
             "message": status.message,
-            "gpu": gpus[0].name,
+            "gpu": gpus.active().name,
             "gpus": gpus.iter().map(|gpu| &gpu.name).collect_vec(),
             "variant": analysis.settings.variant,
             "includer": (!analysis.is_main()).then(|| self.uri(&analysis.program.main)),

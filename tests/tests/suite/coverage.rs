@@ -163,7 +163,7 @@ fn a_group_size_that_cannot_be_launched_is_reported() {
 fn every_view_says_what_a_figure_rests_on() {
     let text = "kernel void k(global int *p) { *p = N; }\nkernel void other(void) {}\n";
     let libclc = wavelens_codegen::Libraries::find(
-        &wavelens_analysis::gpu::Gpus::choose(&["cayman"]).unwrap()[0],
+        wavelens_analysis::gpu::Gpus::choose(&["cayman"]).unwrap().active(),
         None,
     );
     let libclc = libclc.unwrap().files()[0].with_file_name("");

@@ -36,7 +36,7 @@ const ATOMICS_WITHOUT_GENERIC_POINTERS: &str = "atomic_compare_exchange_strong:3
 
 fn is_float_extremum(call: &Call) -> bool {
     let is_float = call.signature.result.scalar().is_some_and(|scalar| scalar.is_float());
-    is_float && call.name.starts_with("atomic_fetch_m")
+    is_float && call.name.text().starts_with("atomic_fetch_m")
 }
 
 /// The files of ROCm's libraries.
@@ -48,7 +48,7 @@ fn rocm_libraries() -> Vec<PathBuf> {
 fn calls(gpu: &str, option: &str) -> (Vec<Call>, Vec<Call>) {
     let mut options = BuildOptions::default();
     options.extend(&[option], Path::new(""));
-    let all = builtin_calls::all(&Gpus::choose(&[gpu]).unwrap()[0], options.standard);
+    let all = builtin_calls::all(Gpus::choose(&[gpu]).unwrap().active(), options.standard);
     all.into_iter().partition(Call::is_regular)
 }
 

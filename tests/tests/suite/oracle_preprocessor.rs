@@ -3,16 +3,11 @@
 use std::path::Path;
 
 use rayon::prelude::*;
-use wavelens_analysis::source::SourceFile;
+use wavelens_analysis::text::{SourceFile, SymbolText};
 use wavelens_tests::{Folder, Output, corpus, reference, stride};
 
 /// `None` if clang refuses the file.
-fn clang_tokens(
-    folder: &Path,
-    file: &str,
-    gpu: &str,
-    options: &[&str],
-) -> Option<Vec<&'static str>> {
+fn clang_tokens(folder: &Path, file: &str, gpu: &str, options: &[&str]) -> Option<Vec<SymbolText>> {
     let output =
         Output::of(reference::clang(folder, gpu).arg("-E").args(options).arg(folder.join(file)));
     let (mut code, mut is_clangs_header) = (String::new(), false);
@@ -30,7 +25,7 @@ fn clang_tokens(
             .lexed()
             .tokens
             .iter()
-            .map(|token| token.symbol.as_str())
+            .map(|token| token.symbol.text())
             .collect()
     })
 }
@@ -40,10 +35,11 @@ fn compare(folder: &Path, file: &str, gpu: &str, options: &[&str]) -> bool {
     let Some(theirs) = clang_tokens(folder, file, gpu, options) else { return false };
     let program = corpus::analyse(folder, file, gpu, options);
     let expanded = &program.active().expanded;
-    let ours: Vec<&str> = expanded.tokens.iter().map(|token| token.symbol.as_str()).collect();
+    let ours: Vec<_> = expanded.tokens.iter().map(|token| token.symbol.text()).collect();
     let same = ours.iter().zip(&theirs).take_while(|(a, b)| a == b).count();
-    let around =
-        |tokens: &[&str]| tokens[same.saturating_sub(6)..tokens.len().min(same + 6)].join(" ");
+    let around = |tokens: &[SymbolText]| {
+        tokens[same.saturating_sub(6)..tokens.len().min(same + 6)].join(" ")
+    };
     assert!(
         ours == theirs,
         "{file} on {gpu} {options:?}\n ours: {}\nclang: {}",

@@ -7,8 +7,8 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use regex::Regex;
 use serde_json::Value;
-use wavelens_analysis::semantic::{Type, TypeKind};
-use wavelens_analysis::token::FileId;
+use wavelens_analysis::text::FileId;
+use wavelens_analysis::types::{Type, TypeKind};
 use wavelens_tests::corpus::{self, Corpus};
 use wavelens_tests::{Output, reference, stride};
 
@@ -59,7 +59,7 @@ fn every_function_of_every_header_parses() {
         let program = corpus::analyse(&hashcat.root(), file, "gfx1100", &hashcat.options());
         let unit = program.active();
         assert!(unit.globals.items.len() > 100, "{file}");
-        let facts = (0..unit.globals.items.len()).flat_map(|item| unit.facts(item));
+        let facts = unit.globals.items.ids().iter().flat_map(|item| unit.facts(item));
         let faults = facts.flat_map(|facts| &facts.faults).collect_vec();
         assert!(faults.is_empty() || !clang_accepts(&hashcat, file), "{file}: {:?}", faults[0]);
         faults.is_empty()
@@ -143,7 +143,7 @@ fn clang_shape(spelling: &str) -> Option<String> {
         _ if plain.contains('(') => None,
         _ if plain.ends_with(']') => Some("array".into()),
         _ if plain.contains('*') => Some("pointer".into()),
-        _ => wavelens_analysis::semantic::Scalar::ALL
+        _ => wavelens_analysis::types::Scalar::ALL
             .iter()
             .any(|scalar| scalar.name() == name)
             .then(|| name + &width),
@@ -204,7 +204,7 @@ fn compare(corpus: &Corpus, file: &str) -> Option<[Tally; 2]> {
     for item in unit.items_in(FileId::MAIN) {
         let is_written = |token| unit.token(item, token).origin == 0;
         for expr in unit
-            .lower(item)
+            .parse_body(item)
             .1
             .exprs
             .iter()

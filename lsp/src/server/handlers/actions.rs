@@ -68,7 +68,7 @@ pub async fn code_actions(
             CodeActionOrCommand::Command(commands::show_isa(
                 format!("Show the ISA of `{name}`"),
                 &document_uri(reading.document),
-                name,
+                &name,
             ))
         }));
         Some(actions)

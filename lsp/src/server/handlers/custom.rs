@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::{MarkupContent, Position, TextDocumentIdentifier, Uri};
 use wavelens_analysis::gpu::{Gpus, processors};
+use wavelens_analysis::text::Line;
 use wavelens_codegen::Detail;
 use wavelens_driver::pipeline::GpuFigures;
 use wavelens_driver::report::isa_document::explanation;
@@ -101,7 +102,7 @@ pub async fn line_isa(state: &Arc<State>, params: Params) -> Result<Value> {
     let figures = figures_for(state, &params, Detail::LINES).await?;
     blocking(move || {
         let (report, focus) = (figures.report(), figures.snapshot.source());
-        let line = focus.range(focus.line_range(params.position.unwrap_or_default().line));
+        let line = focus.range(focus.line_range(Line::new(params.position.unwrap_or_default().line)));
         figures.instructions_in(&line).map_or(Value::Null, |(kernel, marked, lines)| {
             let instructions = lines.iter().map(|line| &line.text).collect_vec();
             json!({ "kernel": kernel.name, "gpu": report.gpu.name, "state": marked.state(), "instructions": instructions })

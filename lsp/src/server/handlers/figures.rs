@@ -45,7 +45,7 @@ pub async fn figures(
 ) -> Result<GpuFigures> {
     let snapshot = analysed(state, document).await?;
     let named = choice.gpu.as_ref().and_then(|gpu| Gpus::choose(&[gpu]).ok());
-    let name = named.as_ref().map(|gpus| &*gpus[0].name);
+    let name = named.as_ref().map(|gpus| &*gpus.active().name);
     let mut chosen = snapshot.analyse(&state.workspace.project).program.profile.gpus.iter();
     let until = match (choice.wait, &choice.kernel) {
         (Some(false), _) => Until::Analysed,

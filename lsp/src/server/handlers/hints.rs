@@ -10,6 +10,8 @@ use wavelens_codegen::Detail;
 
 use super::{Extent, Reading, await_figures, read};
 use crate::server::state::State;
+use wavelens_analysis::gpu::GpuId;
+use wavelens_analysis::text::Line;
 
 pub async fn inlay_hints(
     state: &Arc<State>,
@@ -66,9 +68,11 @@ fn pressure_hints(reading: &Reading, range: Range) -> Vec<InlayHint> {
     let reader = reading.state.workspace.reader(reading.document);
     reader.keep_pressure(reading.snapshot);
     let (source, encoding) = (reading.view.source(), reading.state.abilities().encoding);
-    let within = source
-        .range(source.line_range(range.start.line).start..source.line_range(range.end.line).end);
-    let figures = reader.figures(reading.snapshot, 0);
+    let within = source.range(
+        source.line_range(Line::new(range.start.line)).start
+            ..source.line_range(Line::new(range.end.line)).end,
+    );
+    let figures = reader.figures(reading.snapshot, GpuId::ACTIVE);
     let lines = figures.by_line(&within).into_iter();
     let lines = lines.filter(|(_, (live, _))| live.is_measured() || !live.costs.is_empty());
     let hints = lines.map(|(line, (live, marked))| {
@@ -79,7 +83,11 @@ fn pressure_hints(reading: &Reading, range: Range) -> Vec<InlayHint> {
             .into_iter()
             .chain(live.costs.iter().map(ToString::to_string))
             .chain(marked.mark());
-        hint(encoding.position(source, source.line_range(line).end), parts.join(" · "), None)
+        hint(
+            encoding.position(source, source.line_range(Line::new(line)).end),
+            parts.join(" · "),
+            None,
+        )
     });
     hints.collect()
 }

@@ -6,8 +6,9 @@ use std::time::Duration;
 use itertools::Itertools;
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::*;
+use wavelens_analysis::gpu::GpuId;
 use wavelens_analysis::ide::{Markup, portability};
-use wavelens_analysis::source::FileRange;
+use wavelens_analysis::text::{FileRange, Line};
 use wavelens_codegen::cost::Mix;
 use wavelens_codegen::{Detail, Enqueue};
 use wavelens_driver::report::details::{comparison, excerpt};
@@ -24,7 +25,7 @@ pub async fn hover(state: &Arc<State>, at: TextDocumentPositionParams) -> Result
     let Some(document) = state.document(&at.text_document.uri) else { return Ok(None) };
     let source = document.current().source().clone();
     let found = match state.editor.exports.listings.contains_key(&source.path) {
-        true => Some((None, explanation(source.line_text(at.position.line)), false)),
+        true => Some((None, explanation(source.line_text(Line::new(at.position.line))), false)),
         false => {
             read_at(state, at.clone(), Extent::Hover, |reading, offset| {
                 Some(compose(&reading, offset))
@@ -65,12 +66,12 @@ fn compose(reading: &Reading, offset: u32) -> (Option<Range>, Markup, bool) {
     let statement = reading.view.statement_at(offset).filter(|_| kernel.is_none());
     let run = reading.document.run(&reading.state.workspace.project, reading.snapshot);
     let is_compiling =
-        !run.has_built(0, if kernel.is_some() { Detail::NONE } else { Detail::LINES });
+        !run.has_built(GpuId::ACTIVE, if kernel.is_some() { Detail::NONE } else { Detail::LINES });
     let wants_more =
         is_compiling && (kernel.is_some() || statement.is_some() && markup.0.is_empty());
     if let Some(name) = kernel {
-        add_kernel(reading, name, &mut markup);
-        add_portability(reading, name, &mut markup);
+        add_kernel(reading, &name, &mut markup);
+        add_portability(reading, &name, &mut markup);
     }
     // While the user types, a hover is about the name; working out what is stale would slow it.
     if let Some(statement) = statement.filter(|_| !is_compiling) {
@@ -83,15 +84,19 @@ fn add_kernel(reading: &Reading, name: &str, markup: &mut Markup) {
     const MOST_GPUS: usize = 12;
     let (reader, chosen) = (
         reading.state.workspace.reader(reading.document),
-        reading.analysis.program.profile.gpus.len(),
+        reading.analysis.program.profile.gpus.all(),
     );
-    let all =
-        (0..chosen.min(MOST_GPUS)).map(|gpu| reader.figures(reading.snapshot, gpu)).collect_vec();
+    let all = chosen
+        .iter()
+        .take(MOST_GPUS)
+        .map(|gpu| reader.figures(reading.snapshot, gpu))
+        .collect_vec();
     let columns =
         all.iter().map(|figures| (figures.report(), figures.named(name).figures)).collect_vec();
     markup.0.push(comparison(&columns));
-    if chosen > MOST_GPUS {
-        markup.text(format!("Compare GPUs shows the other {}.", chosen - MOST_GPUS));
+    let count = chosen.len() as usize;
+    if count > MOST_GPUS {
+        markup.text(format!("Compare GPUs shows the other {}.", count - MOST_GPUS));
     }
     if let Some((report, kernel)) =
         columns.iter().find_map(|(report, figures)| Some((report, figures.current()?)))
@@ -113,7 +118,8 @@ fn add_portability(reading: &Reading, name: &str, markup: &mut Markup) {
 }
 
 fn add_statement(reading: &Reading, offset: u32, statement: &FileRange, markup: &mut Markup) {
-    let figures = reading.state.workspace.reader(reading.document).figures(reading.snapshot, 0);
+    let figures =
+        reading.state.workspace.reader(reading.document).figures(reading.snapshot, GpuId::ACTIVE);
     let (report, cursor) = (figures.report(), reading.view.source().range(offset..offset));
     let is_called_here =
         |enqueue: &Enqueue| report.call_range(enqueue).is_some_and(|call| call.contains(&cursor));

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::*;
-use wavelens_analysis::source::FileRange;
+use wavelens_analysis::text::FileRange;
 use wavelens_codegen::Detail;
 use wavelens_driver::figures::{self, KernelFigures};
 use wavelens_driver::pipeline::GpuFigures;
@@ -128,7 +128,7 @@ pub async fn answer(state: &Arc<State>, params: IsaParams) -> Result<Value> {
     let files = lines.iter().flat_map(|line| &line.sources).map(|source| &source.file);
     let files = files.unique_by(|file| &file.path).collect_vec();
     let place = |source: &FileRange| {
-        json!([files.iter().position(|file| file.path == source.file.path), source.line()])
+        json!([files.iter().position(|file| file.path == source.file.path), source.line().get()])
     };
     Ok(json!({
         "kernel": listed.kernel.name,

@@ -11,6 +11,7 @@ use wavelens_driver::report::Lens;
 use super::{Extent, Reading, await_figures, commands, read};
 use crate::server::editor::document_uri;
 use crate::server::state::State;
+use wavelens_analysis::gpu::GpuId;
 
 pub async fn code_lenses(state: &Arc<State>, uri: &Uri) -> Result<Option<Vec<CodeLens>>> {
     let Some(document) = state.document(uri) else { return Ok(None) };
@@ -30,7 +31,7 @@ pub async fn code_lenses(state: &Arc<State>, uri: &Uri) -> Result<Option<Vec<Cod
 fn lenses(reading: &Reading) -> Vec<CodeLens> {
     let reader = reading.state.workspace.reader(reading.document);
     let (figures, baseline) =
-        (reader.figures(reading.snapshot, 0), reader.baseline(reading.snapshot));
+        (reader.figures(reading.snapshot, GpuId::ACTIVE), reader.baseline(reading.snapshot));
     let uri = document_uri(reading.document);
     let convert = |Lens { range, title, kernel }| {
         // A lens keeps to one line, and Neovim indents it to where its range starts.

@@ -24,7 +24,7 @@ pub use tokens::{TOKEN_MODIFIERS, TOKEN_TYPES};
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::{Position, Range, TextDocumentPositionParams, Uri};
 use wavelens_analysis::ide::FileView;
-use wavelens_analysis::source::{FileRange, SourceFile};
+use wavelens_analysis::text::{FileRange, SourceFile};
 use wavelens_codegen::Detail;
 use wavelens_driver::pipeline::Snapshot;
 use wavelens_driver::project::Analysis;

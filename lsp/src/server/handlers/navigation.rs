@@ -7,7 +7,7 @@ use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::*;
 use wavelens_analysis::ide::{CallItem, Calls, FileView, Role};
 use wavelens_analysis::semantic::Usage;
-use wavelens_analysis::source::FileRange;
+use wavelens_analysis::text::FileRange;
 
 use super::{Extent, blocking, read, read_at, symbols};
 use crate::server::state::State;

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::*;
 use wavelens_analysis::ide::{self, Outline};
+use wavelens_analysis::text::Line;
 
 use super::{Extent, Reading, read, run};
 use crate::server::state::State;
@@ -28,10 +29,10 @@ pub(super) fn kind(state: &State, kind: ide::SymbolKind) -> SymbolKind {
 
 #[expect(deprecated, reason = "the protocol's type has the field")]
 fn flat(state: &State, uri: Uri, symbol: &Indexed) -> SymbolInformation {
-    let position = |(line, column)| Position::new(line, column);
+    let position = |(line, column): (Line, u32)| Position::new(line.get(), column);
     let location = Location::new(uri, Range::new(position(symbol.start), position(symbol.end)));
     SymbolInformation {
-        name: symbol.name.into(),
+        name: symbol.name.to_string(),
         kind: kind(state, symbol.kind),
         location,
         tags: None,

@@ -9,7 +9,8 @@ use tower_lsp_server::ls_types::*;
 use super::{Extent, is_small, read, run};
 use crate::server::buffer::Buffer;
 use crate::server::state::State;
-use wavelens_analysis::source::SourceFile;
+use wavelens_analysis::support::IdRange;
+use wavelens_analysis::text::{Line, SourceFile};
 use wavelens_driver::workspace::DocumentKind;
 
 /// In the order of `HighlightKind`, and then the type for inactive lines.
@@ -57,26 +58,28 @@ pub async fn semantic(
         let dimmed = inactive
             .iter()
             .filter(|_| !abilities.is_ours)
-            .flat_map(|range| range.line()..=source.line_of(range.end))
+            .flat_map(|range| {
+                IdRange { start: range.line(), end: source.line_of(range.end) + 1 }.iter()
+            })
             .map(|line| source.line_range(line));
         let dimmed = dimmed
             .filter(|line| !line.is_empty() && wanted.contains(&line.start))
             .map(|line| (line, TOKEN_TYPES.len() as u32 - 1, 0));
 
         let (mut line, mut line_range, mut last) =
-            (0, source.line_range(0), (Position::default(), 0));
+            (Line::FIRST, source.line_range(Line::FIRST), (Position::default(), 0));
         let encode =
             |(range, token_type, token_modifiers_bitset): (std::ops::Range<u32>, u32, u32)| {
                 if range.start > line_range.end {
                     line = source.line_of(range.start);
                     line_range = source.line_range(line);
                 }
-                let delta_line = line - last.0.line;
+                let delta_line = line.get() - last.0.line;
                 let delta_start =
                     abilities.encoding.length(source.slice(
                         if delta_line == 0 { last.1 } else { line_range.start }..range.start,
                     ));
-                last = (Position::new(line, 0), range.start);
+                last = (Position::new(line.get(), 0), range.start);
                 let length = abilities
                     .encoding
                     .length(source.slice(range.start..range.end.min(line_range.end)));
@@ -113,8 +116,8 @@ pub async fn folds(state: &Arc<State>, uri: &Uri) -> Result<Option<Vec<FoldingRa
         let convert = |fold: wavelens_analysis::ide::Fold| {
             let kind = fold.is_comment.then_some(FoldingRangeKind::Comment);
             FoldingRange {
-                start_line: fold.first_line,
-                end_line: fold.last_line,
+                start_line: fold.first_line.get(),
+                end_line: fold.last_line.get(),
                 kind,
                 ..FoldingRange::default()
             }

@@ -3,7 +3,7 @@
 use ropey::Rope;
 use tower_lsp_server::ls_types::{Position, Range, TextEdit};
 use wavelens_analysis::diagnostic::Edit;
-use wavelens_analysis::source::{FileRange, SourceFile};
+use wavelens_analysis::text::{FileRange, Line, SourceFile};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Encoding {
@@ -41,8 +41,9 @@ impl Encoding {
     }
 
     pub fn offset(self, source: &SourceFile, position: Position) -> u32 {
-        source.line_range(position.line).start
-            + self.bytes(source.line_text(position.line).chars(), position.character) as u32
+        let line = Line::new(position.line);
+        source.line_range(line).start
+            + self.bytes(source.line_text(line).chars(), position.character) as u32
     }
 
     pub fn offsets(self, source: &SourceFile, range: Range) -> std::ops::Range<u32> {
@@ -57,7 +58,7 @@ impl Encoding {
     }
 
     pub fn position(self, source: &SourceFile, offset: u32) -> Position {
-        Position::new(source.line_of(offset), self.length(source.line_before(offset)))
+        Position::new(source.line_of(offset).get(), self.length(source.line_before(offset)))
     }
 
     pub fn range(self, range: &FileRange) -> Range {

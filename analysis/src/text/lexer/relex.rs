@@ -1,8 +1,7 @@
 //! Lexes only the lines that an edit touched, and moves the tokens after them.
 
 use super::{Lexed, lex};
-use crate::shift::Shift;
-use crate::token::{Token, TokenFlags};
+use crate::text::{Shift, Token, TokenFlags};
 
 /// The tokens of `text`, which `shift` made from the text that `old` is of.
 pub fn relex(old: &Lexed, text: &str, shift: Shift) -> Lexed {
@@ -47,7 +46,11 @@ pub fn relex(old: &Lexed, text: &str, shift: Shift) -> Lexed {
         [] => middle.unterminated_comment.map(|offset| start + offset),
         _ => old.unterminated_comment.map(|offset| shift.moved(offset)),
     };
-    Lexed { tokens, respelt_ends: kept.chain(new).collect(), unterminated_comment }
+    let mut symbols = middle.symbols;
+    if !old.symbols.is_empty() {
+        symbols.hold(head.iter().chain(tail).map(|token| token.symbol));
+    }
+    Lexed { tokens, respelt_ends: kept.chain(new).collect(), unterminated_comment, symbols }
 }
 
 #[cfg(test)]

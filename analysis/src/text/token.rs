@@ -2,7 +2,7 @@
 
 use bitflags::bitflags;
 
-use crate::symbol::{Symbol, sym};
+use crate::text::{Symbol, sym};
 
 /// One inclusion of a file in a translation unit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -32,27 +32,6 @@ impl Span {
     /// Whether a cursor at `offset` is in or next to the span.
     pub fn touches(self, file: FileId, offset: u32) -> bool {
         self.file == file && (self.start..=self.end).contains(&offset)
-    }
-}
-
-/// Indices of expanded tokens, end excluded.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct TokenRange {
-    pub start: u32,
-    pub end: u32,
-}
-
-impl TokenRange {
-    pub fn at(token: u32) -> Self {
-        Self { start: token, end: token + 1 }
-    }
-
-    pub fn contains(self, token: u32) -> bool {
-        (self.start..self.end).contains(&token)
-    }
-
-    pub fn shifted(self, by: u32) -> Self {
-        Self { start: self.start + by, end: self.end + by }
     }
 }
 
@@ -126,7 +105,7 @@ pub fn spell(tokens: &[Token]) -> String {
         if token.follows_space() && !text.is_empty() {
             text.push(' ');
         }
-        text.push_str(token.symbol.as_str());
+        text.push_str(&token.symbol.text());
     }
     text
 }

@@ -1,10 +1,19 @@
 //! OpenCL C's types.
 
-use bitflags::bitflags;
-use internment::Intern;
+mod interned;
+pub mod overload;
+mod type_name;
 
-use super::DeclId;
-use crate::symbol::Symbol;
+use bitflags::bitflags;
+pub use interned::{Interned, interned_type_bytes};
+
+use crate::support::{Shared, id_type};
+use crate::text::Symbol;
+
+id_type! {
+    /// An index into the program's file-scope declarations, which those in one body continue.
+    DeclId
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Scalar {
@@ -128,14 +137,14 @@ pub enum TypeKind {
     Void,
     Scalar(Scalar),
     Vector(Scalar, u8),
-    Pointer(Intern<Type>),
-    Array(Intern<Type>, Length),
+    Pointer(Interned<Type>),
+    Array(Interned<Type>, Length),
     /// The first declaration, and the name if it has one.
     Tagged(Tag, DeclId, Option<Symbol>),
-    Function(Intern<Signature>),
-    Block(Intern<Signature>),
+    Function(Interned<Signature>),
+    Block(Interned<Signature>),
     Image(Symbol, Access),
-    Pipe(Intern<Type>, Access),
+    Pipe(Interned<Type>, Access),
     /// Samplers, events, queues, atomics and the like, which only builtins take.
     Opaque(Symbol),
 }
@@ -200,7 +209,7 @@ impl Type {
     }
 
     pub fn pointer_to(self) -> Self {
-        TypeKind::Pointer(Intern::new(self)).into()
+        TypeKind::Pointer(Interned::from(self)).into()
     }
 
     pub fn named(self, alias: Symbol) -> Self {
@@ -216,7 +225,7 @@ impl Type {
         match self.kind {
             _ if qualifiers.is_empty() && space == Space::Unstated => self,
             TypeKind::Array(element, length) => {
-                let element = Intern::new(element.qualified(qualifiers, space));
+                let element = Interned::from(element.get().qualified(qualifiers, space));
                 Self { kind: TypeKind::Array(element, length), ..self }
             }
             _ => {
@@ -229,7 +238,7 @@ impl Type {
     /// The type of the value that is read from an object of this type.
     pub fn value(self) -> Self {
         match self.kind {
-            TypeKind::Array(element, _) => element.located().pointer_to(),
+            TypeKind::Array(element, _) => element.get().located().pointer_to(),
             _ => Self { qualifiers: Qualifiers::empty(), space: Space::Unstated, ..self },
         }
     }
@@ -245,8 +254,8 @@ impl Type {
     /// A pointer that states no space, as one that points into `space`.
     pub fn pointing_into(self, space: Space) -> Self {
         match self.kind {
-            TypeKind::Pointer(inner) if inner.innermost().space == Space::Unstated => Self {
-                kind: TypeKind::Pointer(inner.qualified(Qualifiers::empty(), space).into()),
+            TypeKind::Pointer(inner) if inner.get().innermost().space == Space::Unstated => Self {
+                kind: TypeKind::Pointer(inner.get().qualified(Qualifiers::empty(), space).into()),
                 ..self
             },
             _ => self,
@@ -256,14 +265,14 @@ impl Type {
     /// The type, or the elements of the array that it is.
     pub fn innermost(mut self) -> Self {
         while let TypeKind::Array(element, _) = self.kind {
-            self = *element;
+            self = element.get();
         }
         self
     }
 
     pub fn pointee(self) -> Option<Self> {
         match self.kind {
-            TypeKind::Pointer(inner) | TypeKind::Array(inner, _) => Some(*inner),
+            TypeKind::Pointer(inner) | TypeKind::Array(inner, _) => Some(inner.get()),
             _ => None,
         }
     }
@@ -278,18 +287,18 @@ impl Type {
     }
 
     /// The element and width of a vector, or a scalar with width 1.
-    pub fn lanes(self) -> Option<(Scalar, u8)> {
+    pub fn element_and_width(self) -> Option<(Scalar, u8)> {
         match self.kind {
             TypeKind::Vector(scalar, width) => Some((scalar, width)),
             _ => self.scalar().map(|scalar| (scalar, 1)),
         }
     }
 
-    pub fn signature(self) -> Option<&'static Signature> {
+    pub fn signature(self) -> Option<Shared<Signature>> {
         match self.kind {
-            TypeKind::Function(signature) | TypeKind::Block(signature) => Some(signature.as_ref()),
-            TypeKind::Pointer(inner) if matches!(inner.kind, TypeKind::Function(_)) => {
-                inner.signature()
+            TypeKind::Function(signature) | TypeKind::Block(signature) => Some(signature.get()),
+            TypeKind::Pointer(inner) if matches!(inner.get().kind, TypeKind::Function(_)) => {
+                inner.get().signature()
             }
             _ => None,
         }
@@ -298,8 +307,8 @@ impl Type {
     /// Whether the two are the same type, apart from typedefs and qualifiers.
     pub fn is_same(self, other: Self) -> bool {
         match (self.kind, other.kind) {
-            (TypeKind::Pointer(a), TypeKind::Pointer(b)) => a.is_same(*b),
-            (TypeKind::Array(a, m), TypeKind::Array(b, n)) => m == n && a.is_same(*b),
+            (TypeKind::Pointer(a), TypeKind::Pointer(b)) => a.get().is_same(b.get()),
+            (TypeKind::Array(a, m), TypeKind::Array(b, n)) => m == n && a.get().is_same(b.get()),
             (a, b) => a == b,
         }
     }

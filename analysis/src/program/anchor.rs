@@ -4,43 +4,43 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use crate::source::FileRange;
-use crate::token::{FileId, Span, TokenRange};
-use crate::unit::Unit;
+use crate::program::Unit;
+use crate::semantic::ItemId;
+use crate::text::{FileId, FileRange, ItemPosition, ItemRange, Line, Span};
 
 /// A token of the item that has this hash.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Anchor {
     item: u64,
-    token: u32,
+    token: ItemPosition,
 }
 
 impl Anchor {
     pub fn item_start(self) -> Self {
-        Self { token: 0, ..self }
+        Self { token: ItemPosition::FIRST, ..self }
     }
 }
 
 /// A token, counted within an item of one particular unit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Place {
-    pub item: u32,
-    pub token: u32,
+    pub item: ItemId,
+    pub token: ItemPosition,
 }
 
 /// Turns a compiler's locations into anchors.
 pub struct Anchoring<'a> {
     unit: &'a Unit,
     /// For each file, its functions by where their text starts.
-    functions: FxHashMap<&'a Path, Vec<(Span, u32)>>,
+    functions: FxHashMap<&'a Path, Vec<(Span, ItemId)>>,
     /// For each function, its tokens by where their outermost macro, or they themselves, start.
-    tokens: FxHashMap<u32, Vec<(u32, u32)>>,
+    tokens: FxHashMap<ItemId, Vec<(u32, ItemPosition)>>,
 }
 
 impl<'a> Anchoring<'a> {
     pub fn new(unit: &'a Unit) -> Self {
         let mut functions = FxHashMap::<_, Vec<_>>::default();
-        for item in 0..unit.globals.items.len() {
+        for item in unit.globals.items.ids().iter() {
             let span = unit.item_span(item);
             functions.entry(unit.expanded.path(span.file)).or_default().push((span, item));
         }
@@ -53,15 +53,16 @@ impl<'a> Anchoring<'a> {
     pub fn at(
         &mut self,
         path: &Path,
-        line: u32,
+        line_number: u32,
         column: u32,
-        prefers: &dyn Fn(u32) -> bool,
+        prefers: &dyn Fn(ItemId) -> bool,
     ) -> Option<Anchor> {
         let (unit, items) = (self.unit, self.functions.get(path)?);
         let source = unit.expanded.source(items.first()?.0.file);
-        let offset = source.offset_at(line.checked_sub(1)?, column.saturating_sub(1));
+        let line = Line::numbered(line_number)?;
+        let offset = source.offset_at(line, column.saturating_sub(1));
         // Without a column, the line's end finds what starts on the line.
-        let probe = if column == 0 { source.line_range(line - 1).end } else { offset };
+        let probe = if column == 0 { source.line_range(line).end } else { offset };
         let before = &items[..items.partition_point(|(span, _)| span.start <= probe)];
         let mut around = before.iter().rev().take_while(|(span, _)| span.end >= offset);
         let (span, item) =
@@ -74,16 +75,10 @@ impl<'a> Anchoring<'a> {
     }
 }
 
-fn token_starts(unit: &Unit, item: u32, file: FileId) -> Vec<(u32, u32)> {
-    let range = unit.item(item).tokens;
-    let sites = unit
-        .expanded
-        .tokens
-        .slice(range.start..range.end)
-        .iter()
-        .map(|token| unit.expanded.site(token));
-    let mut starts: Vec<(u32, u32)> = sites
-        .zip(0..)
+fn token_starts(unit: &Unit, item: ItemId, file: FileId) -> Vec<(u32, ItemPosition)> {
+    let sites = unit.tokens(item).iter().map(|token| unit.expanded.site(token));
+    let mut starts: Vec<(u32, ItemPosition)> = sites
+        .zip(ItemPosition::FIRST.onwards())
         .filter(|(site, _)| site.file == file)
         .map(|(site, token)| (site.start, token))
         .collect();
@@ -95,13 +90,13 @@ fn token_starts(unit: &Unit, item: u32, file: FileId) -> Vec<(u32, u32)> {
 /// Finds anchors again, in the same program or a later version of it.
 pub struct Places<'a> {
     pub unit: &'a Unit,
-    items: FxHashMap<u64, u32>,
+    items: FxHashMap<u64, ItemId>,
 }
 
 impl<'a> Places<'a> {
     pub fn new(unit: &'a Unit) -> Self {
         let hashes = unit.globals.items.iter().map(|item| item.hash(&unit.expanded));
-        Self { unit, items: hashes.zip(0..).collect() }
+        Self { unit, items: hashes.zip(ItemId::FIRST.onwards()).collect() }
     }
 
     /// `None` once the anchor's item has been edited.
@@ -110,7 +105,7 @@ impl<'a> Places<'a> {
     }
 
     pub fn range(&self, place: Place) -> FileRange {
-        self.unit.range(place.item, TokenRange::at(place.token))
+        self.unit.range(place.item, ItemRange::at(place.token))
     }
 
     /// Whether the place is in a function's body, not in its head.

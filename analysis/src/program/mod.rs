@@ -1,17 +1,26 @@
 //! A main file analysed for all the chosen GPUs.
 
+pub mod anchor;
+mod bodies;
+mod build;
+mod cache;
+pub mod compiler_input;
+pub mod reach;
+mod spare_trees;
+mod unit;
+mod uses;
+
 use std::path::Path;
 use std::sync::Arc;
 
+pub use cache::Cache;
 use itertools::Itertools;
+pub use unit::{Function, Unit};
 
-use crate::cache::Cache;
-use crate::diagnostic::{self, Diagnostic};
+use crate::gpu::GpuId;
 use crate::preprocess::Profile;
-use crate::rules;
-use crate::source::{FileRange, SourceFile, Sources};
-use crate::token::{FileId, Span};
-use crate::unit::Unit;
+use crate::support::{Cancellation, Cancelled};
+use crate::text::{FileId, FileRange, SourceFile, Sources, Span};
 
 pub struct Program {
     pub main: Arc<SourceFile>,
@@ -21,35 +30,30 @@ pub struct Program {
 }
 
 impl Program {
+    /// Preprocesses `main` and parses all but its functions' bodies, which wait until they are needed.
     pub fn analyse(
         main: Arc<SourceFile>,
         profile: Arc<Profile>,
         sources: &dyn Sources,
         cache: &Arc<Cache>,
-    ) -> Self {
+        cancellation: Cancellation,
+    ) -> Result<Self, Cancelled> {
         let mut units = Vec::new();
         let mut remaining = profile.gpus.all();
         while !remaining.is_empty() {
-            let unit = Unit::build(&main, remaining, &profile, sources, cache);
+            let unit = Unit::build(&main, remaining, &profile, sources, cache, cancellation)?;
             remaining = remaining - unit.expanded.class;
             units.push(unit);
         }
-        Self { main, profile, units }
+        Ok(Self { main, profile, units })
     }
 
     pub fn active(&self) -> &Unit {
         &self.units[0]
     }
 
-    /// The unit of the chosen GPU at `index`.
-    pub fn unit_of(&self, index: usize) -> &Unit {
-        self.units.iter().find(|unit| unit.expanded.class.contains(index)).unwrap_or(self.active())
-    }
-
-    /// All that the analysis can prove about the file at `focus`, and about what that reaches.
-    pub fn diagnostics(&self, focus: &Path, sources: &dyn Sources) -> Vec<Diagnostic> {
-        let of_unit = |unit| rules::diagnose(unit, focus, sources);
-        diagnostic::merge(self.units.iter().flat_map(of_unit).chain(rules::diagnose_settings(self)))
+    pub fn unit_of(&self, gpu: GpuId) -> &Unit {
+        self.units.iter().find(|unit| unit.expanded.class.contains(gpu)).unwrap_or(self.active())
     }
 
     /// The main file and all that it includes.

@@ -8,17 +8,16 @@ use std::hash::{Hash, Hasher};
 use rustc_hash::{FxHashMap, FxHasher};
 use smallvec::SmallVec;
 
-use crate::semantic::DeclFlags;
-use crate::symbol::Symbol;
-use crate::token::TokenKind;
-use crate::unit::Unit;
+use crate::program::Unit;
+use crate::semantic::{DeclFlags, ItemId, ItemSet};
+use crate::text::{Symbol, TokenKind};
 
 pub struct Reach<'a> {
     unit: &'a Unit,
-    by_name: FxHashMap<Symbol, SmallVec<[u32; 1]>>,
+    by_name: FxHashMap<Symbol, SmallVec<[ItemId; 1]>>,
     /// Whether functions can be told apart and followed at all.
     is_separable: bool,
-    /// Of the profile, and of everything outside function definitions.
+    /// A hash of the build options, and of everything outside function definitions.
     shared_hash: u64,
 }
 
@@ -29,10 +28,10 @@ impl<'a> Reach<'a> {
         unit.profile.options.hash(&mut hasher);
         let mut is_separable =
             unit.profile.options.cpp_standard.is_none() && unit.expanded.incomplete_from.is_none();
-        for (index, item) in (0..).zip(unit.globals.items.iter()) {
+        for (index, item) in unit.globals.items.entries() {
             is_separable &= item.head.facts.blocks.is_empty() && item.head.facts.faults.is_empty();
             is_separable &=
-                !item.decls.clone().any(|id| unit.globals.decls[id].is(DeclFlags::RENAMED));
+                !item.decls.iter().any(|id| unit.globals.decls[id].is(DeclFlags::RENAMED));
             match unit.function(index).and_then(|function| function.decl.name) {
                 Some(name) => by_name.entry(name).or_default().push(index),
                 None => item.hash(&unit.expanded).hash(&mut hasher),
@@ -47,18 +46,17 @@ impl<'a> Reach<'a> {
     }
 
     /// The identifiers in an item.
-    pub fn words(&self, item: u32) -> impl Iterator<Item = Symbol> {
-        let range = self.unit.item(item).tokens;
-        let tokens = self.unit.expanded.tokens.slice(range.start..range.end).iter();
+    pub fn words(&self, item: ItemId) -> impl Iterator<Item = Symbol> {
+        let tokens = self.unit.tokens(item).iter();
         tokens.filter(|token| token.kind == TokenKind::Identifier).map(|token| token.symbol)
     }
 
     /// The functions that `roots` may lead to.
-    pub fn items(&self, roots: impl IntoIterator<Item = u32>) -> BTreeSet<u32> {
+    pub fn items(&self, roots: impl IntoIterator<Item = ItemId>) -> BTreeSet<ItemId> {
         if !self.is_separable {
-            return (0..self.unit.globals.items.len()).collect();
+            return self.unit.globals.items.ids().iter().collect();
         }
-        let mut pending: Vec<u32> = roots.into_iter().collect();
+        let mut pending: Vec<ItemId> = roots.into_iter().collect();
         let mut reached = BTreeSet::from_iter(pending.iter().copied());
         while let Some(index) = pending.pop() {
             let named = self.words(index).filter_map(|word| self.by_name.get(&word)).flatten();
@@ -67,14 +65,16 @@ impl<'a> Reach<'a> {
         reached
     }
 
-    /// The same, as a mark for each item.
-    pub fn from(&self, roots: impl IntoIterator<Item = u32>) -> Vec<bool> {
-        let mut reached = vec![false; self.unit.globals.items.len() as usize];
-        self.items(roots).into_iter().for_each(|item| reached[item as usize] = true);
+    /// The functions that `roots` may lead to, as a set that is quick to ask.
+    pub fn from(&self, roots: impl IntoIterator<Item = ItemId>) -> ItemSet {
+        let mut reached = ItemSet::new(self.unit.globals.items.end());
+        for item in self.items(roots) {
+            reached.insert(item);
+        }
         reached
     }
 
-    pub fn from_kernels(&self) -> Vec<bool> {
+    pub fn from_kernels(&self) -> ItemSet {
         self.from(self.unit.kernels().map(|kernel| kernel.item))
     }
 
@@ -82,8 +82,8 @@ impl<'a> Reach<'a> {
         self.is_separable
     }
 
-    /// Of all the tokens that these reached items, in order, depend on.
-    pub fn hash(&self, items: impl IntoIterator<Item = u32>) -> u64 {
+    /// A hash of all the tokens that these reached items, in order, depend on.
+    pub fn hash(&self, items: impl IntoIterator<Item = ItemId>) -> u64 {
         let mut hasher = FxHasher::with_seed(self.shared_hash as usize);
         for item in items {
             self.unit.item(item).hash(&self.unit.expanded).hash(&mut hasher);

@@ -28,11 +28,11 @@ pub fn may_be_near(name: &str) -> impl Fn(&&str) -> bool {
         let bytes = text.bytes().filter(u8::is_ascii);
         bytes.fold(0u128, |set, byte| set | 1 << byte.to_ascii_lowercase())
     };
-    let (length, most_edits, own) = (name.len(), most_edits(name), letters(name));
+    let (length, most_edits, ours) = (name.len(), most_edits(name), letters(name));
     move |other| {
         other.len().abs_diff(length) <= most_edits && {
             let theirs = letters(other);
-            (own & !theirs).count_ones().max((theirs & !own).count_ones()) as usize <= most_edits
+            (ours & !theirs).count_ones().max((theirs & !ours).count_ones()) as usize <= most_edits
         }
     }
 }

@@ -1,28 +1,31 @@
-//! Runs the rules that look at one item at a time.
+//! Runs the rules that look at one part of an item at a time: its head, or its body.
 
 use super::remedy::Remedy;
 use super::*;
 use crate::gpu::{Gpu, ProcessorSet};
-use crate::limits;
+use crate::program::Unit;
 use crate::semantic::*;
-use crate::token::Token;
+use crate::support::{Cancellation, Cancelled, IdRange, limits};
+use crate::text::{ItemPosition, ItemRange, SymbolText, Token};
+use crate::types::*;
 
 /// An item's head or body, as a rule sees it.
-pub(super) struct Site<'a> {
+pub(super) struct PartView<'a> {
     pub context: Context<'a>,
     pub scope: Scope<'a>,
     pub tree: &'a Tree,
     pub item: &'a Item,
     pub tokens: &'a [Token],
     /// The tokens of this part of the item.
-    pub part: TokenRange,
+    pub range: ItemRange,
     /// The ids of the declarations that this part makes.
-    decls: std::ops::Range<u32>,
+    decls: IdRange<DeclId>,
+    cancellation: Cancellation<'a>,
 }
 
 pub(super) struct Findings(Vec<Finding>);
 
-const CHECKS: [fn(&Site, &mut Findings); 10] = [
+const CHECKS: [fn(&PartView, &mut Findings); 10] = [
     language_availability::check,
     builtin_availability::check,
     images::check,
@@ -35,86 +38,97 @@ const CHECKS: [fn(&Site, &mut Findings); 10] = [
     accidental_double::check,
 ];
 
-pub(crate) fn check_head(context: Context, globals: &Globals, item: &Item) -> Vec<Finding> {
-    let length = item.function.map_or(item.tokens.end - item.tokens.start, |(_, body)| body);
-    let part = TokenRange { start: 0, end: length };
-    run(context, globals, item, &item.head.facts, &item.head_tree, part, item.decls.clone())
+/// The findings in an item's head, which are kept with it.
+pub(super) fn head_findings<'a>(
+    unit: &'a Unit,
+    item: &'a Item,
+    cancellation: Cancellation,
+) -> Result<&'a [Finding], Cancelled> {
+    item.head.memo.get_or_derive(|| {
+        let end = item.function.map_or(item.extent().end, |(_, body)| body);
+        let range = ItemRange { end, ..item.extent() };
+        run(unit, item, &item.head.facts, &item.head_tree, range, item.decls, cancellation)
+    })
 }
 
-pub(crate) fn check_body(
-    context: Context,
-    globals: &Globals,
-    item: &Item,
-    facts: &Facts,
-    tree: &Tree,
-) -> Vec<Finding> {
-    let end = item.tokens.end - item.tokens.start;
-    let part = TokenRange { start: item.function.map_or(end, |(_, body)| body), end };
-    run(
-        context,
-        globals,
-        item,
-        facts,
-        tree,
-        part,
-        facts.base..facts.base + facts.decls.len() as u32,
-    )
+/// The findings in a function's body, which are cached with it. Any other item has none.
+pub(super) fn body_findings<'a>(
+    unit: &'a Unit,
+    id: ItemId,
+    cancellation: Cancellation,
+) -> Result<&'a [Finding], Cancelled> {
+    let item = unit.item(id);
+    let Some((_, start)) = item.function else { return Ok(&[]) };
+    let check = |facts: &Facts, tree: &Tree| {
+        let range = ItemRange { start, ..item.extent() };
+
+        run(unit, item, facts, tree, range, facts.decl_ids(), cancellation)
+    };
+    unit.derive_from_body(id, check, cancellation)
 }
 
 fn run(
-    context: Context,
-    globals: &Globals,
+    unit: &Unit,
     item: &Item,
     facts: &Facts,
     tree: &Tree,
-    part: TokenRange,
-    decls: std::ops::Range<u32>,
-) -> Vec<Finding> {
-    let tokens = context.expanded.tokens.slice(item.tokens.start..item.tokens.end);
-    let scope = Scope { globals, facts, wide: context.is_wide() };
-    let site = Site { context, scope, tree, item, tokens, part, decls };
+    range: ItemRange,
+    decls: IdRange<DeclId>,
+    cancellation: Cancellation,
+) -> Result<Vec<Finding>, Cancelled> {
+    let (context, scope) = (unit.context(), unit.scope(facts));
+    let tokens = context.expanded.tokens.slice(item.tokens);
+    let part = PartView { context, scope, tree, item, tokens, range, decls, cancellation };
     let mut findings = Findings(Vec::new());
-    CHECKS.iter().for_each(|check| check(&site, &mut findings));
+    for check in CHECKS {
+        check(&part, &mut findings);
+        cancellation.check()?;
+    }
     findings.0.retain(|finding| !finding.gpus.is_empty());
     findings.0.sort_by_key(|finding| finding.range.start);
     findings.0.truncate(limits::PROBLEMS);
     for finding in &mut findings.0 {
-        finding.remedies.iter_mut().for_each(|remedy| remedy.settle(&site));
+        cancellation.check()?;
+        finding.remedies.iter_mut().for_each(|remedy| remedy.settle(&part));
     }
-    findings.0
+    Ok(findings.0)
 }
 
-impl<'a> Site<'a> {
+impl<'a> PartView<'a> {
     pub fn decls(&self) -> impl Iterator<Item = &'a Decl> {
-        self.decls.clone().map(|id| self.scope.decl(DeclId(id)))
+        self.decls.iter().map(|id| self.scope.decl(id))
+    }
+
+    /// Ends a rule's loop early on cancellation, after which its findings are thrown away.
+    pub fn until_cancelled<I: IntoIterator>(&self, steps: I) -> impl Iterator<Item = I::Item> {
+        steps.into_iter().take_while(|_| !self.cancellation.is_cancelled())
     }
 
     pub fn references(&self) -> &'a [Reference] {
         &self.scope.facts.references
     }
 
-    pub fn text(&self, token: u32) -> &'static str {
-        self.tokens.get(token as usize).map_or("", |token| token.symbol.as_str())
+    pub fn text(&self, token: ItemPosition) -> SymbolText {
+        self.tokens.get(token.index()).map(|token| token.symbol.text()).unwrap_or_default()
     }
 
     pub fn gpus_such_that(&self, holds: impl Fn(&Gpu) -> bool) -> GpuSet {
-        let holding =
-            self.context.gpus.indices().filter(|index| holds(&self.context.profile.gpus[*index]));
-        holding.fold(GpuSet::NONE, |set, index| set | GpuSet::only(index))
+        self.context.gpus.iter().filter(|gpu| holds(&self.context.profile.gpus[*gpu])).collect()
     }
 
     pub fn gpus_outside(&self, set: ProcessorSet) -> GpuSet {
         self.gpus_such_that(|gpu| !set.contains(gpu))
     }
 
-    pub fn is_enabled(&self, extension: &str, token: u32) -> bool {
-        self.context
-            .expanded
-            .is_enabled(crate::symbol::Symbol::new(extension), self.item.tokens.start + token)
+    pub fn is_enabled(&self, extension: &'static str, token: ItemPosition) -> bool {
+        self.context.expanded.is_enabled(
+            crate::text::Symbol::new(extension),
+            token.in_program(self.item.tokens.start),
+        )
     }
 
     /// Whether the name at `token` is in code that is never compiled.
-    pub fn is_dead(&self, token: u32) -> bool {
+    pub fn is_dead(&self, token: ItemPosition) -> bool {
         let found = self.references().binary_search_by_key(&token, |reference| reference.token);
         found.is_ok_and(|index| self.references()[index].is_dead)
     }
@@ -124,7 +138,8 @@ impl<'a> Site<'a> {
         let mut values: rustc_hash::FxHashMap<_, _> =
             self.tree.initialisers.iter().copied().collect();
         for reference in self.references() {
-            let is_addressed = reference.token > 0 && self.text(reference.token - 1) == "&";
+            let is_addressed =
+                reference.token.previous().is_some_and(|before| self.text(before) == "&");
             if let Referent::Decl(id) = reference.referent
                 && (reference.usage == Usage::Write || is_addressed)
             {
@@ -139,7 +154,7 @@ impl Findings {
     pub fn add(
         &mut self,
         rule: &'static Rule,
-        range: TokenRange,
+        range: ItemRange,
         gpus: GpuSet,
         message: impl Into<Message>,
     ) -> &mut Finding {

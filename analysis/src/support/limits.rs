@@ -19,3 +19,5 @@ pub const EXPRESSION_DEPTH: u32 = 10_000;
 pub const MEMBERS: usize = 10_000;
 /// Declarations of one name at file scope, overloads included.
 pub const DECLARATIONS: usize = 1000;
+/// Spellings that are kept for the life of the process. Later ones go with the last text to use them.
+pub const PERMANENT_SYMBOL_BYTES: usize = 16 << 20;

@@ -1,4 +1,4 @@
-//! Source text, and the interface through which it is injected.
+//! One version of a file, and ranges of its text.
 
 use std::fmt;
 use std::ops::Range;
@@ -6,23 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
 
-use crate::lexer::{Lexed, lex, relex};
-use crate::limits::FILE_BYTES;
-use crate::raw_string;
-use crate::shift::Shift;
-
-/// Where the analysis gets the files that a program includes.
-pub trait Sources: Sync {
-    fn read(&self, path: &Path) -> Option<Arc<SourceFile>>;
-
-    /// The names in `folder`, each with whether it is a folder itself.
-    fn list(&self, folder: &Path) -> Vec<(String, bool)>;
-
-    /// Whether anything in the project around `main`, its host code too, defines the macro.
-    fn project_defines(&self, main: &Path, name: &str) -> bool;
-}
+use crate::support::limits::FILE_BYTES;
+use crate::text::{Lexed, Line, Shift, lex, raw_string, relex};
 
 pub struct SourceFile {
     /// One path for each file, however an include spells it.
@@ -107,31 +93,30 @@ impl SourceFile {
         })
     }
 
-    /// Lines count from 0.
-    pub fn line_of(&self, offset: u32) -> u32 {
-        self.line_starts().partition_point(|start| *start <= offset) as u32 - 1
+    pub fn line_of(&self, offset: u32) -> Line {
+        Line::new(self.line_starts().partition_point(|start| *start <= offset) as u32 - 1)
     }
 
     /// A line's bytes without its line break; an empty range at the end for a line past it.
-    pub fn line_range(&self, line: u32) -> Range<u32> {
+    pub fn line_range(&self, line: Line) -> Range<u32> {
         let start_of =
             |line| self.line_starts().get(line).map_or(self.text.len(), |at| *at as usize);
-        let (start, next) = (start_of(line as usize), start_of(line as usize + 1));
+        let (start, next) = (start_of(line.index()), start_of(line.index() + 1));
         let length = self.text[start..next].trim_end_matches(['\n', '\r']).len();
         start as u32..(start + length) as u32
     }
 
-    pub fn line_text(&self, line: u32) -> &str {
+    pub fn line_text(&self, line: Line) -> &str {
         self.slice(self.line_range(line))
     }
 
     /// The text from the start of the line to `offset`.
     pub fn line_before(&self, offset: u32) -> &str {
-        self.slice(self.line_starts()[self.line_of(offset) as usize]..offset)
+        self.slice(self.line_starts()[self.line_of(offset).index()]..offset)
     }
 
     /// The offset of a byte column, kept within its line and off the middle of a character.
-    pub fn offset_at(&self, line: u32, column: u32) -> u32 {
+    pub fn offset_at(&self, line: Line, column: u32) -> u32 {
         let range = self.line_range(line);
         let mut offset = range.start.saturating_add(column).min(range.end);
         while !self.text.is_char_boundary(offset as usize) {
@@ -168,7 +153,7 @@ impl FileRange {
         self.file.slice(self.start..self.end)
     }
 
-    pub fn line(&self) -> u32 {
+    pub fn line(&self) -> Line {
         self.file.line_of(self.start)
     }
 
@@ -194,46 +179,5 @@ impl Eq for FileRange {}
 impl fmt::Debug for FileRange {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{}:{}..{}", self.file.path.display(), self.start, self.end)
-    }
-}
-
-/// Whether `text`, in any language, has `#define NAME` or `-D NAME`.
-pub fn defines(text: &str, name: &str) -> bool {
-    text.match_indices(name).any(|(at, _)| {
-        let continues =
-            text[at + name.len()..].starts_with(|next: char| next.is_alphanumeric() || next == '_');
-        let before = text[..at].trim_end_matches([' ', '\t']);
-        !continues && (before.ends_with("-D") || before.ends_with("define"))
-    })
-}
-
-/// Files held in memory.
-#[derive(Default)]
-pub struct MemorySources(FxHashMap<PathBuf, Arc<SourceFile>>);
-
-impl MemorySources {
-    pub fn add(&mut self, path: &str, text: &str) -> Arc<SourceFile> {
-        let file = SourceFile::new(path, text.into());
-        self.0.insert(path.into(), file.clone());
-        file
-    }
-}
-
-impl Sources for MemorySources {
-    fn read(&self, path: &Path) -> Option<Arc<SourceFile>> {
-        self.0.get(path).cloned()
-    }
-
-    fn list(&self, folder: &Path) -> Vec<(String, bool)> {
-        let inside = self.0.keys().filter_map(|path| path.strip_prefix(folder).ok());
-        let entry = |path: &Path| {
-            let first = path.iter().next()?.to_string_lossy().into();
-            Some((first, path.iter().count() > 1))
-        };
-        inside.filter_map(entry).collect()
-    }
-
-    fn project_defines(&self, _: &Path, name: &str) -> bool {
-        self.0.values().any(|file| defines(&file.text, name))
     }
 }

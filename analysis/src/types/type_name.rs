@@ -17,13 +17,17 @@ impl Type {
             (ty, declarator) = match ty.kind {
                 _ if ty.alias.is_some() => break,
                 TypeKind::Pointer(inner) => {
-                    (*inner, format!("*{}", words([&ty.prefix(), &declarator])))
+                    (inner.get(), format!("*{}", words([&ty.prefix(), &declarator])))
                 }
                 TypeKind::Array(inner, length) => {
-                    (*inner, format!("{declarator}[{}]", length.get().iter().join("")))
+                    (inner.get(), format!("{declarator}[{}]", length.get().iter().join("")))
                 }
-                TypeKind::Function(own) => (own.result, format!("{declarator}({})", own.list())),
-                TypeKind::Block(own) => (own.result, format!("(^{declarator})({})", own.list())),
+                TypeKind::Function(signature) => {
+                    (signature.get().result, format!("{declarator}({})", signature.get().list()))
+                }
+                TypeKind::Block(signature) => {
+                    (signature.get().result, format!("(^{declarator})({})", signature.get().list()))
+                }
                 _ => break,
             };
         }
@@ -34,8 +38,10 @@ impl Type {
     /// The same type with every typedef seen through, apart from OpenCL's own.
     pub fn canonical(self) -> Self {
         let kind = match self.kind {
-            TypeKind::Pointer(inner) => TypeKind::Pointer(inner.canonical().into()),
-            TypeKind::Array(inner, length) => TypeKind::Array(inner.canonical().into(), length),
+            TypeKind::Pointer(inner) => TypeKind::Pointer(inner.get().canonical().into()),
+            TypeKind::Array(inner, length) => {
+                TypeKind::Array(inner.get().canonical().into(), length)
+            }
             TypeKind::Unknown | TypeKind::Tagged(_, _, None) => return self,
             other => other,
         };
@@ -65,7 +71,9 @@ impl Type {
             (_, TypeKind::Tagged(tag, _, Some(name))) => format!("{} {name}", tag.name()),
             (_, TypeKind::Tagged(tag, ..)) => format!("{} {{...}}", tag.name()),
             (_, TypeKind::Image(name, access)) => format!("{} {name}", access.name()),
-            (_, TypeKind::Pipe(packet, access)) => format!("{} pipe {}", access.name(), *packet),
+            (_, TypeKind::Pipe(packet, access)) => {
+                format!("{} pipe {}", access.name(), packet.get())
+            }
             _ => "?".into(),
         }
     }

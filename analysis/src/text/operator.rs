@@ -1,6 +1,6 @@
 //! C's binary operators, for the preprocessor and the parser alike.
 
-use crate::symbol::{Symbol, sym};
+use crate::text::{Symbol, sym};
 
 /// Higher binds tighter; `||` is 1.
 pub fn binary_precedence(operator: Symbol) -> Option<u8> {

@@ -7,8 +7,7 @@ use std::borrow::Cow;
 pub use relex::relex;
 use rustc_hash::FxHashMap;
 
-use crate::symbol::{Symbol, sym};
-use crate::token::{FileId, Token, TokenFlags, TokenKind};
+use crate::text::{FileId, Symbol, SymbolHolder, Token, TokenFlags, TokenKind, sym};
 
 #[derive(Default)]
 pub struct Lexed {
@@ -16,13 +15,15 @@ pub struct Lexed {
     /// Where each token that is longer than its spelling ends, by its offset.
     respelt_ends: FxHashMap<u32, u32>,
     pub unterminated_comment: Option<u32>,
+    /// Keeps the symbols of `tokens` alive.
+    symbols: SymbolHolder,
 }
 
 impl Lexed {
     pub fn end_of(&self, token: &Token) -> u32 {
         let respelt = token.flags.contains(TokenFlags::RESPELT);
         let end = respelt.then(|| self.respelt_ends.get(&token.offset)).flatten();
-        end.copied().unwrap_or_else(|| token.offset + token.symbol.as_str().len() as u32)
+        end.copied().unwrap_or_else(|| token.offset + token.symbol.text().len() as u32)
     }
 }
 
@@ -63,16 +64,16 @@ pub fn lex(written: &str) -> Lexed {
             b'"' | b'\'' | b'L' if byte != b'L' || matches!(next, b'"' | b'\'') => {
                 let kind;
                 (kind, at) = quoted(bytes, at + usize::from(byte == b'L'));
-                (kind, Symbol::new(&text[start..at]))
+                (kind, lexed.symbols.intern(&text[start..at]))
             }
             b'0'..=b'9' | b'.' if byte != b'.' || next.is_ascii_digit() => {
                 at = number_end(bytes, at);
-                (TokenKind::Number, Symbol::new(&text[start..at]))
+                (TokenKind::Number, lexed.symbols.intern(&text[start..at]))
             }
             _ => match punctuator(&bytes[at..]) {
                 Some((symbol, length)) => {
                     at += length;
-                    flags.set(TokenFlags::RESPELT, length > 1 && length != symbol.as_str().len());
+                    flags.set(TokenFlags::RESPELT, length > 1 && length != symbol.text().len());
                     (TokenKind::Punctuator, symbol)
                 }
                 None => {
@@ -87,7 +88,7 @@ pub fn lex(written: &str) -> Lexed {
                         }
                         kind = TokenKind::Invalid;
                     }
-                    (kind, Symbol::new(&text[start..at]))
+                    (kind, lexed.symbols.intern(&text[start..at]))
                 }
             },
         };
@@ -263,12 +264,17 @@ fn punctuator(bytes: &[u8]) -> Option<(Symbol, usize)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::text::SymbolText;
 
     /// Each token's spelling, and the text that it was written as.
-    fn tokens(text: &str) -> Vec<(&str, &str)> {
+    fn tokens(text: &str) -> Vec<(SymbolText, &str)> {
         let lexed = lex(text);
         let written = |token: &Token| &text[token.offset as usize..lexed.end_of(token) as usize];
-        lexed.tokens.iter().map(|token| (token.symbol.as_str(), written(token))).collect()
+        lexed.tokens.iter().map(|token| (token.symbol.text(), written(token))).collect()
+    }
+
+    fn spelt((spelling, written): (&'static str, &'static str)) -> (SymbolText, &'static str) {
+        (spelling.into(), written)
     }
 
     #[test]
@@ -276,11 +282,15 @@ mod tests {
         assert_eq!(
             tokens("fl\\\r\noat\\\n x<:1.0e+3f/* a */ // b \\\n c\n;"),
             [("float", "fl\\\r\noat"), ("x", "x"), ("[", "<:"), ("1.0e+3f", "1.0e+3f"), (";", ";")]
+                .map(spelt)
         );
     }
 
     #[test]
     fn an_open_quote_ends_with_its_line() {
-        assert_eq!(tokens("don't\n\"é\\\"\"")[1..], [("'t", "'t"), ("\"é\\\"\"", "\"é\\\"\"")]);
+        assert_eq!(
+            tokens("don't\n\"é\\\"\"")[1..],
+            [("'t", "'t"), ("\"é\\\"\"", "\"é\\\"\"")].map(spelt)
+        );
     }
 }

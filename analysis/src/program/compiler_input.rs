@@ -7,11 +7,10 @@ use std::path::Path;
 use itertools::Itertools;
 
 use crate::preprocess::IncludeOutcome;
-use crate::raw_string::blanked;
-use crate::source::SourceFile;
-use crate::symbol::sym;
-use crate::token::{FileId, Span};
-use crate::unit::Unit;
+use crate::program::Unit;
+use crate::semantic::{ItemId, ItemSet};
+use crate::text::raw_string::blanked;
+use crate::text::{FileId, ItemPosition, Line, SourceFile, Span, sym};
 
 pub struct InputFile<'a> {
     /// Each path that an include finds it under.
@@ -19,11 +18,11 @@ pub struct InputFile<'a> {
     pub text: Cow<'a, str>,
 }
 
-/// The program's files. A function whose item is false in `kept` becomes a prototype.
+/// The program's files. A function whose item is not in `kept` becomes a prototype.
 /// `has_line_tables` says whether the compiler is asked where its instructions came from.
 pub fn files<'a>(
     unit: &'a Unit,
-    kept: Option<&[bool]>,
+    kept: Option<&ItemSet>,
     has_line_tables: bool,
 ) -> Vec<InputFile<'a>> {
     let expanded = &unit.expanded;
@@ -44,7 +43,7 @@ pub fn files<'a>(
     // Debug locations follow `#line`, and would then point at the wrong text.
     if has_line_tables
         && !expanded.line_markers.is_empty()
-        && !expanded.expansions.iter().any(|own| own.name.symbol.as_str() == "__LINE__")
+        && !expanded.expansions.iter().any(|expansion| expansion.name.symbol.text() == "__LINE__")
     {
         patches.extend(expanded.line_markers.iter().map(|marker| blank(marker.directive)));
     }
@@ -54,16 +53,21 @@ pub fn files<'a>(
         .filter(|file| *file == FileId::MAIN || !expanded.source(*file).is_virtual());
     let inclusions = real.into_group_map_by(|file| &expanded.source(*file).path);
     // A file that gives code at two inclusions may mean something else by the same text.
-    let with_items: Vec<FileId> = (0..unit.globals.items.len())
-        .map(|item| expanded.site(unit.token(item, 0)).file)
+    let with_items: Vec<FileId> = unit
+        .globals
+        .items
+        .ids()
+        .iter()
+        .map(|item| expanded.site(unit.token(item, ItemPosition::FIRST)).file)
         .unique()
         .collect();
     let is_read_once = |span: &Span| {
         let path = &expanded.source(span.file).path;
         with_items.iter().filter(|file| expanded.source(**file).path == *path).count() == 1
     };
-    let dropped = kept.into_iter().flatten().zip(0..).filter(|(kept, _)| !**kept);
-    for body in dropped.filter_map(|(_, item)| written_body(unit, item)).filter(is_read_once) {
+    let dropped =
+        unit.globals.items.ids().iter().filter(|item| kept.is_some_and(|kept| !kept[*item]));
+    for body in dropped.filter_map(|item| written_body(unit, item)).filter(is_read_once) {
         patches.extend(
             as_prototype(expanded.source(body.file), body.start..body.end).map(|text| (body, text)),
         );
@@ -72,10 +76,10 @@ pub fn files<'a>(
 
     let file = |ids: Vec<FileId>| {
         let source = expanded.source(ids[0]);
-        let own = patches.iter().filter(|(span, _)| ids.contains(&span.file));
+        let in_file = patches.iter().filter(|(span, _)| ids.contains(&span.file));
         InputFile {
             paths: ids.iter().map(|id| expanded.path(*id)).unique().collect(),
-            text: patched(source.code(), own),
+            text: patched(source.code(), in_file),
         }
     };
     inclusions.into_values().sorted().map(file).collect()
@@ -96,20 +100,21 @@ fn patched<'a, 'b>(
 }
 
 /// A function's body, if both its braces are written out in one file.
-fn written_body(unit: &Unit, index: u32) -> Option<Span> {
+fn written_body(unit: &Unit, index: ItemId) -> Option<Span> {
     let item = unit.item(index);
     let (open, close) =
-        (unit.token(index, item.function?.1), unit.token(index, u32::MAX - item.tokens.start));
+        (unit.token(index, item.function?.1), unit.token(index, item.extent().last()));
     let is_written = open.origin == 0
         && close.origin == 0
         && open.file == close.file
         && close.symbol == sym::R_BRACE;
     let span = unit.expanded.site(open).to(unit.expanded.site(close));
     // A macro may take the body as its argument, and use it twice.
-    let (expansions, at) = (&unit.expanded.expansions, item.tokens.start + item.function?.1);
+    let (expansions, at) =
+        (&unit.expanded.expansions, item.function?.1.in_program(item.tokens.start));
     let before = &unit.expanded.tokens[at - 1];
-    let is_argument = before.origin.checked_sub(1).is_some_and(|own| {
-        expansions[own].site.end > span.start && expansions[own].site.file == span.file
+    let is_argument = before.origin.checked_sub(1).is_some_and(|expansion| {
+        expansions[expansion].site.end > span.start && expansions[expansion].site.file == span.file
     });
     (is_written && !is_argument && open.offset < close.offset).then_some(span)
 }
@@ -121,7 +126,7 @@ fn as_prototype(source: &SourceFile, body: Range<u32>) -> Option<String> {
         ..tokens.partition_point(|token| token.offset < body.end)];
     let mut text = String::from(";");
     let (mut line, mut depth) = (source.line_of(body.start), 0);
-    let mut go_to = |text: &mut String, to: u32, last: u32| {
+    let mut go_to = |text: &mut String, to: Line, last: Line| {
         text.extend(std::iter::repeat_n('\n', (to - line) as usize));
         line = last;
     };
@@ -133,14 +138,14 @@ fn as_prototype(source: &SourceFile, body: Range<u32>) -> Option<String> {
             sym::ENDIF | sym::ELSE | sym::ELIF if depth == 0 => return None,
             sym::ENDIF => depth -= 1,
             sym::ELSE | sym::ELIF | sym::DEFINE | sym::UNDEF => {}
-            sym::PRAGMA if directive.get(2)?.symbol.as_str().ends_with("unroll") => continue,
+            sym::PRAGMA if directive.get(2)?.symbol.text().ends_with("unroll") => continue,
             _ => return None,
         }
         let range = directive[0].offset..source.lexed().end_of(directive.last()?);
         go_to(&mut text, source.line_of(range.start), source.line_of(range.end));
         text.push_str(&source.code()[range.start as usize..range.end as usize]);
     }
-    go_to(&mut text, source.line_of(body.end), 0);
+    go_to(&mut text, source.line_of(body.end), Line::FIRST);
     // What follows on the last line keeps its column.
     let last_line = source.line_before(body.end).len().min(body.len() - 1);
     text.extend(std::iter::repeat_n(' ', last_line));
@@ -158,7 +163,8 @@ mod tests {
         let text = "int a(void) { return 1; } int b(void) {\n#ifdef X\n#define Y 1\n#endif\n#pragma unroll\n  for (;;); } int c;\n\
             #define TWICE(body) void d(void) body void e(void) body\nTWICE({ })\nvoid f(void) {\n#pragma pack(1)\n}";
         let program = Fixture::new("", text).program;
-        let files = super::files(program.active(), Some(&[false; 6]), true);
+        let none_kept = super::ItemSet::new(program.active().globals.items.end());
+        let files = super::files(program.active(), Some(&none_kept), true);
         expect![[r#"
             int·a(void)·;·············int·b(void)·;
             #ifdef·X

@@ -1,93 +1,10 @@
-//! Interned spellings, so that tokens are small and compare as integers.
+//! The spellings whose symbols are constants.
 
-use std::cell::RefCell;
-use std::fmt;
-use std::hash::BuildHasher;
-use std::num::NonZeroU32;
-use std::sync::LazyLock;
-
-use parking_lot::Mutex;
-use rustc_hash::{FxBuildHasher, FxHashMap};
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Symbol(NonZeroU32);
-
-struct Interner {
-    symbols: Mutex<FxHashMap<&'static str, Symbol>>,
-    spellings: boxcar::Vec<&'static str>,
-}
-
-static INTERNER: LazyLock<Interner> = LazyLock::new(|| Interner {
-    symbols: Mutex::new(KNOWN.iter().zip(0..).map(|(text, id)| (*text, Symbol::at(id))).collect()),
-    spellings: KNOWN.iter().copied().collect(),
-});
-
-const RECENT_SLOTS: usize = 4096;
-
-thread_local! {
-    // Threads that lex at the same time would otherwise queue for the lock on every word.
-    static RECENT: RefCell<Vec<(&'static str, Symbol)>> =
-        RefCell::new(vec![("", sym::EMPTY); RECENT_SLOTS]);
-}
-
-impl Symbol {
-    pub fn new(text: &str) -> Self {
-        RECENT.with_borrow_mut(|recent| {
-            let slot = &mut recent[FxBuildHasher.hash_one(text) as usize % RECENT_SLOTS];
-            if slot.0 != text {
-                *slot = intern(text);
-            }
-            slot.1
-        })
-    }
-
-    pub fn as_str(self) -> &'static str {
-        INTERNER.spellings[self.id() as usize]
-    }
-
-    const fn at(index: u32) -> Self {
-        Self(NonZeroU32::MIN.saturating_add(index))
-    }
-
-    pub(crate) fn id(self) -> u32 {
-        self.0.get() - 1
-    }
-
-    pub fn is_keyword(self) -> bool {
-        (sym::VOID..=sym::TYPES_COMPATIBLE).contains(&self)
-    }
-}
-
-fn intern(text: &str) -> (&'static str, Symbol) {
-    let mut symbols = INTERNER.symbols.lock();
-    if let Some((text, symbol)) = symbols.get_key_value(text) {
-        return (text, *symbol);
-    }
-    let text: &'static str = Box::leak(text.into());
-    let symbol = Symbol::at(INTERNER.spellings.push(text) as u32);
-    symbols.insert(text, symbol);
-    (text, symbol)
-}
-
-impl fmt::Display for Symbol {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(self.as_str())
-    }
-}
-
-impl fmt::Debug for Symbol {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "`{self}`")
-    }
-}
-
-pub fn keywords() -> impl Iterator<Item = Symbol> {
-    (sym::VOID.id()..=sym::TYPES_COMPATIBLE.id()).map(Symbol::at)
-}
+use super::Symbol;
 
 macro_rules! known_symbols {
     ($($name:ident $text:literal)*) => {
-        const KNOWN: &[&str] = &[$($text),*];
+        pub(super) const KNOWN: &[&str] = &[$($text),*];
 
         /// The spellings that code matches on.
         pub mod sym {

@@ -1,12 +1,15 @@
 //! What is reported to the user, whichever stage found it.
 
+mod fix;
+
 use std::borrow::Cow;
 
+pub use fix::{Change, Edit, Fix, SettingChange};
 use serde::{Deserialize, Serialize};
 
 use crate::gpu::{GpuSet, Gpus};
-use crate::source::FileRange;
-use crate::suggest;
+use crate::support::suggest;
+use crate::text::{FileRange, SymbolText};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -32,7 +35,7 @@ pub struct Diagnostic {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Missing {
-    Name(&'static str),
+    Name(SymbolText),
     Include(String),
 }
 
@@ -109,34 +112,6 @@ impl From<&str> for Message {
 pub struct Note {
     pub message: String,
     pub range: FileRange,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Fix {
-    pub title: String,
-    pub change: Change,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Change {
-    Edits(Vec<Edit>),
-    Setting(SettingChange),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Edit {
-    pub range: FileRange,
-    pub text: String,
-}
-
-/// A change to the project's settings, which the caller knows how to store.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum SettingChange {
-    Standard(crate::options::Standard),
-    Define(String),
-    IncludeFolder(std::path::PathBuf),
-    IgnoreInclude(String),
-    Prelude(std::path::PathBuf),
 }
 
 /// Joins diagnostics that differ only in their GPUs, and orders all by position.

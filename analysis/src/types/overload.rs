@@ -67,14 +67,14 @@ pub fn rank(argument: Argument, parameter: Type, unstated: Space) -> Option<Rank
         (Vector(..), Vector(..)) => (from.kind == parameter.kind).then_some(Rank::Exact),
         (Unknown, _) | (_, Unknown) => Some(Rank::Exact),
         (Pointer(_), Pointer(_)) if argument.is_zero => Some(Rank::Converted),
-        (Pointer(from), Pointer(to)) => pointer_rank(*from, *to, unstated),
+        (Pointer(from), Pointer(to)) => pointer_rank(from.get(), to.get(), unstated),
         (a, b) if a == b => Some(Rank::Exact),
         (_, Pointer(_)) => argument.is_zero.then_some(Rank::Converted),
         (Pointer(_), Scalar(self::Scalar::Bool)) => Some(Rank::Converted),
         (Block(_), Block(_)) | (Pipe(..), Pipe(..)) => Some(Rank::Exact),
         (_, Opaque(name)) => {
             let is_integer = from.scalar().is_some_and(|scalar| !scalar.is_float());
-            let fits = argument.is_zero || is_integer && name.as_str() == "sampler_t";
+            let fits = argument.is_zero || is_integer && name.text() == "sampler_t";
             fits.then_some(Rank::Converted)
         }
         (_, Vector(..)) => from.scalar().map(|_| Rank::Splat),
@@ -92,13 +92,14 @@ fn scalar_rank(from: Scalar, to: Scalar) -> Rank {
 
 fn pointer_rank(from: Type, to: Type, unstated: Space) -> Option<Rank> {
     let space = |ty: Type| {
-        Some(ty.innermost().space).filter(|own| *own != Space::Unstated).unwrap_or(unstated)
+        Some(ty.innermost().space).filter(|space| *space != Space::Unstated).unwrap_or(unstated)
     };
     let widens = space(to) == Space::Generic && space(from) != Space::Constant;
     if space(from) != space(to) && !widens {
         return None;
     }
-    let integer_size = |ty: Type| ty.scalar().filter(|own| !own.is_float()).map(Scalar::bytes);
+    let integer_size =
+        |ty: Type| ty.scalar().filter(|scalar| !scalar.is_float()).map(Scalar::bytes);
     let rank = if from.is_same(to) || from.is_unknown() || to.is_unknown() {
         let is_identical = from.qualifiers == to.qualifiers && space(from) == space(to);
         if is_identical { Rank::Exact } else { Rank::Qualified }

@@ -1,0 +1,33 @@
+//! The ways out that a diagnostic offers.
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::FileRange;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fix {
+    pub title: String,
+    pub change: Change,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Change {
+    Edits(Vec<Edit>),
+    Setting(SettingChange),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Edit {
+    pub range: FileRange,
+    pub text: String,
+}
+
+/// A change to the project's settings, which the caller knows how to store.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum SettingChange {
+    Standard(crate::options::Standard),
+    Define(String),
+    IncludeFolder(std::path::PathBuf),
+    IgnoreInclude(String),
+    Prelude(std::path::PathBuf),
+}

@@ -1,0 +1,23 @@
+//! Written text: files, positions in them, interned spellings, and the lexer.
+
+mod known_symbols;
+mod lexer;
+pub mod literal;
+pub(crate) mod operator;
+mod position;
+pub(crate) mod raw_string;
+mod shift;
+mod source;
+mod sources;
+mod symbol;
+mod token;
+
+pub use known_symbols::sym;
+pub use lexer::Lexed;
+pub(crate) use lexer::{lex, relex};
+pub use position::{ExpandedPosition, ExpandedRange, ItemPosition, ItemRange, Line};
+pub use shift::Shift;
+pub use source::{FileRange, SourceFile};
+pub use sources::{MemorySources, Sources, defines};
+pub use symbol::{OwnedSymbol, Symbol, SymbolHolder, SymbolText, interned_symbol_bytes, keywords};
+pub use token::*;
