@@ -9,6 +9,9 @@ use super::document::Document;
 use super::status::Status;
 use crate::project::Analysis;
 
+/// Is told how many files a pass has done.
+type OnProgress<'a> = &'a dyn Fn(usize);
+
 pub trait Listener: Send + Sync {
     /// Called from any thread. One document's diagnostics come in order.
     fn notify(&self, event: Event);
@@ -17,7 +20,7 @@ pub trait Listener: Send + Sync {
     fn wants_status(&self) -> bool;
 
     /// Runs a pass over `total` files, which reports how many it has done.
-    fn show_progress(&self, total: usize, pass: &mut dyn FnMut(&dyn Fn(usize)));
+    fn show_progress(&self, total: usize, pass: &mut dyn FnMut(OnProgress));
 }
 
 pub enum Event<'a> {

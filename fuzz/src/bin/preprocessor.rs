@@ -3,5 +3,5 @@
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let (program, _) = wavelens_fuzz::analyse(text);
-    wavelens_analysis::compiler_input::files(program.active(), None);
+    wavelens_analysis::compiler_input::files(program.active(), None, true);
 });

@@ -20,8 +20,11 @@ use super::protocol::outbox::{Message, Refresh};
 impl Listener for Editor {
     fn notify(&self, event: Event) {
         let (abilities, outbox) = (self.abilities(), &self.outbox);
-        let refresh =
-            |is_able: bool, what| is_able.then(|| outbox.refresh(what)).unwrap_or_default();
+        let refresh = |is_able: bool, what| {
+            if is_able {
+                outbox.refresh(what);
+            }
+        };
         match event {
             Event::Diagnostics { document, version, gpus, diagnostics } => {
                 let converted =
