@@ -99,12 +99,19 @@ impl Runner {
         let overlay = Overlay::new(run).map_err(cannot_write)?;
         let is_whole = matches!(run.product, Product::Assembly) && run.kept.is_none();
         let list = is_whole.then(ScratchFile::empty).transpose().map_err(cannot_write)?;
-        let list_path = list.as_ref().map(|list| list.path.as_path());
-        let words = arguments::for_program(run, &overlay.file.path, list_path);
         let can_wait = matches!(run.product, Product::Diagnostics { can_wait: true });
-        let mut ran = self.run_with(&words, run.request, can_wait)?;
+        let attempt = |list: Option<&Path>| {
+            let words = arguments::for_program(run, &overlay.file.path, list);
+            self.run_with(&words, run.request, can_wait)
+        };
+        let mut ran = attempt(list.as_ref().map(|list| list.path.as_path()))?;
         if let Some(mut list) = list {
             ran.read = prerequisites(&list.text().map_err(cannot_write)?);
+            // While it lists its files, clang 22 passes over an `#embed` of one that is missing, and
+            // writes no list. Without the list it reports the error.
+            if ran.is_success && ran.read.is_empty() {
+                ran = attempt(None)?;
+            }
         }
         Ok(Ran { overlaid: overlay.paths, ..ran })
     }
