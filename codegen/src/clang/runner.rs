@@ -101,7 +101,13 @@ impl Runner {
         let list = is_whole.then(ScratchFile::empty).transpose().map_err(cannot_write)?;
         let can_wait = matches!(run.product, Product::Diagnostics { can_wait: true });
         let attempt = |list: Option<&Path>| {
-            let words = arguments::for_program(run, &overlay.file.path, list);
+            let mut words = arguments::for_program(run, &overlay.file.path, list);
+            let ran = self.run_with(&words, run.request, can_wait)?;
+            // Past the limit the back end goes on in silence, and its faulty kernels would look sound.
+            if ran.output.is_empty() || !ran.messages.contains("too many errors emitted") {
+                return Ok(ran);
+            }
+            words.push("-ferror-limit=0".into());
             self.run_with(&words, run.request, can_wait)
         };
         let mut ran = attempt(list.as_ref().map(|list| list.path.as_path()))?;
