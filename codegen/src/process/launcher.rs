@@ -22,6 +22,9 @@ pub(crate) fn command(program: &Path) -> Command {
         return Command::new(program);
     };
     let mut command = Command::new(launcher);
+    // The limit on memory may arrive while the copy still runs, and the gigabyte that its allocator
+    // reserves by default would count against that.
+    command.env("MIMALLOC_ARENA_RESERVE", "0");
     command.arg(FLAG).arg(std::process::id().to_string()).arg(program);
     command
 }
