@@ -69,6 +69,24 @@ impl Client {
             .initialised(full_capabilities(), options)
     }
 
+    /// Our server, for a client that asks again when told to, and so is not kept waiting for a compile.
+    pub fn start_refreshing(root: &Path, options: Value) -> Self {
+        let mut capabilities = full_capabilities();
+        for feature in ["codeLens", "inlayHint"] {
+            capabilities["workspace"][feature] = json!({ "refreshSupport": true });
+        }
+        Self::spawn(Command::new(crate::binary()).arg("lsp"), root)
+            .initialised(capabilities, options)
+    }
+
+    /// Our server, with all that it logs in the file `log` of `root`.
+    pub fn start_logging(root: &Path, options: Value) -> Self {
+        let log = std::fs::File::create(root.join("log")).unwrap();
+        let mut server = Command::new(crate::binary());
+        Self::spawn(server.arg("lsp").env("WAVELENS_LOG", "debug").stderr(log), root)
+            .initialised(full_capabilities(), options)
+    }
+
     /// Our server, bound by the permissions of files even if the tests run as root.
     pub fn start_unprivileged(root: &Path, capabilities: Value) -> Self {
         let mut command = Command::new("setpriv");
@@ -168,6 +186,13 @@ impl Client {
         answer["result"].take()
     }
 
+    /// A request whose `params` gain the document.
+    #[track_caller]
+    pub fn request_about(&mut self, method: &str, name: &str, mut params: Value) -> Value {
+        params["textDocument"] = json!({ "uri": self.uri(name) });
+        self.request(method, params)
+    }
+
     #[track_caller]
     pub fn wait_for(&mut self, wanted: impl Fn(&Value) -> bool) -> Value {
         if let Some(index) = self.inbox.iter().position(&wanted) {
@@ -217,6 +242,11 @@ impl Client {
         self.notify("textDocument/didClose", self.document(name));
     }
 
+    pub fn save(&mut self, name: &str) {
+        std::fs::write(self.root.join(name), self.text(name)).unwrap();
+        self.notify("textDocument/didSave", self.document(name));
+    }
+
     pub fn text(&self, name: &str) -> &str {
         &self.documents[name].1
     }
@@ -253,6 +283,10 @@ impl Client {
     pub fn edit(&mut self, name: &str, range: std::ops::Range<usize>, new: &str) {
         let change = self.prepare_edit(name, range, new);
         self.notify("textDocument/didChange", change);
+    }
+
+    pub fn set_text(&mut self, name: &str, text: &str) {
+        self.edit(name, 0..self.text(name).len(), text);
     }
 
     #[track_caller]

@@ -9,7 +9,7 @@ use wavelens_analysis::options::BuildOptions;
 use wavelens_analysis::text::{SourceFile, Sources};
 use wavelens_analysis::{Cache, Cancellation, Profile, Program};
 
-use crate::{Output, repository, wavelens};
+use crate::{Folder, Output, names_under, repository, wavelens};
 
 #[derive(Deserialize)]
 pub struct Corpus {
@@ -39,12 +39,6 @@ pub fn named(name: &str) -> Corpus {
     found.unwrap_or_else(|| panic!("corpus.json has no {name}"))
 }
 
-fn gather(folder: &Path, into: &mut Vec<PathBuf>) {
-    for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
-        if path.is_dir() { gather(&path, into) } else { into.push(path) }
-    }
-}
-
 impl Corpus {
     pub fn root(&self) -> PathBuf {
         repository().join(".corpus").join(&self.package).join(&self.root)
@@ -56,15 +50,9 @@ impl Corpus {
 
     /// Relative to the root, in order.
     pub fn programs(&self) -> Vec<String> {
-        let (root, mut paths) = (self.root(), Vec::new());
-        gather(&root, &mut paths);
-        let names = paths
-            .iter()
-            .map(|path| path.strip_prefix(&root).unwrap().to_string_lossy().into_owned());
-        let mut names: Vec<String> =
-            names.filter(|name| name.ends_with(".cl") && name.starts_with(&self.prefix)).collect();
-        assert!(names.len() > 5, "{} has only {names:?}", root.display());
-        names.sort();
+        let mut names = names_under(&self.root());
+        names.retain(|name| name.ends_with(".cl") && name.starts_with(&self.prefix));
+        assert!(names.len() > 5, "{} has only {names:?}", self.name);
         names
     }
 
@@ -81,16 +69,8 @@ impl Corpus {
     }
 
     /// A copy of the kernels that a test may add files to.
-    pub fn copy(&self) -> crate::Folder {
-        let (folder, root, mut paths) = (crate::Folder::with(&[]), self.root(), Vec::new());
-        gather(&root, &mut paths);
-        for path in paths {
-            folder.write(
-                &path.strip_prefix(&root).unwrap().to_string_lossy(),
-                std::fs::read(&path).unwrap(),
-            );
-        }
-        folder
+    pub fn copy(&self) -> Folder {
+        Folder::copy_of(&self.root())
     }
 }
 

@@ -1,11 +1,12 @@
 //! What the tests and the benchmark share: the built product, real kernels, clang and an LSP client.
 
+pub mod altered_libraries;
 pub mod builtin_calls;
 pub mod client;
 pub mod corpus;
 pub mod reference;
-pub mod shared_helpers;
 mod tools;
+pub mod views;
 
 use std::path::Path;
 use std::process::Command;
@@ -75,6 +76,27 @@ pub fn wavelens(
     Output::of(Command::new(binary()).current_dir(folder).args(arguments))
 }
 
+/// The name and bytes of each file at any depth, in order, apart from git's.
+fn files_under(root: &Path) -> Vec<(String, Vec<u8>)> {
+    let read = |name: String| (name.clone(), std::fs::read(root.join(name)).unwrap());
+    names_under(root).into_iter().map(read).collect()
+}
+
+fn names_under(root: &Path) -> Vec<String> {
+    let (mut names, mut folders) = (Vec::new(), vec![root.to_owned()]);
+    while let Some(folder) = folders.pop() {
+        for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+            if !path.is_dir() {
+                names.push(path.strip_prefix(root).unwrap().to_string_lossy().into_owned());
+            } else if !path.ends_with(".git") {
+                folders.push(path);
+            }
+        }
+    }
+    names.sort();
+    names
+}
+
 /// A temporary project.
 pub struct Folder(tempfile::TempDir);
 
@@ -82,6 +104,12 @@ impl Folder {
     pub fn with(files: &[(&str, &str)]) -> Self {
         let folder = Self(tempfile::Builder::new().prefix("project é ").tempdir().unwrap());
         files.iter().for_each(|(name, text)| folder.write(name, text));
+        folder
+    }
+
+    pub fn copy_of(root: &Path) -> Self {
+        let folder = Self::with(&[]);
+        files_under(root).iter().for_each(|(name, bytes)| folder.write(name, bytes));
         folder
     }
 
@@ -97,6 +125,27 @@ impl Folder {
 
     pub fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.path().join(name)).unwrap()
+    }
+
+    /// A file, or a folder with all that it holds.
+    pub fn remove(&self, name: &str) {
+        let path = self.path().join(name);
+        if path.is_dir() { std::fs::remove_dir_all(path) } else { std::fs::remove_file(path) }
+            .unwrap();
+    }
+
+    /// Without the user's configuration, which may sign commits or run hooks.
+    pub fn git(&self, arguments: &str) {
+        let mut git = Command::new(tool("git"));
+        git.current_dir(self.path()).env("GIT_CONFIG_GLOBAL", "/dev/null");
+        git.args(["-c", "user.name=a", "-c", "user.email=a@example.com"]);
+        let output = Output::of(git.args(arguments.split(' ')));
+        assert_eq!(output.status, 0, "git {arguments}: {}", output.stderr);
+    }
+
+    pub fn commit(&self) {
+        self.git("add --all");
+        self.git("commit --allow-empty --message more");
     }
 
     /// `arguments` are split at spaces.

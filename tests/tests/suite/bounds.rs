@@ -89,10 +89,8 @@ fn a_compilers_messages_are_bounded() {
 fn git_is_bounded() {
     let folder = Folder::with(&[]);
     folder.write("k.cl", vec![b' '; 33 << 20]);
-    shell(
-        &folder,
-        "git init -q && git add . && git -c user.name=a -c user.email=a@example.com commit -qm a",
-    );
+    folder.git("init");
+    folder.commit();
     folder.write("k.cl", PLAIN);
     assert!(folder.run("isa --diff-head k.cl").stderr.contains("32 MiB of output"));
     shell(&folder, "mkfifo .git/pipe && git config include.path pipe");

@@ -9,7 +9,7 @@ use wavelens_codegen::protocol::{self, Hello};
 use wavelens_tests::client::Client;
 use wavelens_tests::{Folder, Output, SLOW, binary, eventually};
 
-use crate::PLAIN;
+use crate::{PLAIN, kernel};
 
 fn server(command: &mut Command, folder: &Folder) -> Client {
     Client::spawn(command.arg("lsp"), folder.path()).initialised(json!({}), json!({}))
@@ -23,14 +23,14 @@ fn is_running(process: &u32) -> bool {
     std::fs::read_link(format!("/proc/{process}/exe")).is_ok()
 }
 
-/// The worker, once it is at work on a long job.
-fn busy_worker(client: &Client) -> u32 {
+/// A clang that is at work on a long job.
+fn busy_compiler(client: &Client) -> Option<u32> {
     let is_busy = |process: &u32| {
         let status = std::fs::read_to_string(format!("/proc/{process}/stat")).unwrap_or_default();
         let ticks = status.split(' ').nth(13).and_then(|ticks| ticks.parse::<u32>().ok());
-        status.contains("(wavelens-worker)") && ticks > Some(20) && is_running(process)
+        status.contains("(clang") && ticks > Some(50) && is_running(process)
     };
-    eventually(|| client.children().into_iter().find(is_busy))
+    client.children().into_iter().find(is_busy)
 }
 
 fn messages(client: &Client) -> Vec<&str> {
@@ -76,6 +76,9 @@ fn a_missing_or_mismatched_llvm_is_one_message() {
     };
     let unloadable = "echo 'libLLVM.so.22.1: cannot open shared object file' >&2; exit 127";
     write_script(&programs, "clang", "echo 17.0.6");
+    // Only the figures of a kernel that enqueues a block need the worker.
+    let enqueues =
+        kernel("*p = 1; enqueue_kernel(get_default_queue(), 0, ndrange_1D(8), ^{ *p = 0; });");
     for (worker, clang, cause) in [
         (None, "", "No such file"),
         (Some(unloadable.into()), "", "libLLVM.so.22.1"),
@@ -84,7 +87,8 @@ fn a_missing_or_mismatched_llvm_is_one_message() {
         (None, programs.path().join("clang").to_str().unwrap(), "is not clang 22"),
     ] {
         worker.iter().for_each(|text| write_script(&programs, "wavelens-worker", text));
-        let folder = Folder::with(&[("k.cl", PLAIN), ("l.cl", PLAIN)]);
+        let folder = Folder::with(&[("k.cl", &enqueues), ("l.cl", &enqueues)]);
+        folder.write("wavelens.toml", "options = ['-cl-std=CL2.0']");
         let command = || {
             let mut command = Command::new(&copy);
             command.current_dir(folder.path()).env("WAVELENS_CLANG", clang);
@@ -111,11 +115,14 @@ fn a_missing_or_mismatched_llvm_is_one_message() {
             messages(&client)
         );
         assert!(client.request("textDocument/hover", client.at("k.cl", "*|p =")).is_object());
+        client.set_text("k.cl", PLAIN);
+        let state = if clang.is_empty() { "ready" } else { "unavailable" };
+        assert_eq!(client.settle("k.cl")["state"], state);
     }
 }
 
 #[test]
-fn a_killed_worker_is_replaced_but_not_without_end() {
+fn a_killed_compiler_is_replaced_but_not_without_end() {
     let folder = Folder::with(&[("k.cl", PLAIN)]);
     let mut client = server(&mut Command::new(binary()), &folder);
     client.open("k.cl");
@@ -125,11 +132,17 @@ fn a_killed_worker_is_replaced_but_not_without_end() {
     assert_eq!(client.request("wavelens/stats", client.document("k.cl"))[0]["kernel"], "k");
 
     client.edit("k.cl", 0..0, SLOW);
-    for _ in 0..2 {
-        let worker = busy_worker(&client);
-        kill(worker);
-        eventually(|| (!is_running(&worker)).then_some(()));
-    }
+    let mut kills = 0;
+    eventually(|| {
+        if let Some(compiler) = busy_compiler(&client) {
+            kill(compiler);
+            eventually(|| (!is_running(&compiler)).then_some(()));
+            kills += 1;
+        }
+        let status = client.request("wavelens/status", client.document("k.cl"));
+        (status["state"] != "compiling").then_some(())
+    });
+    assert_eq!(kills, 4, "the preview and the reference build are each tried twice");
     let diagnostics = client.diagnostics("k.cl");
     assert!(
         diagnostics.len() == 1 && diagnostics[0].to_string().contains("was killed"),
@@ -142,9 +155,7 @@ fn a_kernel_that_runs_past_a_limit_is_not_tried_again_until_it_changes() {
     for (setting, named) in [("compile_seconds = 2", "2 s"), ("compile_megabytes = 150", "150 MiB")]
     {
         let folder = Folder::with(&[("k.cl", PLAIN), ("wavelens.toml", setting)]);
-        let log = std::fs::File::create(folder.path().join("log")).unwrap();
-        let mut client =
-            server(Command::new(binary()).env("WAVELENS_LOG", "debug").stderr(log), &folder);
+        let mut client = Client::start_logging(folder.path(), json!({}));
         client.open("k.cl");
         client.settle("k.cl");
         for (at, typed) in [(0, SLOW), (SLOW.len(), "// Only a comment.\n"), (0, "\n")] {
@@ -157,7 +168,7 @@ fn a_kernel_that_runs_past_a_limit_is_not_tried_again_until_it_changes() {
         }
         client.replace("k.cl", "*p = 1", "*p += 2");
         assert_eq!(client.settle("k.cl")["compiled"], json!(["k"]));
-        assert_eq!(folder.read("log").matches("LLVM failed").count(), 1);
+        assert_eq!(folder.read("log").matches("clang failed").count(), 1);
         client.replace("k.cl", "unroll 1000000", "unroll 2");
         assert_eq!(client.diagnostics("k.cl"), [] as [Value; 0]);
     }
@@ -168,7 +179,7 @@ fn a_compile_that_hangs_does_not_hold_up_another_file() {
     let folder = Folder::with(&[("slow.cl", SLOW), ("k.cl", PLAIN)]);
     let mut client = server(&mut Command::new(binary()), &folder);
     client.open("slow.cl");
-    busy_worker(&client);
+    eventually(|| busy_compiler(&client));
     client.open("k.cl");
     assert_eq!(client.request("wavelens/stats", client.document("k.cl"))[0]["kernel"], "k");
     assert_eq!(client.request("wavelens/status", client.document("slow.cl"))["state"], "compiling");
@@ -189,7 +200,7 @@ fn nothing_outlives_a_server_whose_editor_goes_or_that_is_killed() {
         let private = std::fs::read_dir(temporary.path()).unwrap().next().unwrap().unwrap();
         assert_eq!(private.metadata().unwrap().permissions().mode() & 0o077, 0);
         client.edit("k.cl", 0..0, SLOW);
-        busy_worker(&client);
+        eventually(|| busy_compiler(&client));
 
         let processes = client.children();
         match ending {

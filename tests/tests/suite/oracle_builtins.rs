@@ -5,14 +5,16 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use itertools::Itertools;
+use serde_json::json;
 use wavelens_analysis::gpu::Gpus;
 use wavelens_analysis::options::BuildOptions;
 use wavelens_codegen::protocol::source_name;
 use wavelens_codegen::{Libraries, with_clang_22_names};
 use wavelens_tests::builtin_calls::{self, Call};
+use wavelens_tests::client::Client;
+use wavelens_tests::views::{self, State};
 use wavelens_tests::{Folder, Output, llvm_tool, reference, stride};
 
-use crate::oracle_edits::start;
 use crate::oracle_figures::compare;
 
 const STANDARDS: [&str; 7] = ["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0", "CLC++", "CLC++2021"];
@@ -169,11 +171,14 @@ fn a_library_is_renamed_once_and_again_after_an_upgrade_in_place() {
     library(&folder, "ocml.bc", &[]);
     library(&folder, "ockl.bc", &[]);
     library(&folder, "opencl.bc", &[("_Z6sincosfPU3AS0f", "123.0")]);
-    let mut client = start(&["-cl-std=CL2.0"], &folder, "k.cl", "gfx1100");
+    let mut client = Client::start_logging(folder.path(), json!({ "options": ["-cl-std=CL2.0"] }));
+    client.open("k.cl");
     let mut code_after = |old: &str, new: &str| {
         client.replace("k.cl", old, new);
         client.settle("k.cl");
-        crate::oracle_edits::first_instructions(&mut client, "k.cl", "k").unwrap().join("\n")
+        let isa = views::isa(&mut client, "k.cl", "k");
+        assert_eq!(isa.state, State::Exact, "{}", isa.text);
+        isa.text
     };
     let readings =
         || folder.read("log").lines().filter(|line| line.contains("read the names")).count();

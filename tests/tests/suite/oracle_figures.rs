@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use wavelens_analysis::gpu::processors;
 use wavelens_tests::corpus::{self, Corpus};
 use wavelens_tests::reference::{self, Kernels};
-use wavelens_tests::{Folder, stride, wavelens};
+use wavelens_tests::{Folder, is_full_run, stride, wavelens};
 
 fn run(folder: &Path, arguments: &str, options: &[&str]) -> wavelens_tests::Output {
     wavelens(folder, arguments.split(' ').chain(["--"]).chain(options.iter().copied()))
@@ -33,6 +33,7 @@ fn compare_with(
     let stats = run(folder, &format!("stats --format json --gpu {gpu} {file}"), options);
     let rows = stats.rows();
     assert_eq!(rows.len(), expected.len(), "{case}: {}", stats.stderr);
+    assert!(rows.iter().all(|row| row["state"] == "exact"), "{case}: {rows:?}");
     let ours: BTreeMap<&str, _> =
         rows.iter().map(|row| (row["kernel"].as_str().unwrap(), reference::figures(row))).collect();
     let theirs = expected.iter().map(|(name, kernel)| (name.as_str(), kernel.figures.clone()));
@@ -80,7 +81,7 @@ fn hashcats_kernels_that_share_calls_are_exact() {
         ["m00000_a0-pure.cl", "m01300_a3-pure.cl", "m00000_a3-optimized.cl", "m00400-pure.cl"]
             .map(String::from)
             .to_vec();
-    files.extend(hashcat.programs().into_iter().step_by(83).filter(|_| stride(2) == 1));
+    files.extend(hashcat.programs().into_iter().step_by(83).filter(|_| is_full_run()));
     assert!(files.par_iter().all(|file| compare(
         &hashcat.root(),
         file,

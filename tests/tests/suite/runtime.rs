@@ -3,8 +3,9 @@
 use std::process::Command;
 
 use itertools::Itertools;
-use serde_json::Value;
+use serde_json::{Value, json};
 use wavelens_analysis::gpu::processors;
+use wavelens_tests::client::Client;
 use wavelens_tests::{Folder, Output, llvm_tool, reference};
 
 use crate::PLAIN;
@@ -121,7 +122,8 @@ fn polaris_has_eight_waves_and_fiji_ten() {
     assert_eq!(folder.check("k.cl"), ["k.cl:1 budget polaris10,polaris11"]);
     assert!(folder.run("isa k.cl").stdout.contains(" 8/8 waves"));
 
-    let mut client = crate::oracle_edits::start(&[], &folder, "k.cl", "RX 580");
+    let mut client = Client::start(folder.path(), json!({ "gpus": ["RX 580"] }));
+    client.open("k.cl");
     let rows = client.request("wavelens/stats", client.document("k.cl"));
     assert_eq!(rows[0]["occupancy"], 8);
     let lenses = client.request("textDocument/codeLens", client.document("k.cl"));

@@ -69,31 +69,30 @@ fn source_text_stays_text() {
 
 #[test]
 fn a_repositorys_own_device_libraries_cannot_include_files() {
-    let text = "__asm__(\".include \\\"more.s\\\"\");";
     let folder = Folder::with(&[
         ("k.cl", PLAIN),
-        ("library.c", text),
+        ("opencl.c", "__asm__(\".include \\\"more.s\\\"\");"),
+        ("ocml.c", ""),
+        ("ockl.c", ""),
         ("more.s", ""),
         ("wavelens.toml", "device_libs = '.'"),
     ]);
+    let flags = "-target amdgcn-amd-amdhsa -mcode-object-version=5 -nogpulib -c -emit-llvm";
     let mut clang = Command::new(llvm_tool("clang"));
-    clang.current_dir(folder.path()).args(
-        "-target amdgcn-amd-amdhsa -nogpulib -c -emit-llvm library.c -o opencl.bc".split(' '),
-    );
+    clang.current_dir(folder.path()).args(flags.split(' ')).args(["opencl.c", "ocml.c", "ockl.c"]);
     assert!(clang.status().unwrap().success());
-    for name in ["ocml.bc", "ockl.bc"] {
-        folder.write(name, "not bitcode");
-    }
+    folder.write("more.s", ".error \"it was read\"\n");
     for standard in ["CL1.2", "CL2.0"] {
-        let output = folder.run(&format!("stats k.cl -- -cl-std={standard}"));
-        assert!(
-            output.status == 2 && output.stderr.contains("file-scope assembly"),
-            "{}",
-            output.stderr
-        );
+        let output = folder.run(&format!("stats --format json k.cl -- -cl-std={standard}"));
+        let is_refused = output.stderr.contains("are refused, since they can read files");
+        assert!(is_refused && !output.stderr.contains("it was read"), "{}", output.stderr);
+        assert!(output.status != 0 && output.rows().is_empty(), "{}", output.stdout);
     }
     folder.write("opencl.bc", "not bitcode");
+    let output = folder.run("stats k.cl");
     assert!(
-        folder.run("stats k.cl").stderr.contains("opencl.bc cannot be used: it is not bitcode")
+        output.status == 2 && output.stderr.contains("opencl.bc cannot be used"),
+        "{}",
+        output.stderr
     );
 }

@@ -1,4 +1,4 @@
-//! Types real files in, a character at a time, with requests, cancellations and killed workers.
+//! Types real files in, a character at a time, with requests, cancellations and killed compilers.
 
 use std::process::Command;
 

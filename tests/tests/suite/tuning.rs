@@ -16,9 +16,8 @@ fn open(text: &str, options: Value) -> (Folder, Client) {
     (folder, client)
 }
 
-fn ask(client: &mut Client, method: &str, mut params: Value) -> Value {
-    params["textDocument"] = json!({ "uri": client.uri("k.cl") });
-    client.request(method, params)
+fn ask(client: &mut Client, method: &str, params: Value) -> Value {
+    client.request_about(method, "k.cl", params)
 }
 
 fn hints(client: &mut Client) -> String {
@@ -39,7 +38,7 @@ fn the_lens_follows_edits_against_the_last_save() {
     client.notify("textDocument/didSave", client.document("k.cl"));
     assert!(!lens_titles(&mut client, "k.cl")[0].contains("(+"));
     client.replace("k.cl", "= squares /", "= squares / /");
-    assert!(lens_titles(&mut client, "k.cl")[0].ends_with("stale"));
+    assert!(lens_titles(&mut client, "k.cl")[0].contains(" · stale"));
 }
 
 #[test]

@@ -1,0 +1,1 @@
+#define CPP_ONLY 100

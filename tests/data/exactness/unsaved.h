@@ -1,0 +1,1 @@
+#define UNSAVED 100
