@@ -12,6 +12,7 @@ mod exactness;
 mod faults;
 mod formatting;
 mod indirect_changes;
+mod layers;
 mod limits;
 mod manual;
 mod oracle_availability;
