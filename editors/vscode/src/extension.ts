@@ -2,29 +2,19 @@
 import * as vscode from "vscode";
 
 import { cursorLine, editorsOf, lineRange, sourceEditor } from "./editors";
+import { dimInactive } from "./inactive";
+import { drawInline } from "./inline";
 import { IsaDocuments } from "./isa";
 import { showKernels } from "./kernels";
-import { Overlays } from "./overlays";
+import { suffix } from "./marks";
+import { overlay } from "./overlays";
 import { pick } from "./pickers";
+import { drawPressure } from "./pressure";
+import { showReport } from "./report";
 import { Server } from "./server";
 import { showStatus } from "./status";
 
 let running: Server | undefined;
-
-/** The page has no scripts, and a content policy of its own that allows only its styles. */
-async function showReport(server: Server, source: vscode.Uri, params: object): Promise<void> {
-  const location = vscode.ProgressLocation.Window;
-  const { html } = await vscode.window.withProgress({ location, title: "Compiling" }, () =>
-    server.ask("wavelens/report", source, params),
-  );
-  const options = { enableScripts: false, localResourceRoots: [] };
-  vscode.window.createWebviewPanel(
-    "wavelens.report",
-    "Wavelens report",
-    vscode.ViewColumn.Beside,
-    options,
-  ).webview.html = html;
-}
 
 async function goToPeak(server: Server, editor: vscode.TextEditor): Promise<void> {
   const { peak } = await server.ask("wavelens/pressure", editor.document.uri, {
@@ -36,16 +26,17 @@ async function goToPeak(server: Server, editor: vscode.TextEditor): Promise<void
     selection,
     viewColumn: editor.viewColumn,
   });
-  vscode.window.setStatusBarMessage(`${peak.kernel} peaks here, at ${peak.vgprs} live VGPRs`, 5000);
+  const message = `${peak.kernel} peaks here, at ${peak.vgprs} live VGPRs${suffix(peak.state)}`;
+  vscode.window.setStatusBarMessage(message, 5000);
 }
 
 export async function activate({
   extensionUri,
   subscriptions,
 }: vscode.ExtensionContext): Promise<void> {
-  const server = (running = new Server(extensionUri));
+  const server = (running = new Server(extensionUri, subscriptions));
   const isa = new IsaDocuments(server, subscriptions);
-  const overlays = new Overlays(server, subscriptions);
+  dimInactive(server, subscriptions);
   showStatus(server, subscriptions);
   showKernels(server, subscriptions);
   server.onLensClicked = (source, kernel) =>
@@ -61,8 +52,9 @@ export async function activate({
     async ({ document: { uri } }) => {
       const value = await pick(server, uri, kind, "As the settings say");
       const argument = kind === "includer" ? { uri: uri.toString(), includer: value } : value;
-      if (value !== undefined)
-        await server.ask("workspace/executeCommand", uri, { command, arguments: [argument] });
+      if (value === undefined) return;
+      server.changed.fire({ outdates: true });
+      await server.ask("workspace/executeCommand", uri, { command, arguments: [argument] });
     };
   const diff =
     (kind: "gpu" | "variant"): Command =>
@@ -80,13 +72,13 @@ export async function activate({
     pickGpu: set("gpu", "wavelens.setGpu"),
     pickVariant: set("variant", "wavelens.setVariant"),
     pickIncluder: set("includer", "wavelens.setIncluder"),
-    toggleInline: () => overlays.toggleInline(),
-    toggleHeat: () => overlays.toggleHeat(),
+    toggleInline: overlay(server, subscriptions, drawInline),
+    toggleHeat: overlay(server, subscriptions, drawPressure),
     goToPeak: (editor) => goToPeak(server, editor),
-    report: ({ document }) => showReport(server, document.uri, { pressure: true }),
+    report: ({ document }) => showReport(server, document.uri, "report", { pressure: true }),
     compare: async ({ document }) => {
       const gpu = await pick(server, document.uri, "family", "The chosen GPUs");
-      if (gpu !== undefined) await showReport(server, document.uri, { gpu });
+      if (gpu !== undefined) showReport(server, document.uri, gpu ?? "GPUs", { gpu });
     },
   };
   for (const [name, command] of Object.entries(commands)) {
@@ -99,7 +91,6 @@ export async function activate({
     subscriptions.push(vscode.commands.registerCommand(`wavelens.${name}`, run));
   }
   subscriptions.push(
-    server.log,
     vscode.commands.registerCommand("wavelens.restart", () => server.restart()),
     vscode.commands.registerCommand("wavelens.log", () => server.log.show()),
     vscode.workspace.onDidChangeConfiguration(

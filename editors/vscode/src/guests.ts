@@ -70,6 +70,10 @@ export class Guests implements vscode.Disposable {
     ];
   }
 
+  has(document: vscode.TextDocument): boolean {
+    return this.admitted.has(document);
+  }
+
   hasHeader(document: vscode.TextDocument): boolean {
     return this.admitted.has(document) && !isSettings(document);
   }

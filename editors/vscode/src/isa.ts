@@ -1,23 +1,17 @@
 /** Read-only documents of ISA, IR and diffs, which follow edits and link to the source. */
 import * as vscode from "vscode";
 
-import { cursorLine, editorsOf, lineRange } from "./editors";
+import { cursorLine, lineRange } from "./editors";
+import { Listing, SCHEME } from "./listing";
 import type { Isa, IsaParams } from "./protocol";
 import type { Server } from "./server";
 
-const SCHEME = "wavelens";
-
-interface Listing {
-  source: vscode.Uri;
-  params: IsaParams;
-  answer: Isa;
-  /** One document, or the two sides of a diff. */
-  uris: vscode.Uri[];
-}
-
-export class IsaDocuments implements vscode.TextDocumentContentProvider, vscode.HoverProvider {
+export class IsaDocuments
+  implements vscode.TextDocumentContentProvider, vscode.FileDecorationProvider, vscode.HoverProvider
+{
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changed.event;
+  readonly onDidChangeFileDecorations = this.changed.event;
   private readonly listings = new Map<string, Listing>();
   private readonly linked = vscode.window.createTextEditorDecorationType({
     isWholeLine: true,
@@ -32,6 +26,7 @@ export class IsaDocuments implements vscode.TextDocumentContentProvider, vscode.
     subscriptions.push(
       this.linked,
       vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
+      vscode.window.registerFileDecorationProvider(this),
       vscode.languages.registerHoverProvider({ scheme: SCHEME, language: "gcn" }, this),
       vscode.window.onDidChangeTextEditorSelection(
         ({ textEditor }) => textEditor === vscode.window.activeTextEditor && this.link(),
@@ -39,53 +34,51 @@ export class IsaDocuments implements vscode.TextDocumentContentProvider, vscode.
       vscode.workspace.onDidChangeTextDocument(
         ({ document }) => document.uri.scheme === SCHEME && this.link(),
       ),
-      vscode.workspace.onDidCloseTextDocument((document) =>
-        this.listings.delete(document.uri.toString()),
+      vscode.workspace.onDidCloseTextDocument(({ uri }) => this.forget(uri)),
+      vscode.window.onDidChangeVisibleTextEditors(() =>
+        this.listings.forEach(({ feed }) => feed.resume()),
       ),
-      server.onCompiled((uri) => this.refresh(uri)),
     );
   }
 
-  async open(editor: vscode.TextEditor, asked: IsaParams): Promise<void> {
+  async open(editor: vscode.TextEditor, params: IsaParams): Promise<void> {
     const source = editor.document.uri;
     const answer = await this.server.ask("wavelens/isa", source, {
-      ...asked,
+      ...params,
       position: cursorLine(editor),
     });
-    const params = { ...asked, kernel: answer.kernel };
-    const path = `/${answer.kernel}.${params.ir ? "ll" : "gcn"}`;
-    const side = (index: number): vscode.Uri =>
-      vscode.Uri.from({
-        scheme: SCHEME,
-        path,
-        query: JSON.stringify([source.toString(), params.against, index]),
-      });
-    const listing = { source, params, answer, uris: answer.sides ? [side(0), side(1)] : [side(0)] };
+    const listing = new Listing(this.server, source, params, answer, (uris) =>
+      uris.forEach((uri) => this.changed.fire(uri)),
+    );
     for (const uri of listing.uris) {
+      this.forget(uri);
       this.listings.set(uri.toString(), listing);
       this.changed.fire(uri);
     }
+    // The feed has missed whatever happened while the answer was on its way.
+    if (answer.version === editor.document.version) listing.feed.refresh();
+    else listing.feed.outdate();
     const options = { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true };
     if (params.against) {
       const other =
         typeof params.against === "string" ? params.against : Object.values(params.against).join();
-      await vscode.commands.executeCommand(
-        "vscode.diff",
-        ...listing.uris,
-        `${answer.kernel}: ${other} ↔ now`,
-        options,
-      );
+      const title = `${vscode.workspace.asRelativePath(source)} · ${answer.kernel}: ${other} ↔ now`;
+      await vscode.commands.executeCommand("vscode.diff", ...listing.uris, title, options);
     } else {
-      await vscode.window.showTextDocument(side(0), options);
+      await vscode.window.showTextDocument(listing.uris[0], options);
       this.link();
     }
   }
 
   provideTextDocumentContent(uri: vscode.Uri): string {
-    const listing = this.listings.get(uri.toString());
-    if (!listing) return "; Click the kernel's lens to show its ISA again.";
-    const side = listing.uris.findIndex((own) => own.toString() === uri.toString());
-    return listing.answer.sides?.[side] ?? listing.answer.text;
+    return (
+      this.listings.get(uri.toString())?.text(uri) ??
+      "; Click the kernel's lens to show its ISA again."
+    );
+  }
+
+  provideFileDecoration(uri: vscode.Uri): vscode.FileDecoration | undefined {
+    return this.listings.get(uri.toString())?.badge();
   }
 
   async provideHover(
@@ -93,18 +86,16 @@ export class IsaDocuments implements vscode.TextDocumentContentProvider, vscode.
     position: vscode.Position,
   ): Promise<vscode.Hover | undefined> {
     const instruction = document.lineAt(position).text;
-    const help = await this.server.askQuietly("wavelens/explain", document.uri, { instruction });
+    const help = await this.server
+      .ask("wavelens/explain", document.uri, { instruction })
+      .catch(() => null);
     return help ? new vscode.Hover(new vscode.MarkdownString(help.value)) : undefined;
   }
 
-  private async refresh(source: string): Promise<void> {
-    for (const listing of new Set(this.listings.values())) {
-      if (listing.source.toString() !== source) continue;
-      listing.answer =
-        (await this.server.askQuietly("wavelens/isa", listing.source, listing.params)) ??
-        listing.answer;
-      listing.uris.forEach((uri) => this.changed.fire(uri));
-    }
+  private forget(uri: vscode.Uri): void {
+    const listing = this.listings.get(uri.toString());
+    this.listings.delete(uri.toString());
+    if (listing && ![...this.listings.values()].includes(listing)) listing.feed.dispose();
   }
 
   /** The lines of `other` that correspond to the cursor's line in `active`. */
@@ -125,7 +116,7 @@ export class IsaDocuments implements vscode.TextDocumentContentProvider, vscode.
 
   private link(): void {
     const active = vscode.window.activeTextEditor;
-    const isShown = [...this.listings.keys()].some((uri) => editorsOf(uri).length > 0);
+    const isShown = [...this.listings.values()].some((listing) => listing.isVisible());
     for (const editor of vscode.window.visibleTextEditors) {
       const ranges =
         active && isShown && editor !== active

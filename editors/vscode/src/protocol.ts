@@ -1,12 +1,22 @@
 /** The shapes of the server's own messages, which docs/protocol.md describes. */
 import type { Location, Range } from "vscode-languageclient/node";
 
+export type State = "exact" | "provisional" | "stale" | "absent";
+
+export interface Missing {
+  kernel: string;
+  reason: string;
+}
+
 export interface Status {
   uri: string;
+  version: number;
   state: "compiling" | "ready" | "errors" | "unavailable";
   message: string | null;
   gpu: string;
   variant: string | null;
+  includer: string | null;
+  missing: Missing[];
 }
 
 export interface InactiveRegions {
@@ -25,6 +35,9 @@ export interface IsaParams {
 export interface Isa {
   kernel: string;
   gpu: string;
+  version: number;
+  state: State;
+  reason: string | null;
   text: string;
   sides: [string, string] | null;
   files: string[];
@@ -32,7 +45,19 @@ export interface Isa {
   sources: [number, number][][];
 }
 
+export interface LineIsa {
+  state: State;
+  instructions: string[];
+}
+
+export interface LinePressure {
+  line: number;
+  state: State;
+  vgprs: number;
+}
+
 export interface Row {
+  state: State;
   file: string;
   line: number;
   kernel: string;
@@ -55,10 +80,10 @@ export interface Answers {
   "wavelens/choices": Choices;
   "wavelens/explain": { value: string } | null;
   "wavelens/isa": Isa;
-  "wavelens/lineIsa": { instructions: string[] } | null;
+  "wavelens/lineIsa": LineIsa | null;
   "wavelens/pressure": {
-    lines: { line: number; vgprs: number }[];
-    peak: { kernel: string; vgprs: number; location: Location } | null;
+    lines: LinePressure[];
+    peak: { kernel: string; state: State; vgprs: number; location: Location } | null;
   };
   "wavelens/report": { html: string };
   "wavelens/stats": Row[];

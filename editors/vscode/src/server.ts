@@ -1,11 +1,17 @@
 /** Finds and runs the server, and keeps what it last said of each document. */
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { LanguageClient, type StaticFeature, type WorkspaceEdit } from "vscode-languageclient/node";
+import {
+  LanguageClient,
+  State,
+  type StaticFeature,
+  type WorkspaceEdit,
+} from "vscode-languageclient/node";
 import which from "which";
 
 import { checkEdit } from "./edits";
 import { Guests } from "./guests";
+import { provideHints } from "./hints";
 import type { Answers, InactiveRegions, Status } from "./protocol";
 
 const asksForExtensions: StaticFeature = {
@@ -16,23 +22,82 @@ const asksForExtensions: StaticFeature = {
   getState: () => ({ kind: "static" }),
 };
 
+function documentAt(uri: string): vscode.TextDocument | undefined {
+  return vscode.workspace.textDocuments.find(
+    (open) => !open.isClosed && open.uri.toString() === uri,
+  );
+}
+
 function settings(): vscode.WorkspaceConfiguration {
   return vscode.workspace.getConfiguration("wavelens");
 }
 
+export interface Change {
+  /** Without one, any source may have changed. */
+  uri?: string;
+  /** Whether earlier answers may now be wrong. Otherwise there may only be better ones. */
+  outdates: boolean;
+}
+
+/** Whether a status tells of new work, not of another result of the same. */
+function isNewWork(before: Status | undefined, now: Status): boolean {
+  return (
+    !before ||
+    (before.state !== "compiling" && now.state === "compiling") ||
+    (["gpu", "variant", "includer"] as const).some((key) => before[key] !== now[key])
+  );
+}
+
 export class Server {
   readonly log = vscode.window.createOutputChannel("Wavelens");
-  readonly statusChanged = new vscode.EventEmitter<Status>();
+  readonly changed = new vscode.EventEmitter<Change>();
   readonly regionsChanged = new vscode.EventEmitter<InactiveRegions>();
-  /** Fires with the URI of a header that the server no longer has. */
-  readonly released = new vscode.EventEmitter<string>();
   readonly statuses = new Map<string, Status>();
   /** Runs in place of the server's `wavelens.showIsa`, which can only show a file. */
   onLensClicked: (source: vscode.Uri, kernel: string) => unknown = () => {};
+  isStopped = true;
   private client?: LanguageClient;
   private guests?: Guests;
 
-  constructor(private readonly extension: vscode.Uri) {}
+  constructor(
+    private readonly extension: vscode.Uri,
+    subscriptions: vscode.Disposable[],
+  ) {
+    subscriptions.push(
+      this.log,
+      vscode.workspace.onDidChangeTextDocument(
+        ({ document, contentChanges }) => contentChanges.length > 0 && this.onEdit(document),
+      ),
+      vscode.workspace.onDidCloseTextDocument(({ uri }) => this.forget(uri.toString())),
+    );
+  }
+
+  /** The server will say the same, but only once it has analysed the edit. */
+  private onEdit(document: vscode.TextDocument): void {
+    const uri = document.uri.toString();
+    const status = this.statuses.get(uri);
+    if (status)
+      this.statuses.set(uri, { ...status, state: "compiling", message: null, missing: [] });
+    if (status?.includer || this.guests?.has(document)) this.changed.fire({ outdates: true });
+    else if (status) this.changed.fire({ uri, outdates: true });
+  }
+
+  private onStatus(status: Status): void {
+    const { uri, version } = status;
+    if (!this.serves(uri) || version < (documentAt(uri)?.version ?? 0)) return;
+    const outdates = isNewWork(this.statuses.get(uri), status);
+    this.statuses.set(uri, status);
+    this.changed.fire({ uri, outdates });
+  }
+
+  private forget(uri: string): void {
+    if (this.statuses.delete(uri)) this.changed.fire({ uri, outdates: true });
+  }
+
+  private forgetAll(): void {
+    this.statuses.clear();
+    this.changed.fire({ outdates: true });
+  }
 
   /** A relative path would lead into the workspace, which may not choose a program. */
   private find(): string | undefined {
@@ -55,7 +120,7 @@ export class Server {
       });
       return;
     }
-    const client = new LanguageClient(
+    const client: LanguageClient = new LanguageClient(
       "wavelens",
       "Wavelens",
       { command, args: ["lsp"] },
@@ -68,6 +133,7 @@ export class Server {
         initializationOptions: settings,
         synchronize: { configurationSection: "wavelens" },
         middleware: {
+          provideInlayHints: provideHints(() => client, this.changed.event),
           sendRequest: async (type, params, token, next) => {
             const isRename =
               (typeof type === "string" ? type : type.method) === "textDocument/rename";
@@ -90,19 +156,21 @@ export class Server {
       },
     );
     client.registerFeature(asksForExtensions);
-    client.onNotification("wavelens/status", (status: Status) => {
-      if (!this.serves(status.uri)) return;
-      this.statuses.set(status.uri, status);
-      this.statusChanged.fire(status);
+    client.onNotification(
+      "wavelens/status",
+      (status: Status) => this.client === client && this.onStatus(status),
+    );
+    // The library restarts a server that has died, a few times.
+    client.onDidChangeState(({ newState }) => {
+      if (this.client !== client) return;
+      this.isStopped = newState === State.Stopped;
+      this.forgetAll();
     });
     client.onNotification(
       "wavelens/inactiveRegions",
       (regions: InactiveRegions) => this.serves(regions.uri) && this.regionsChanged.fire(regions),
     );
-    this.guests = new Guests(client, (uri) => {
-      this.statuses.delete(uri);
-      this.released.fire(uri);
-    });
+    this.guests = new Guests(client, (uri) => this.forget(uri));
     this.client = client;
     await client.start();
   }
@@ -112,38 +180,35 @@ export class Server {
     this.client = undefined;
     this.guests?.dispose();
     this.guests = undefined;
-    this.statuses.clear();
+    this.isStopped = true;
+    this.forgetAll();
     if (client?.isRunning()) await client.dispose();
   }
 
   /** Whether the document is OpenCL, or a header that OpenCL includes. */
   serves(uri: string): boolean {
-    const document = vscode.workspace.textDocuments.find((open) => open.uri.toString() === uri);
+    const document = documentAt(uri);
     return document?.languageId === "opencl" || (!!document && !!this.guests?.hasHeader(document));
+  }
+
+  /** Why no answer about a source can come, if none can. */
+  obstacle(uri: string): string | undefined {
+    if (this.isStopped) return "the server has stopped";
+    if (!documentAt(uri)) return "the source is closed";
+    return this.serves(uri) ? undefined : "no OpenCL file includes the source";
   }
 
   async ask<Method extends keyof Answers>(
     method: Method,
     source: vscode.Uri,
     params: object = {},
+    token?: vscode.CancellationToken,
   ): Promise<Answers[Method]> {
     if (!this.client) throw new Error("The Wavelens server is not running.");
-    return this.client.sendRequest(method, { textDocument: { uri: source.toString() }, ...params });
-  }
-
-  /** For what is drawn unasked, where a failure is already in the status item. */
-  async askQuietly<Method extends keyof Answers>(
-    method: Method,
-    source: vscode.Uri,
-    params?: object,
-  ): Promise<Answers[Method] | undefined> {
-    return this.ask(method, source, params).catch(() => undefined);
-  }
-
-  /** Calls `listener` with a document's URI each time that its compiles end. */
-  onCompiled(listener: (uri: string) => unknown): vscode.Disposable {
-    return this.statusChanged.event(
-      (status) => status.state !== "compiling" && listener(status.uri),
+    return this.client.sendRequest(
+      method,
+      { textDocument: { uri: source.toString() }, ...params },
+      token,
     );
   }
 }
