@@ -1,6 +1,16 @@
 local edits = require("wavelens.edits")
 local guests = require("wavelens.guests")
 
+--- Neovim reads this file at its start, whether or not an OpenCL file follows.
+---@param module string
+---@param name string
+---@return lsp.Handler
+local function lazily(module, name)
+  return function(...)
+    return require("wavelens." .. module)[name](...)
+  end
+end
+
 ---@type vim.lsp.Config
 return {
   cmd = { require("wavelens.server").find(), "lsp" },
@@ -13,12 +23,13 @@ return {
   -- The analysis is quicker than the default delay.
   flags = { debounce_text_changes = 20 },
   on_init = vim.schedule_wrap(guests.review),
-  on_attach = function(_, buffer)
+  on_attach = function(client, buffer)
     -- The server does not format its settings.
     if vim.bo[buffer].filetype == "toml" and vim.bo[buffer].formatexpr:find("vim.lsp") then
       vim.bo[buffer].formatexpr = ""
     end
-    require("wavelens.lenses").attach(buffer)
+    require("wavelens.sources").watch(client, buffer)
+    require("wavelens.annotations").show_lenses(buffer)
   end,
   commands = {
     ["wavelens.showIsa"] = function(command, context)
@@ -33,16 +44,14 @@ return {
     ["wavelens/includesChanged"] = function(_, _, context)
       guests.review(vim.lsp.get_client_by_id(context.client_id))
     end,
-    ["workspace/codeLens/refresh"] = function(...)
-      return require("wavelens.lenses").on_refresh(...)
-    end,
-    ["wavelens/status"] = function(_, status)
-      require("wavelens").on_status(status)
-    end,
+    ["workspace/codeLens/refresh"] = lazily("annotations", "on_lens_refresh"),
+    ["workspace/inlayHint/refresh"] = lazily("annotations", "on_hint_refresh"),
+    ["textDocument/inlayHint"] = lazily("annotations", "on_hints"),
+    ["wavelens/status"] = lazily("sources", "on_status"),
     ["wavelens/inactiveRegions"] = function(_, regions)
       local buffer = vim.uri_to_bufnr(regions.uri)
       if require("wavelens.server").client(buffer) then
-        require("wavelens.overlays").dim(buffer, regions.ranges)
+        require("wavelens.inactive").dim(buffer, regions.ranges)
       end
     end,
   },

@@ -32,6 +32,7 @@ for group, link in pairs({
   WavelensInactive = "Comment",
   WavelensLinked = "Visual",
   WavelensInline = "Comment",
+  WavelensInexact = "Comment",
   WavelensCool = "DiagnosticOk",
   WavelensWarm = "DiagnosticWarn",
   WavelensHot = "DiagnosticError",

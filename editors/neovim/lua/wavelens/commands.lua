@@ -1,9 +1,10 @@
 --- The subcommands of `:Wavelens`.
 local isa = require("wavelens.isa")
-local overlays = require("wavelens.overlays")
+local marks = require("wavelens.marks")
 local pickers = require("wavelens.pickers")
+local report = require("wavelens.report")
 local server = require("wavelens.server")
-local window = require("wavelens.window")
+local sources = require("wavelens.sources")
 
 local M = {}
 
@@ -15,6 +16,7 @@ local function setter(kind, command)
     pickers.pick(buffer, kind, typed, function(value)
       local argument = kind == "includer" and { uri = vim.uri_from_bufnr(buffer), includer = value }
         or value
+      sources.outdate()
       server.ask(
         buffer,
         "workspace/executeCommand",
@@ -29,8 +31,10 @@ local subcommands = {
   gpu = setter("gpu", "wavelens.setGpu"),
   variant = setter("variant", "wavelens.setVariant"),
   includer = setter("includer", "wavelens.setIncluder"),
-  inline = overlays.toggle_inline,
-  heat = overlays.toggle_heat,
+  inline = require("wavelens.inline").toggle,
+  heat = require("wavelens.pressure").toggle,
+  report = report.open_page,
+  restart = sources.restart,
 }
 
 function subcommands.isa(buffer, kernel)
@@ -57,32 +61,16 @@ function subcommands.peak(buffer)
       return vim.notify("Wavelens: no kernel here has compiled", vim.log.levels.WARN)
     end
     vim.lsp.util.show_document(answer.peak.location, server.client(buffer).offset_encoding)
-    vim.notify(("%s peaks here, at %d live VGPRs"):format(answer.peak.kernel, answer.peak.vgprs))
+    local message = ("%s peaks here, at %d live VGPRs"):format(
+      answer.peak.kernel,
+      answer.peak.vgprs
+    )
+    vim.notify(message .. marks.suffix(answer.peak.state))
   end)
 end
 
 function subcommands.compare(buffer, gpu)
-  server.ask(buffer, "wavelens/report", { gpu = gpu ~= "" and gpu or nil }, function(report)
-    window.fill(window.open("below"), report.text)
-  end)
-end
-
-function subcommands.report(buffer)
-  server.ask(buffer, "wavelens/report", { pressure = true }, function(report)
-    local path = vim.fn.tempname() .. ".html"
-    vim.fn.writefile(vim.split(report.html, "\n"), path)
-    vim.ui.open(path)
-  end)
-end
-
-function subcommands.restart()
-  for _, client in ipairs(vim.lsp.get_clients({ name = "wavelens" })) do
-    local buffers = vim.tbl_keys(client.attached_buffers)
-    client:stop()
-    for _, buffer in ipairs(buffers) do
-      vim.lsp.start(client.config, { bufnr = buffer })
-    end
-  end
+  report.compare(buffer, gpu ~= "" and gpu or nil)
 end
 
 function subcommands.log()
@@ -91,12 +79,12 @@ end
 
 --- Builds the tree-sitter parser, for `vim.treesitter.start()`.
 function subcommands.parser()
-  local sources = vim.fs.joinpath(server.repository, "grammar", "src")
+  local grammar = vim.fs.joinpath(server.repository, "grammar", "src")
   local folder = vim.fs.joinpath(vim.fn.stdpath("data"), "site", "parser")
   vim.fn.mkdir(folder, "p")
   local compile =
     { "cc", "-shared", "-fPIC", "-Os", "-I.", "parser.c", "-o", folder .. "/opencl.so" }
-  local outcome = vim.system(compile, { cwd = sources }):wait()
+  local outcome = vim.system(compile, { cwd = grammar }):wait()
   vim.notify(outcome.code == 0 and "Wavelens: built the parser in " .. folder or outcome.stderr)
 end
 

@@ -38,7 +38,7 @@ end
 ---@param buffer integer
 ---@param client vim.lsp.Client
 local function admit(buffer, client)
-  if #vim.lsp.get_clients({ bufnr = buffer, name = "wavelens" }) == 0 then
+  if not require("wavelens.server").client(buffer) then
     vim.lsp.buf_attach_client(buffer, client.id)
   end
 end
@@ -48,8 +48,10 @@ end
 local function release(buffer, client)
   if vim.lsp.buf_is_attached(buffer, client.id) then
     vim.lsp.buf_detach_client(buffer, client.id)
-    vim.b[buffer].wavelens_status = nil
-    require("wavelens.overlays").clear(buffer)
+    require("wavelens.sources").forget(buffer, "no OpenCL file includes the source")
+    require("wavelens.inactive").dim(buffer, {})
+    require("wavelens.inline").hide(buffer)
+    require("wavelens.pressure").hide(buffer)
   end
 end
 

@@ -1,4 +1,6 @@
 --- The ISA beside the source, with the cursor linked both ways.
+local Feed = require("wavelens.feed")
+local marks = require("wavelens.marks")
 local server = require("wavelens.server")
 local window = require("wavelens.window")
 
@@ -6,13 +8,14 @@ local M = {}
 
 local linked = vim.api.nvim_create_namespace("wavelens.linked")
 
----@class wavelens.View
----@field source integer
+---@class wavelens.Listing
+---@field feed wavelens.Feed
 ---@field buffer integer
 ---@field params table
----@field answer { files: string[], sources: integer[][][] }
+---@field path string Of the source.
+---@field answer { kernel: string, gpu: string, state: wavelens.State, text: string, files: string[], sources: integer[][][] }
 
----@type wavelens.View?
+---@type wavelens.Listing?
 local view
 
 ---@return boolean
@@ -67,7 +70,7 @@ end
 
 local function explain()
   local params = { instruction = vim.api.nvim_get_current_line() }
-  server.ask(view.source, "wavelens/explain", params, function(help)
+  server.ask(view.feed.source, "wavelens/explain", params, function(help)
     if help then
       vim.lsp.util.open_floating_preview(
         vim.split(help.value, "\n"),
@@ -78,15 +81,34 @@ local function explain()
   end)
 end
 
+---@param params table
+---@return string
+local function filetype(params)
+  return params.against and "diff" or params.ir and "llvm" or "gcn"
+end
+
+---@param state wavelens.State
+local function name(state)
+  local answer = view.answer
+  local path = ("%s/%s.%s.%s"):format(view.path, answer.kernel, answer.gpu, filetype(view.params))
+  window.name(view.buffer, path, state)
+end
+
+---@param reason string?
+local function mark_stale(reason)
+  window.set_heading(view.buffer, marks.as_stale(view.answer.text:match("[^\n]*"), reason))
+  name(view.answer.state == "absent" and "absent" or "stale")
+end
+
 ---@param answer table
-local function show(answer)
+---@param is_final boolean
+local function show(answer, is_final)
+  if answer.state == "absent" and not is_final then
+    return mark_stale()
+  end
   view.answer = answer
   window.fill(view.buffer, answer.text)
-  local name = "wavelens://%s.%s%s"
-  vim.api.nvim_buf_set_name(
-    view.buffer,
-    name:format(answer.kernel, answer.gpu, answer.stale and " (stale)" or "")
-  )
+  name(answer.state)
   link_cursors()
 end
 
@@ -96,9 +118,28 @@ function M.open(source, params)
   params.position = server.cursor_line()
   server.ask(source, "wavelens/isa", params, function(answer)
     local buffer = is_open() and view.buffer or window.open("right")
-    params.kernel = answer.kernel
-    view = { source = source, buffer = buffer, params = params, answer = answer }
-    vim.bo[buffer].filetype = params.against and "diff" or params.ir and "llvm" or "gcn"
+    if view then
+      view.feed:close()
+    end
+    params.kernel, params.position = answer.kernel, nil
+    local feed = Feed.new(source, {
+      method = "wavelens/isa",
+      buffer = buffer,
+      skips_previews = params.ir or params.against ~= nil,
+      params = function()
+        return params
+      end,
+      show = show,
+      mark_stale = mark_stale,
+    })
+    view = {
+      feed = feed,
+      buffer = buffer,
+      params = params,
+      path = vim.api.nvim_buf_get_name(source),
+      answer = answer,
+    }
+    vim.bo[buffer].filetype = filetype(params)
     vim.keymap.set("n", "K", explain, { buffer = buffer, desc = "Explain the instruction" })
     local group = vim.api.nvim_create_augroup("wavelens.isa", {})
     vim.api.nvim_create_autocmd("CursorMoved", { group = group, callback = link_cursors })
@@ -106,27 +147,21 @@ function M.open(source, params)
       "BufWipeout",
       { group = group, buffer = buffer, callback = clear_marks }
     )
-    show(answer)
+    show(answer, true)
+    -- The feed has missed whatever happened while the answer was on its way.
+    if answer.version == vim.lsp.util.buf_versions[source] then
+      feed:refresh()
+    else
+      feed:outdate()
+    end
   end)
-end
-
----@param source integer
-function M.refresh(source)
-  local asked = view
-  if is_open() and view.source == source then
-    server.ask(source, "wavelens/isa", view.params, function(answer)
-      if is_open() and view == asked then
-        show(answer)
-      end
-    end, true)
-  end
 end
 
 --- The buffer that a command is about: the source, when the cursor is in its ISA.
 ---@return integer
 function M.subject()
   local current = vim.api.nvim_get_current_buf()
-  return is_open() and view.buffer == current and view.source or current
+  return is_open() and view.buffer == current and view.feed.source or current
 end
 
 return M

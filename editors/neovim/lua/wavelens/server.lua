@@ -1,6 +1,18 @@
 --- Finds the server, and sends it requests.
 local M = {}
 
+---@class wavelens.Status
+---@field state "compiling"|"ready"|"errors"|"unavailable"
+---@field message string?
+---@field gpu string
+---@field variant string?
+---@field includer string?
+---@field missing { kernel: string, reason: string }[]
+
+--- By buffer, for those that a running server has.
+---@type table<integer, wavelens.Status>
+M.statuses = {}
+
 local plugin = vim.fn.fnamemodify(debug.getinfo(1, "S").source:sub(2), ":p:h:h:h")
 M.repository = vim.fs.dirname(vim.fs.dirname(plugin))
 
@@ -30,33 +42,59 @@ end
 ---@param buffer integer
 ---@return vim.lsp.Client?
 function M.client(buffer)
-  return vim.lsp.get_clients({ bufnr = buffer, name = "wavelens" })[1]
+  return vim.iter(vim.lsp.get_clients({ bufnr = buffer, name = "wavelens" })):find(function(client)
+    return not client:is_stopped()
+  end)
 end
 
---- Asks about a buffer. Errors are shown, unless `is_quiet`.
+---@param message string
+local function warn(message)
+  vim.notify("Wavelens: " .. message, vim.log.levels.WARN)
+end
+
+---@param buffer integer
+---@return string
+local function why_unserved(buffer)
+  local has_stopped = vim.api.nvim_buf_is_valid(buffer) and vim.b[buffer].wavelens_status
+  return M.problem() or has_stopped and "the server has stopped" or "this is not an OpenCL buffer"
+end
+
+---@param buffer integer
+function M.warn_unserved(buffer)
+  warn(why_unserved(buffer))
+end
+
+--- Asks about a buffer. A failure is shown, unless there is `on_failure`.
 ---@param buffer integer
 ---@param method string
 ---@param params table
 ---@param on_result fun(result: any)?
----@param is_quiet boolean?
-function M.ask(buffer, method, params, on_result, is_quiet)
-  local function fail(message)
-    if not is_quiet then
-      vim.notify("Wavelens: " .. message, vim.log.levels.WARN)
-    end
-  end
-  local client = M.client(buffer)
+---@param on_failure fun(message: string)?
+---@return fun()? cancel
+function M.ask(buffer, method, params, on_result, on_failure)
+  local fail, client = on_failure or warn, M.client(buffer)
   if not client then
-    return fail(M.problem() or "this is not an OpenCL buffer")
+    fail(why_unserved(buffer))
+    return
   end
   local document = { textDocument = { uri = vim.uri_from_bufnr(buffer) } }
-  client:request(method, vim.tbl_extend("keep", params, document), function(failure, result)
-    if failure then
-      fail(failure.message)
-    elseif on_result and vim.api.nvim_buf_is_loaded(buffer) then
-      on_result(result)
+  local _, id = client:request(
+    method,
+    vim.tbl_extend("keep", params, document),
+    function(failure, result)
+      if failure then
+        fail(failure.message)
+      elseif on_result and vim.api.nvim_buf_is_loaded(buffer) then
+        on_result(result)
+      end
+    end,
+    buffer
+  )
+  return function()
+    if client.requests[id] and not client:is_stopped() then
+      client:cancel_request(id)
     end
-  end, buffer)
+  end
 end
 
 ---@return lsp.Position

@@ -23,6 +23,35 @@ function M.fill(buffer, text)
   vim.bo[buffer].modifiable = false
 end
 
+---@param buffer integer
+---@param heading string
+function M.set_heading(buffer, heading)
+  if vim.api.nvim_buf_get_lines(buffer, 0, 1, false)[1] ~= heading then
+    vim.bo[buffer].modifiable = true
+    vim.api.nvim_buf_set_lines(buffer, 0, 1, false, { heading })
+    vim.bo[buffer].modifiable = false
+  end
+end
+
+--- The name has the state, since the first line may be out of sight.
+---@param buffer integer
+---@param path string
+---@param state wavelens.State
+function M.name(buffer, path, state)
+  local old = vim.api.nvim_buf_get_name(buffer)
+  local new = "wavelens://" .. path .. (state == "exact" and "" or (" (%s)"):format(state))
+  if new == old then
+    return
+  end
+  vim.api.nvim_buf_set_name(buffer, new)
+  -- Renaming leaves an empty buffer under the old name.
+  for _, other in ipairs(old ~= "" and vim.api.nvim_list_bufs() or {}) do
+    if vim.api.nvim_buf_get_name(other) == old then
+      vim.api.nvim_buf_delete(other, {})
+    end
+  end
+end
+
 --- Leaves the cursor where it is.
 ---@param split "right"|"below"
 ---@return integer buffer
@@ -32,6 +61,10 @@ function M.open(split)
   local window = vim.api.nvim_open_win(buffer, false, { split = split, win = 0 })
   vim.wo[window][0].wrap = false
   vim.wo[window][0].number = false
+  -- Without a status line of its own, the window would not show its name.
+  if vim.o.laststatus == 3 then
+    vim.wo[window][0].winbar = "%<%f"
+  end
   vim.keymap.set("n", "q", "<Cmd>close<CR>", { buffer = buffer, desc = "Close" })
   return buffer
 end
