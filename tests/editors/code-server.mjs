@@ -2,7 +2,7 @@
 // With SCREENSHOTS set to a folder, it saves what it sees there.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
@@ -19,9 +19,11 @@ const folders = [
   "--config",
   join(home, "config.yaml"),
 ];
+const [launcher, idFile] = [join(home, "launcher"), join(home, "server.pid")];
 const env = {
   ...process.env,
   EXTENSIONS_GALLERY: "{}",
+  ID_FILE: idFile,
   PATH: [dirname(WAVELENS), dirname(process.execPath), process.env.PATH].join(":"),
 };
 mkdirSync(join(home, "User"));
@@ -64,6 +66,46 @@ export async function command(title) {
   await choose(`>${title}`, title);
 }
 
+export async function open(file, firstWords) {
+  await page.keyboard.press("Control+P");
+  await choose(`${process.cwd()}/${file}`, file.split("/").at(-1));
+  await see(".view-line", firstWords);
+}
+
+function setServerPath(path) {
+  mkdirSync(join(home, "Machine"), { recursive: true });
+  writeFileSync(join(home, "Machine", "settings.json"), JSON.stringify({ "wavelens.path": path }));
+}
+
+/** Starts the server through a script that notes its process id, for `signalServer`. */
+export function traceServer() {
+  writeFileSync(launcher, '#!/bin/sh\necho $$ >"$ID_FILE"\nexec "$WAVELENS" "$@"\n', {
+    mode: 0o755,
+  });
+  setServerPath(launcher);
+}
+
+export function signalServer(signal) {
+  process.kill(Number(readFileSync(idFile, "utf8")), signal);
+}
+
+/** What `steps` sees is the client's doing, however quick the server is. */
+export async function withServerPaused(steps) {
+  signalServer("SIGSTOP");
+  try {
+    await steps();
+  } finally {
+    signalServer("SIGCONT");
+  }
+}
+
+/** Runs `steps` with `wavelens.path` set to a program that is not there. */
+export async function withoutServer(steps) {
+  setServerPath(join(home, "missing"));
+  await steps();
+  setServerPath(launcher);
+}
+
 export async function goTo(place) {
   await page.keyboard.press("Control+G");
   await page.locator(".quick-input-box input").fill(`:${place}`);
@@ -78,8 +120,8 @@ async function address() {
   assert.fail("code-server did not start");
 }
 
-/** Takes the first quick fix at the cursor, whose title has `hasText`. */
-export async function takeFix(hasText) {
+/** Opens the quick fixes at the cursor, the first of which has `hasText`. */
+export async function offerFix(hasText) {
   // A request made as the cursor lands is cancelled by the one for the light bulb.
   await see("[class*=lightbulb], [class*=light-bulb]");
   const fix = page.locator(".action-widget .monaco-list-row", { hasText }).first();
@@ -88,6 +130,10 @@ export async function takeFix(hasText) {
     await page.keyboard.press("Control+.");
     await fix.waitFor({ timeout: 5000 }).catch(() => {});
   }
+}
+
+export async function takeFix(hasText) {
+  await offerFix(hasText);
   await page.keyboard.press("Enter");
 }
 

@@ -4,73 +4,20 @@ vim.g.wavelens_path = vim.env.WAVELENS
 vim.opt.runtimepath:append(repository)
 vim.cmd("filetype plugin on | runtime plugin/wavelens.lua")
 
-local function await(what, condition)
-  assert(vim.wait(60000, condition, 20), "timed out waiting for " .. what)
-end
+package.path = repository .. "/tests/editors/?.lua;" .. package.path
+local helpers = require("neovim.helpers")
+local ask, await, await_lens = helpers.ask, helpers.await, helpers.await_lens
+local await_window, edit, marks = helpers.await_window, helpers.edit, helpers.marks
+local move_to, text, titles = helpers.move_to, helpers.text, helpers.titles
 
-local function ask(method, params)
-  params = params or { textDocument = { uri = vim.uri_from_bufnr(0) }, wait = true }
-  local buffer = vim.api.nvim_get_current_buf()
-  return require("wavelens.server")
-    .client(buffer)
-    :request_sync(method, params, 90000, buffer).result
-end
-
-local function edit(file)
-  vim.cmd.edit(file)
-  await("the server", function()
-    return require("wavelens").status() ~= ""
-  end)
-end
-
-local function titles()
-  local lenses = vim.lsp.codelens.get(vim.lsp.codelens.enable and { bufnr = 0 } or 0)
-  table.sort(lenses, function(a, b)
-    return (a.lens or a).range.start.line < (b.lens or b).range.start.line
-  end)
-  return vim.tbl_map(function(entry)
-    return (entry.lens or entry).command.title
-  end, lenses)
-end
-
-local function await_lens(index, pattern)
-  await("a lens with " .. pattern, function()
-    return (titles()[index] or ""):find(pattern)
-  end)
-end
-
-local function marks(buffer, name)
-  return vim.api.nvim_buf_get_extmarks(
-    buffer,
-    vim.api.nvim_create_namespace(name),
-    0,
-    -1,
-    { details = true }
-  )
-end
-
-local function move_to(text)
-  assert(vim.fn.search([[\V]] .. text, "cw") > 0, text)
-  vim.api.nvim_exec_autocmds("CursorMoved", {})
-end
-
-local function await_window(pattern)
-  local found
-  await("a window with " .. pattern, function()
-    found = vim.iter(vim.fn.tabpagebuflist()):find(function(buffer)
-      return table.concat(vim.api.nvim_buf_get_lines(buffer, 0, -1, false), "\n"):find(pattern)
-    end)
-    return found ~= nil
-  end)
-  return found
-end
-
-local scenarios = {}
+local scenarios = require("neovim.states")
 
 function scenarios.darktable()
   edit("basic.cl")
-  await_lens(59, "VGPRs")
-  assert(#titles() == 59 and #vim.diagnostic.get(0, { severity = "ERROR" }) == 0)
+  await("59 exact lenses", function()
+    return #titles() == 59 and helpers.are_exact(titles())
+  end)
+  assert(#vim.diagnostic.get(0, { severity = "ERROR" }) == 0)
   move_to("exposure (")
   local hover = ask("textDocument/hover", vim.lsp.util.make_position_params(0, "utf-8"))
   assert(hover.contents.value:find("s_load"), hover.contents.value)
@@ -80,11 +27,11 @@ function scenarios.darktable()
   vim.api.nvim_set_current_line("pixel = pixel / (pixel.wzyx * scale - black);")
   local compiled = ask("wavelens/status").compiled
   assert(vim.deep_equal(compiled, { "exposure" }), vim.inspect(compiled))
-  await("one new lens", function()
+  await("one new lens, once the exact build has ended", function()
     local changed = vim.tbl_filter(function(title)
       return not vim.list_contains(before, title)
     end, titles())
-    return #changed == 1 and changed[1]:find("VGPRs %(%+")
+    return #changed == 1 and changed[1]:find("VGPRs %(%+") and helpers.are_exact(titles())
   end)
   vim.api.nvim_set_current_line("pixel = pixle;")
   await("a diagnostic", function()
@@ -169,10 +116,6 @@ end
 
 local function is_served(buffer)
   return require("wavelens.server").client(buffer) ~= nil
-end
-
-local function text(buffer)
-  return table.concat(vim.api.nvim_buf_get_lines(buffer, 0, -1, false), "\n")
 end
 
 local function load(file)

@@ -2,17 +2,11 @@
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 
-import { choose, command, drive, goTo, page, see, takeFix } from "./code-server.mjs";
+import { command, drive, goTo, offerFix, open, page, see, takeFix } from "./code-server.mjs";
 
 const read = (file) => readFileSync(file, "utf8");
 const gpu = page.locator(".statusbar-item", { hasText: "gfx1100" });
 const errors = page.locator(".squiggly-error");
-
-async function open(file, firstWords) {
-  await page.keyboard.press("Control+P");
-  await choose(`${process.cwd()}/${file}`, file.split("/").at(-1));
-  await see(".view-line", firstWords);
-}
 
 async function prepend(text) {
   await goTo("1:1");
@@ -21,8 +15,14 @@ async function prepend(text) {
 
 async function rename(place, name) {
   await goTo(place);
-  await page.keyboard.press("F2");
-  await page.locator(".rename-box input").fill(name);
+  // A header has no rename until the server has said that it is included.
+  const box = page.locator(".rename-box input");
+  for (let tries = 0; !(await box.isVisible()); tries++) {
+    assert(tries < 10, "rename was not offered");
+    await page.keyboard.press("F2");
+    await box.waitFor({ timeout: 5000 }).catch(() => {});
+  }
+  await box.fill(name);
   await page.keyboard.press("Enter");
 }
 
@@ -105,4 +105,17 @@ await drive(async () => {
   await open("wavelens.toml", "include_paths");
   await page.keyboard.press("Control+S");
   await saved("wavelens.toml", '# Unsaved.\n# Ours.\ninclude_paths = ["inc"]\n');
+
+  // A fix stays on offer while its file is reloaded, and is then for an older version.
+  const typo = "int f(int count) { return cuont; }\n";
+  writeFileSync("typo.cl", typo);
+  await open("typo.cl", "cuont");
+  await errors.first().waitFor();
+  await goTo("1:28");
+  await offerFix("count");
+  writeFileSync("typo.cl", `${typo}// Reloaded.\n`);
+  await see(".view-line", "Reloaded");
+  await page.keyboard.press("Enter");
+  await see(".notification-list-item", "typo.cl has changed since the edit was made");
+  assert.equal(await page.locator(".view-line", { hasText: "cuont" }).count(), 1);
 });

@@ -79,6 +79,59 @@ fn neovim_refuses_stale_edits() {
     neovim("stale", &with_headers());
 }
 
+/// Two files of one name, each with a kernel of one name. The first's figures depend on a header,
+/// the variant and the GPU, and it has a kernel that LLVM cannot compile for cayman.
+fn with_twins() -> Folder {
+    let first = "#include \"taps.h\"\n\
+        kernel void scale(global const float4 *in, global float4 *out)\n{\n    \
+        float4 sum = 0.0f;\n    \
+        for (int tap = 0; tap < TAPS * WIDTH; tap++)\n        \
+        sum += in[get_global_id(0) * tap];\n    \
+        out[get_global_id(0)] = sum;\n}\n\
+        kernel void gather(global int *p)\n\
+        { int a[300]; for (int i = 0; i < 300; i++) a[i] = p[i]; *p = a[p[1]]; }\n";
+    let settings = "variant = 'narrow'\n\
+        variants.narrow.defines = ['WIDTH=1']\nvariants.wide.defines = ['WIDTH=2']\n";
+    Folder::with(&[
+        ("wavelens.toml", settings),
+        ("first/k.cl", first),
+        ("first/taps.h", "#define TAPS 2\n"),
+        ("second/k.cl", "kernel void scale(global int *second) { *second = 1; }\n"),
+    ])
+}
+
+#[test]
+fn neovim_marks_figures_from_the_keystroke_on() {
+    neovim("typing", &with_twins());
+}
+
+#[test]
+fn neovim_follows_the_gpu_the_variant_and_the_disk() {
+    neovim("switching", &with_twins());
+}
+
+#[test]
+fn neovim_follows_the_includer() {
+    let includer = |name: &str| format!("#define NAME {name}\n#include \"body.cl\"\n");
+    let project = Folder::with(&[
+        ("wavelens.toml", ""),
+        ("one.cl", &includer("one")),
+        ("two.cl", &includer("two")),
+        ("body.cl", "kernel void NAME(global int *p) { *p = 1; }\n"),
+    ]);
+    neovim("includer", &project);
+}
+
+#[test]
+fn neovim_marks_figures_whose_source_or_server_has_gone() {
+    neovim("leaving", &with_twins());
+}
+
+#[test]
+fn vs_code_marks_every_figure_that_is_not_exact() {
+    vs_code("vscode-states.mjs", &with_twins());
+}
+
 #[test]
 fn vs_code_tunes_a_kernel() {
     vs_code("vscode.mjs", &example());

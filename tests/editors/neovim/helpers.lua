@@ -1,0 +1,91 @@
+-- What the scenarios do and see in Neovim.
+local function await(what, condition)
+  assert(vim.wait(60000, condition, 20), "timed out waiting for " .. what)
+end
+
+local function ask(method, params)
+  params = params or { textDocument = { uri = vim.uri_from_bufnr(0) }, wait = true }
+  local buffer = vim.api.nvim_get_current_buf()
+  return require("wavelens.server")
+    .client(buffer)
+    :request_sync(method, params, 90000, buffer).result
+end
+
+local function edit(file)
+  vim.cmd.edit(file)
+  await("the server", function()
+    return require("wavelens").status() ~= ""
+  end)
+end
+
+local function titles()
+  local lenses = vim.lsp.codelens.get(vim.lsp.codelens.enable and { bufnr = 0 } or 0)
+  table.sort(lenses, function(a, b)
+    return (a.lens or a).range.start.line < (b.lens or b).range.start.line
+  end)
+  return vim.tbl_map(function(entry)
+    return (entry.lens or entry).command.title
+  end, lenses)
+end
+
+local function await_lens(index, pattern)
+  await("a lens with " .. pattern, function()
+    return (titles()[index] or ""):find(pattern)
+  end)
+end
+
+local function marks(buffer, name)
+  return vim.api.nvim_buf_get_extmarks(
+    buffer,
+    vim.api.nvim_create_namespace(name),
+    0,
+    -1,
+    { details = true }
+  )
+end
+
+local function move_to(text)
+  assert(vim.fn.search([[\V]] .. text, "cw") > 0, text)
+  vim.api.nvim_exec_autocmds("CursorMoved", {})
+end
+
+local function await_window(pattern)
+  local found
+  await("a window with " .. pattern, function()
+    found = vim.iter(vim.fn.tabpagebuflist()):find(function(buffer)
+      return table.concat(vim.api.nvim_buf_get_lines(buffer, 0, -1, false), "\n"):find(pattern)
+    end)
+    return found ~= nil
+  end)
+  return found
+end
+
+local function text(buffer)
+  return table.concat(vim.api.nvim_buf_get_lines(buffer, 0, -1, false), "\n")
+end
+
+--- Whether there are texts, all with figures and none with a mark.
+local function are_exact(texts)
+  return #texts > 0
+    and vim.iter(texts):all(function(shown)
+      return not (
+        shown:find("stale")
+        or shown:find("provisional")
+        or shown:find("compiling")
+        or shown:find("no figures")
+      )
+    end)
+end
+
+return {
+  are_exact = are_exact,
+  await = await,
+  ask = ask,
+  edit = edit,
+  titles = titles,
+  await_lens = await_lens,
+  marks = marks,
+  move_to = move_to,
+  await_window = await_window,
+  text = text,
+}
