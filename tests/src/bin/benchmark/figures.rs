@@ -1,4 +1,4 @@
-//! From an edit to that kernel's fresh figures, beside the reference build.
+//! From an edit to that kernel's first figures and to its exact ones, beside the reference build.
 
 use serde_json::json;
 use wavelens_tests::reference;
@@ -20,20 +20,24 @@ pub fn run(cases: &[Case]) {
             row["file"].as_str().unwrap().ends_with(case.file) && row["line"].as_u64() <= line
         };
         let kernel = rows.iter().rfind(is_edited).unwrap_or(&rows[0])["kernel"].clone();
-        let mut edit = |round: usize| {
+        let mut edit = |round: usize, until_exact: bool| {
             let time = session.edit(
                 &format!("volatile int probe = {round};"),
                 false,
                 |client, file, _| {
-                    let params =
-                        json!({ "textDocument": { "uri": client.uri(file) }, "kernel": kernel });
-                    assert_eq!(client.request("wavelens/stats", params)[0]["kernel"], kernel);
+                    let mut params = json!({ "kernel": kernel });
+                    if until_exact {
+                        params["wait"] = json!(true);
+                    }
+                    let row = client.request_about("wavelens/stats", file, params)[0].take();
+                    assert!(row["kernel"] == kernel && (!until_exact || row["state"] == "exact"));
                 },
             );
             session.rest();
             time
         };
-        let (first, ours) = (edit(ROUNDS), median(ROUNDS, edit));
+        let (first, ours) = (edit(ROUNDS, false), median(ROUNDS, |round| edit(round, false)));
+        let exact = median(ROUNDS, |round| edit(round, true));
         case.folder.write("edited.cl", session.client.text(case.file));
         let peers = median(ROUNDS, |_| {
             milliseconds(|| {
@@ -48,6 +52,7 @@ pub fn run(cases: &[Case]) {
             table.add("the same, at a kernel's first edit", case, first, peers);
         }
         table.add("edit to figures, any file", case, ours, peers);
+        table.add("edit to exact figures, any file", case, exact, peers);
     }
     table.print("clang");
 }
