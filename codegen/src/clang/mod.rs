@@ -2,6 +2,7 @@
 
 mod arguments;
 mod assembler;
+mod blocks;
 mod diagnostics;
 mod faults;
 mod linking;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use arguments::{Product, Run};
+use blocks::Blocks;
 use itertools::Itertools;
 use linking::{Link, Linker};
 use reader::{Compiled, Extras};
@@ -28,8 +30,7 @@ use xxhash_rust::xxh3::Xxh3DefaultBuilder;
 use crate::compiler::{Build, BuildRequest, Compiler, Inputs, Reading, Scope};
 use crate::kernel::{Detail, Toolchain};
 use crate::process::{Cancel, Failure, Limits, Programs};
-use crate::worker::protocol::{EnqueueFacts, Request, Response};
-use crate::worker::{Worker, out_of_turn};
+use crate::worker::Worker;
 
 /// The edited functions, the whole program and a preview each take a clang at the next edit.
 const SPARES: usize = 3;
@@ -75,13 +76,19 @@ impl Clang {
     ) -> Result<(Compiled, Ran), Failure> {
         let run =
             |product| self.runner.run(&Run { request, product, kept, libraries: &link.files });
-        let ran = run(Product::Assembly)?;
+        let mut ran = run(Product::Assembly)?;
         link.check_readable(&ran.messages)?;
-        let assembly = String::from_utf8_lossy(&ran.output);
+        let mut assembly = String::from_utf8_lossy(&ran.output);
         let assembler_errors = assembler::check(&self.runner, request, &assembly)?;
         // Writing bitcode would assemble what was just refused.
         let has_blocks = assembler_errors.is_empty() && assembly.contains(".device_enqueue_symbol");
-        let enqueues = if has_blocks { self.enqueues(request, kept)? } else { Vec::new() };
+        let blocks =
+            has_blocks.then(|| Blocks::find(&self.runner, &self.programs.worker, request, kept));
+        let blocks = blocks.transpose()?.unwrap_or_default();
+        if has_blocks && request.detail.lines {
+            assembly = blocks.with_real_names(&assembly).into_owned().into();
+            ran.messages = blocks.with_real_names(&ran.messages).into();
+        }
         let wants_ir = request.detail.ir && ran.is_success;
         let ir = wants_ir.then(|| run(Product::Ir)).transpose()?;
         let ir = ir.map(|ran| String::from_utf8_lossy(&ran.output).into_owned());
@@ -91,24 +98,8 @@ impl Clang {
             libraries: link.libraries.clone(),
             files: Xxh3DefaultBuilder.hash_one((self.runner.stamp()?, link.libraries.versions()?)),
         });
-        let extras = Extras { toolchain, assembler_errors, enqueues, ir };
+        let extras = Extras { toolchain, assembler_errors, enqueues: blocks.enqueues, ir };
         Ok((reader::read(request, &ran, &assembly, extras), ran))
-    }
-
-    /// The optimiser inlines the runtime's calls, so they are read from the code before it.
-    fn enqueues(
-        &self,
-        request: &BuildRequest,
-        kept: Option<&ItemSet>,
-    ) -> Result<Vec<EnqueueFacts>, Failure> {
-        let request = &BuildRequest { detail: Detail::LINES, ..*request };
-        let ran =
-            self.runner.run(&Run { request, product: Product::Bitcode, kept, libraries: &[] })?;
-        let question = Request::FindEnqueues(ran.output.into());
-        match Worker::ask(&self.programs.worker, &question, request.limits, request.cancel)? {
-            Response::Enqueues(enqueues) => Ok(enqueues),
-            _ => Err(out_of_turn()),
-        }
     }
 }
 

@@ -143,6 +143,11 @@ pub(super) fn read(request: &BuildRequest, ran: &Ran, text: &str, extras: Extras
             ir: extras.ir.as_ref().map(|module| definitions(module, &calls.functions)),
         }));
     }
+    // Blocks come last, as they are written.
+    build.kernels.sort_by_cached_key(|kernel| {
+        let facts = extras.enqueues.iter().find(|enqueue| enqueue.kernel == kernel.name);
+        facts.map(|facts| facts.literal.as_ref().map(|at| (at.line, at.column)))
+    });
     let lacks_builtin =
         faults.iter().any(|fault| fault.diagnostic.code == INCOMPLETE_LIBRARIES.code);
     let is_on_its_kernel = |fault: &Fault| {

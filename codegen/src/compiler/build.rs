@@ -9,7 +9,7 @@ use crate::kernel::Kernel;
 
 #[derive(Clone, Default)]
 pub struct Build {
-    /// In the order of the code.
+    /// In the order of the code, blocks last.
     pub kernels: Vec<Arc<Kernel>>,
     pub refusals: Vec<Refusal>,
     pub front_end: Vec<Diagnostic>,

@@ -115,7 +115,12 @@ mod tests {
         ];
         let lines = instructions.iter().flat_map(|text| super::explain(text));
         let lines: Vec<_> = lines
-            .map(|own| format!("{}: {} {:?}", own.mnemonic, own.description, own.modifiers))
+            .map(|explained| {
+                format!(
+                    "{}: {} {:?}",
+                    explained.mnemonic, explained.description, explained.modifiers
+                )
+            })
             .collect();
         expect![[r#"
             v_cmp_ngt_f32_e64: Compares in each lane, and writes the results as a lane mask. The test is "not greater, or NaN". Types: 32-bit float. [("-v1", "the operand, negated"), ("|v2|", "the operand's absolute value")]

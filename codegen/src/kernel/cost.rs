@@ -163,9 +163,13 @@ fn private_arrays(place: Place, places: &Places) -> Vec<SymbolText> {
     let on_line = facts
         .references
         .iter()
-        .filter(|own| places.range(Place { token: own.token, ..place }).line() == line);
-    let decls = on_line.filter_map(|own| {
-        if let Referent::Decl(id) = own.referent { Some(unit.scope(facts).decl(id)) } else { None }
+        .filter(|reference| places.range(Place { token: reference.token, ..place }).line() == line);
+    let decls = on_line.filter_map(|reference| {
+        if let Referent::Decl(id) = reference.referent {
+            Some(unit.scope(facts).decl(id))
+        } else {
+            None
+        }
     });
     let is_private_array = |decl: &&wavelens_analysis::semantic::Decl| {
         let target = decl.ty.pointee().filter(|_| {
@@ -184,14 +188,14 @@ fn loops(kernel: &Kernel, places: &Places) -> Vec<(Place, Cost)> {
     // The source loops around a place, innermost first.
     let mut around = |place: Place| {
         let all = source_loops.entry(place.item).or_insert_with(|| {
-            let is_loop = |own: &ItemRange| {
-                matches!(unit.token(place.item, own.start).symbol, sym::FOR | sym::WHILE | sym::DO)
+            let is_loop = |statement: &ItemRange| {
+                matches!(unit.token(place.item, statement.start).symbol, sym::FOR | sym::WHILE | sym::DO)
             };
             unit.parse_body(place.item).1.statements.into_iter().filter(is_loop).collect()
         });
         all.iter()
-            .filter(|own| own.contains(place.token))
-            .map(|own| Place { token: own.start, ..place })
+            .filter(|statement| statement.contains(place.token))
+            .map(|statement| Place { token: statement.start, ..place })
             .collect_vec()
     };
     let lines = listing
@@ -202,22 +206,22 @@ fn loops(kernel: &Kernel, places: &Places) -> Vec<(Place, Cost)> {
     // A machine loop stands for the innermost source loop that holds most of its own instructions.
     let mut remaining = BTreeMap::<Place, Mix>::new();
     for index in 0..listing.loops.len() as u32 {
-        let own = lines
+        let body = lines
             .iter()
             .filter(|(line, loops)| line.in_loop == Some(index) && !loops.is_empty())
             .collect_vec();
-        let last_branch = own
+        let last_branch = body
             .iter()
             .rfind(|(line, _)| ExecutionUnit::of(line.mnemonic()) == ExecutionUnit::Branch)
-            .or(own.last());
+            .or(body.last());
         let holds_most = |place: &&Place| {
-            2 * own.iter().filter(|(_, loops)| loops.contains(place)).count() > own.len()
+            2 * body.iter().filter(|(_, loops)| loops.contains(place)).count() > body.len()
         };
         let Some(place) = last_branch.and_then(|(_, loops)| loops.iter().find(holds_most)) else {
             continue;
         };
         let is_inside = |line: &&Line| {
-            std::iter::successors(line.in_loop, |own| listing.loops[*own as usize].parent)
+            std::iter::successors(line.in_loop, |inner| listing.loops[*inner as usize].parent)
                 .take(64)
                 .contains(&index)
         };
@@ -231,11 +235,14 @@ fn loops(kernel: &Kernel, places: &Places) -> Vec<(Place, Cost)> {
     let unrollings = kernel
         .unrollings
         .iter()
-        .filter_map(|own| Some((*around(places.find(own.at)?).first()?, own.factor)))
+        .filter_map(|unrolling| {
+            Some((*around(places.find(unrolling.at)?).first()?, unrolling.factor))
+        })
         .collect_vec();
     let describe = |place: &Place| {
-        let factors =
-            || unrollings.iter().filter(|(own, _)| own == place).map(|(_, factor)| *factor);
+        let factors = || {
+            unrollings.iter().filter(|(unrolled, _)| unrolled == place).map(|(_, factor)| *factor)
+        };
         let remains = remaining.contains_key(place);
         let whole = || {
             Mix::of(lines.iter().filter(|(_, loops)| loops.contains(place)).map(|(line, _)| *line))

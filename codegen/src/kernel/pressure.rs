@@ -96,7 +96,7 @@ impl Instruction<'_> {
                 .split(|c: char| !c.is_alphanumeric() && c != '_')
                 .next()
                 .unwrap_or_default();
-            let has = |flag| flags.split(' ').any(|own| own == flag);
+            let has = |flag| flags.split(' ').any(|written| written == flag);
             if is_result || has("implicit-def") || has("def") {
                 defined.add(register);
             } else if !has("undef") {
@@ -220,7 +220,7 @@ bb.1:\n  successors: %bb.1(0x7c000000), %bb.2(0x04000000)
 bb.2:\n  END debug-location !4; a:4:1\n# End machine code";
         let counts: Vec<_> = super::measure(dump, &["k"], false, &mut |_| None)
             .iter()
-            .map(|own| (own.vgprs, own.sgprs))
+            .map(|live| (live.vgprs, live.sgprs))
             .collect();
         assert_eq!(counts, [(2, 2), (3, 0), (3, 0), (0, 0)]);
     }

@@ -91,7 +91,7 @@ impl Drafter<'_> {
         let errors = analysis
             .rule_diagnostics(&self.project)
             .iter()
-            .filter(|own| own.severity == Severity::Error)
+            .filter(|found| found.severity == Severity::Error)
             .cloned()
             .collect();
         Some((analysis, errors))

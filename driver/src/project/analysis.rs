@@ -71,7 +71,7 @@ impl Analysis {
         cancellation: Cancellation,
     ) -> Result<bool, Cancelled> {
         let unit = self.program.active();
-        let lacks = |own: &Diagnostic| own.missing.is_some() || own.code == "error-directive";
+        let lacks = |found: &Diagnostic| found.missing.is_some() || found.code == "error-directive";
         Ok(!unit.kernels().any(|kernel| unit.item_span(kernel.item).file == FileId::MAIN)
             || self.try_rule_diagnostics(project, cancellation)?.iter().any(lacks))
     }
@@ -106,15 +106,20 @@ impl Analysis {
         project: &Project,
         compilers: impl IntoIterator<Item = Diagnostic>,
     ) -> Vec<Diagnostic> {
-        let own = self.rule_diagnostics(project);
-        let all =
-            own.iter().cloned().chain(overlap::without_repeats(own, diagnostic::merge(compilers)));
-        let blocks =
-            |own: &Diagnostic| !overlap::unfit_for_compiler(std::slice::from_ref(own)).is_empty();
-        let concerns_focus = |own: &Diagnostic| {
-            self.is_main() || self.entry_point(&own.range).is_some() || blocks(own)
+        let ours = self.rule_diagnostics(project);
+        let all = ours
+            .iter()
+            .cloned()
+            .chain(overlap::without_repeats(ours, diagnostic::merge(compilers)));
+        let blocks = |found: &Diagnostic| {
+            !overlap::unfit_for_compiler(std::slice::from_ref(found)).is_empty()
         };
-        diagnostic::merge(all.filter(concerns_focus).filter_map(|own| self.settings.adjust(own)))
+        let concerns_focus = |found: &Diagnostic| {
+            self.is_main() || self.entry_point(&found.range).is_some() || blocks(found)
+        };
+        diagnostic::merge(
+            all.filter(concerns_focus).filter_map(|found| self.settings.adjust(found)),
+        )
     }
 
     /// The range itself if it is in the focus, or else the include there that leads to it.
@@ -129,7 +134,7 @@ impl Analysis {
     pub fn gather_in_focus(&self, diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
         const MOST_NOTES: usize = 20;
         let (mut inside, outside): (Vec<_>, Vec<_>) =
-            diagnostics.into_iter().partition(|own| own.range.file.path == self.focus.path);
+            diagnostics.into_iter().partition(|found| found.range.file.path == self.focus.path);
         // These are no errors, but they cost the file its figures.
         let costs_figures =
             |code: &str| [COMPILER_CRASH.code, INCOMPLETE_LIBRARIES.code].contains(&code);
@@ -137,15 +142,15 @@ impl Analysis {
             .into_iter()
             .filter(|found| found.severity == Severity::Error || costs_figures(&found.code));
         let errors = errors.sorted_by_key(|found| found.severity);
-        let entry = |own: &Diagnostic| {
-            self.entry_point(&own.range).map_or((0, 0), |range| (range.start, range.end))
+        let entry = |found: &Diagnostic| {
+            self.entry_point(&found.range).map_or((0, 0), |range| (range.start, range.end))
         };
         for ((start, end), mut group) in
             errors.into_group_map_by(entry).into_iter().sorted_by_key(|(place, _)| *place)
         {
-            let note = |own: &Diagnostic| Note {
-                message: own.text(&self.program.profile.gpus),
-                range: own.range.clone(),
+            let note = |found: &Diagnostic| Note {
+                message: found.text(&self.program.profile.gpus),
+                range: found.range.clone(),
             };
             let notes = group.iter().take(MOST_NOTES).map(note).collect_vec();
             let (mut first, more) = (group.swap_remove(0), group.len());

@@ -96,9 +96,10 @@ pub fn declaring_files(project: &Project, name: &str, main: &Path) -> Vec<PathBu
             .decls
             .iter()
             .filter(|decl| decl.name == Some(symbol) && decl.is(DeclFlags::FILE_SCOPE));
-        let mut macros = unit.expanded.macros.iter().filter(|own| own.name.symbol == symbol);
+        let mut macros =
+            unit.expanded.macros.iter().filter(|definition| definition.name.symbol == symbol);
         decls.any(|decl| unit.item_span(decl.item).file == FileId::MAIN)
-            || macros.any(|own| own.name.file == FileId::MAIN)
+            || macros.any(|definition| definition.name.file == FileId::MAIN)
     };
     mentioning
         .take(MOST_ANALYSED)

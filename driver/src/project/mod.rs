@@ -153,7 +153,7 @@ impl Project {
             let gpus = Gpus::choose(&names).unwrap_or_default();
             Arc::make_mut(&mut profile).gpus = gpus;
         }
-        if main.path.extension().is_some_and(|own| own == "clcpp")
+        if main.path.extension().is_some_and(|extension| extension == "clcpp")
             && profile.options.cpp_standard.is_none()
         {
             Arc::make_mut(&mut profile).options.extend(&["-cl-std=CLC++"], Path::new(""));
@@ -161,8 +161,8 @@ impl Project {
         let is_main =
             |(name, folder): &(String, PathBuf)| canonical(&folder.join(name)) == main.path;
         // A prelude that is opened by itself follows only those before it.
-        if let Some(own) = profile.options.preludes.iter().position(is_main) {
-            Arc::<Profile>::make_mut(&mut profile).options.preludes.truncate(own);
+        if let Some(position) = profile.options.preludes.iter().position(is_main) {
+            Arc::<Profile>::make_mut(&mut profile).options.preludes.truncate(position);
         }
         for earlier in settings.program.iter().take_while(|file| **file != main.path) {
             Arc::make_mut(&mut profile)

@@ -25,8 +25,8 @@ impl View<'_> {
     }
 
     pub fn settings(&self, file: &Path, layers: &[Layer]) -> Resolved {
-        let own = self.config(file).map(|config| config.layer.clone());
-        let stored = self.project.configs.compile_flags(file, self).into_iter().chain(own);
+        let from_file = self.config(file).map(|config| config.layer.clone());
+        let stored = self.project.configs.compile_flags(file, self).into_iter().chain(from_file);
         resolve(&stored.chain(layers.iter().cloned()).collect::<Vec<_>>(), file)
     }
 

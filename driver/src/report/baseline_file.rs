@@ -79,7 +79,7 @@ impl BaselineFile {
         let same = || self.kernels.iter().filter(is_same);
         let name = |file: &str| Path::new(file).file_name().map(ToOwned::to_owned);
         same()
-            .find(|own| own.file == row.file)
-            .or_else(|| same().find(|own| name(&own.file) == name(&row.file)))
+            .find(|saved| saved.file == row.file)
+            .or_else(|| same().find(|saved| name(&saved.file) == name(&row.file)))
     }
 }

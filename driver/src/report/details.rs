@@ -40,7 +40,7 @@ pub fn comparison(columns: &[(Report, Figures)]) -> Block {
         } = kernel.resources;
         let waves = report
             .occupancy(kernel)
-            .map_or("-".into(), |own| format!("{}/{}", own.waves, own.most));
+            .map_or("-".into(), |occupancy| format!("{}/{}", occupancy.waves, occupancy.most));
         let spills = format!("{vgpr_spills} V, {sgpr_spills} S");
         vec![
             vgprs.to_string(),
@@ -118,15 +118,15 @@ impl Report<'_> {
     fn describe_arguments(&self, kernel: &Kernel, markup: &mut Markup) {
         let unit = self.places.unit;
         let decl =
-            unit.kernels().find(|own| own.decl.name_text() == kernel.name).map(|own| own.decl);
+            unit.kernels().find(|written| written.decl.name_text() == kernel.name).map(|written| written.decl);
         let name = |index: usize| Some(unit.globals.decls[*decl?.members.get(index)?].name_text());
         let (hidden, passed): (Vec<&Argument>, Vec<&Argument>) =
-            kernel.arguments.iter().partition(|own| own.is_hidden());
-        let rows = passed.iter().enumerate().map(|(index, own)| {
+            kernel.arguments.iter().partition(|argument| argument.is_hidden());
+        let rows = passed.iter().enumerate().map(|(index, argument)| {
             let label =
-                [own.type_name.as_deref(), name(index).as_deref()].into_iter().flatten().join(" ");
-            let space = own.address_space.clone().unwrap_or(own.kind.replace('_', " "));
-            vec![label, own.offset.to_string(), own.size.to_string(), space]
+                [argument.type_name.as_deref(), name(index).as_deref()].into_iter().flatten().join(" ");
+            let space = argument.address_space.clone().unwrap_or(argument.kind.replace('_', " "));
+            vec![label, argument.offset.to_string(), argument.size.to_string(), space]
         });
         if !passed.is_empty() {
             markup.0.push(Block::Table(
@@ -134,17 +134,17 @@ impl Report<'_> {
             ));
         }
         // The launch's own sizes and offsets come with nearly every kernel.
-        let is_routine = |own: &&Argument| {
+        let is_routine = |argument: &&Argument| {
             ["block_count", "group_size", "remainder", "global_offset", "grid_dims"]
                 .iter()
-                .any(|part| own.kind.contains(part))
+                .any(|part| argument.kind.contains(part))
         };
         if let Some(first) = hidden.first() {
             let notable = hidden
                 .iter()
                 .copied()
-                .filter(|own| !is_routine(own))
-                .map(|own| format!("; {} at {}", own.kind, own.offset))
+                .filter(|argument| !is_routine(argument))
+                .map(|argument| format!("; {} at {}", argument.kind, argument.offset))
                 .join("");
             markup.text(format!(
                 "The runtime adds hidden arguments from offset {}{notable}.",

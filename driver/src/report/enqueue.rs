@@ -52,12 +52,13 @@ impl Report<'_> {
         const HANDLE_BYTES: u64 = 8;
         let start = block.anchor.and_then(|anchor| self.places.find(anchor));
         let mut named = start.map(|start| self.places.unit.captures(start)).unwrap_or_default();
-        named
-            .sort_by_key(|own| Reverse(own.layout.map_or(HANDLE_BYTES, |layout| layout.alignment)));
+        named.sort_by_key(|capture| {
+            Reverse(capture.layout.map_or(HANDLE_BYTES, |layout| layout.alignment))
+        });
         let is_complete = named.len() == enqueue.captures.len();
         let capture = |&(offset, size): &(u64, u64)| {
-            let fits = named.iter().position(|own| {
-                own.layout.map_or(size >= HANDLE_BYTES, |layout| layout.size == size)
+            let fits = named.iter().position(|capture| {
+                capture.layout.map_or(size >= HANDLE_BYTES, |layout| layout.size == size)
             });
             CaptureInfo {
                 offset,
@@ -93,10 +94,9 @@ impl Report<'_> {
             markup.text(lines.join("\n"));
             let header = [(0, 4, "size"), (4, 4, "alignment"), (8, 8, "function")]
                 .map(|(offset, size, name)| (offset, size, name.to_owned()));
-            let captures = info
-                .captures
-                .into_iter()
-                .map(|own| (own.offset, own.size, own.declaration.unwrap_or("a capture".into())));
+            let captures = info.captures.into_iter().map(|capture| {
+                (capture.offset, capture.size, capture.declaration.unwrap_or("a capture".into()))
+            });
             let rows = header
                 .into_iter()
                 .chain(captures)

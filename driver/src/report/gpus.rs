@@ -28,12 +28,13 @@ pub fn having(name: &str) -> Option<ProcessorSet> {
         .find(|(column, _)| column.eq_ignore_ascii_case(name))
         .map_or(name, |(_, feature)| feature);
     let builtin = || {
-        builtins::target_builtin(name)
-            .map(|own| ProcessorSet::such_that(|gpu| own.works_on(gpu, &BuildOptions::default())))
+        builtins::target_builtin(name).map(|builtin| {
+            ProcessorSet::such_that(|gpu| builtin.works_on(gpu, &BuildOptions::default()))
+        })
     };
     let function = || {
         builtins::function(OwnedSymbol::new(name).symbol())
-            .map(|own| own.availability().under(Standard::Cl20))
+            .map(|builtin| builtin.availability().under(Standard::Cl20))
     };
     let listed = macro_availability(name).under(Standard::Cl20)
         | ProcessorSet::such_that(|gpu| gpu.has_feature(name));

@@ -126,7 +126,7 @@ impl Report<'_> {
         });
         let pressure = kernel.pressure.as_ref().map(|along| {
             let series = |get: fn(&wavelens_codegen::Pressure) -> u32| (0..).zip(along.iter().map(get)).collect_vec();
-            let (vgprs, sgprs) = (series(|own| own.vgprs), series(|own| own.sgprs));
+            let (vgprs, sgprs) = (series(|live| live.vgprs), series(|live| live.sgprs));
             let most = vgprs.iter().chain(&sgprs).map(|(_, count)| *count).max().unwrap_or(0).next_multiple_of(4);
             let marked = vgprs.iter().copied().rev().max_by_key(|(_, count)| *count);
             let caption = "Live <span class=\"key-first\">VGPRs</span> and <span class=\"key-second\">SGPRs</span> along the kernel. The dot is the peak.";

@@ -67,24 +67,27 @@ impl Report<'_> {
     }
 
     fn lens_parts(&self, kernel: &Kernel, baseline: Option<&Kernel>) -> Vec<String> {
-        let (now, before) = (&kernel.resources, baseline.map(|own| &own.resources));
+        let (now, before) = (&kernel.resources, baseline.map(|earlier| &earlier.resources));
         let figure = |unit: &str, get: fn(&wavelens_codegen::Resources) -> u32| {
             format!("{} {unit}{}", get(now), change(get(now), before.map(get)))
         };
         let unless_zero = |unit: &str, get: fn(&wavelens_codegen::Resources) -> u32| {
-            (get(now) > 0 || before.is_some_and(|own| get(own) > 0)).then(|| figure(unit, get))
+            (get(now) > 0 || before.is_some_and(|resources| get(resources) > 0))
+                .then(|| figure(unit, get))
         };
         let mut parts = Vec::new();
         match self.occupancy(kernel) {
             None => parts.extend([
-                figure("GPRs", |own| own.vgprs),
+                figure("GPRs", |resources| resources.vgprs),
                 format!("stack {}", now.stack_size.unwrap_or(0)),
             ]),
             Some(occupancy) => {
-                parts.push(figure("VGPRs", |own| own.vgprs));
-                parts.extend(unless_zero("AGPRs", |own| own.agprs));
-                parts.push(figure("SGPRs", |own| own.sgprs));
-                let earlier = baseline.and_then(|own| self.occupancy(own)).map(|own| own.waves);
+                parts.push(figure("VGPRs", |resources| resources.vgprs));
+                parts.extend(unless_zero("AGPRs", |resources| resources.agprs));
+                parts.push(figure("SGPRs", |resources| resources.sgprs));
+                let earlier = baseline
+                    .and_then(|earlier| self.occupancy(earlier))
+                    .map(|occupancy| occupancy.waves);
                 let mark = if earlier.is_some_and(|earlier| earlier > occupancy.waves) {
                     "⚠ "
                 } else {
@@ -99,10 +102,15 @@ impl Report<'_> {
                 ));
             }
         }
-        parts.extend(unless_zero("B LDS", |own| own.lds_bytes));
-        parts.extend(unless_zero("B scratch", |own| own.scratch_bytes));
-        let spills = |own: &wavelens_codegen::Resources| own.vgpr_spills + own.sgpr_spills;
-        let mark = if before.is_some_and(|own| spills(own) < spills(now)) { "⚠ " } else { "" };
+        parts.extend(unless_zero("B LDS", |resources| resources.lds_bytes));
+        parts.extend(unless_zero("B scratch", |resources| resources.scratch_bytes));
+        let spills =
+            |resources: &wavelens_codegen::Resources| resources.vgpr_spills + resources.sgpr_spills;
+        let mark = if before.is_some_and(|resources| spills(resources) < spills(now)) {
+            "⚠ "
+        } else {
+            ""
+        };
         parts.extend(unless_zero("spills", spills).map(|text| format!("{mark}{text}")));
         parts.extend((!kernel.outside_calls.is_empty()).then(|| "includes an outside call".into()));
         parts.extend(self.variant.clone());

@@ -63,19 +63,21 @@ impl Report<'_> {
                         || peak.is_some_and(|peak| std::ptr::eq(peak, pressure)))
             });
             for place in in_body.into_iter().chain(head) {
-                update(place, &mut |own| {
-                    (own.live_vgprs, own.live_sgprs) =
-                        (own.live_vgprs.max(pressure.vgprs), own.live_sgprs.max(pressure.sgprs))
+                update(place, &mut |figures| {
+                    (figures.live_vgprs, figures.live_sgprs) = (
+                        figures.live_vgprs.max(pressure.vgprs),
+                        figures.live_sgprs.max(pressure.sgprs),
+                    )
                 });
             }
         }
         for place in
             kernel.listing.instructions().flat_map(|line| places_of(kernel, line, &self.places))
         {
-            update(place, &mut |own| own.instructions += 1);
+            update(place, &mut |figures| figures.instructions += 1);
         }
         for (place, cost) in costs(kernel, self.gpu, &self.places) {
-            update(place, &mut |own| own.costs.push(cost.clone()));
+            update(place, &mut |figures| figures.costs.push(cost.clone()));
         }
         lines.sort_by_cached_key(|LineFigures { range, line, .. }| {
             ((!self.is_focus(&range.file.path)).then(|| range.file.path.clone()), *line)
@@ -87,8 +89,10 @@ impl Report<'_> {
     pub fn may_hold(&self, kernel: &Kernel, range: &FileRange) -> bool {
         let unit = self.places.unit;
         let items = kernel.listing.items.iter().filter_map(|anchor| self.places.find(*anchor));
-        let overlaps = |own: FileRange| {
-            own.start <= range.end && range.start <= own.end && own.file.path == range.file.path
+        let overlaps = |written: FileRange| {
+            written.start <= range.end
+                && range.start <= written.end
+                && written.file.path == range.file.path
         };
         items.map(|place| unit.expanded.resolve(unit.item_span(place.item))).any(overlaps)
     }
@@ -100,8 +104,9 @@ impl Report<'_> {
                 .iter()
                 .filter_map(|anchor| self.places.find(*anchor))
                 .filter(|place| self.places.is_in_body(*place));
-            places.map(|place| self.places.range(place)).any(|own| {
-                own.file.path == range.file.path && (range.start..range.end).contains(&own.start)
+            places.map(|place| self.places.range(place)).any(|written| {
+                written.file.path == range.file.path
+                    && (range.start..range.end).contains(&written.start)
             })
         };
         let inside: Vec<bool> = kernel.listing.origins.iter().map(is_inside).collect();

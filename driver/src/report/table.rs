@@ -22,13 +22,13 @@ pub fn table(rows: &[Row], missing: &[MissingRow], baseline: Option<&BaselineFil
             format!(
                 "{}{}",
                 now(row),
-                change(now(row), baseline.and_then(|own| own.find(row)).map(before))
+                change(now(row), baseline.and_then(|baseline| baseline.find(row)).map(before))
             )
         };
         (name, is_shown || rows.iter().any(|row| now(row) > 0), Box::new(text))
     };
     let waves = |row: &Row| {
-        let before = baseline.and_then(|own| own.find(row)?.occupancy);
+        let before = baseline.and_then(|baseline| baseline.find(row)?.occupancy);
         row.occupancy
             .zip(row.max_occupancy)
             .map_or("-".into(), |(waves, most)| format!("{waves}/{most}{}", change(waves, before)))
@@ -36,7 +36,8 @@ pub fn table(rows: &[Row], missing: &[MissingRow], baseline: Option<&BaselineFil
     let note = |row: &Row| {
         let outside =
             (!row.outside_calls.is_empty()).then(|| "includes an outside call".to_owned());
-        let new = baseline.filter(|own| own.find(row).is_none()).map(|_| "new".to_owned());
+        let new =
+            baseline.filter(|baseline| baseline.find(row).is_none()).map(|_| "new".to_owned());
         let parent = row.enqueued_by.as_ref().map(|parent| format!("block in {parent}"));
         let provisional = (row.state == State::Provisional).then(|| "provisional".to_owned());
         let notes =

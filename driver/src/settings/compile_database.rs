@@ -55,9 +55,10 @@ impl Databases {
             commands
         });
         let folder = |command: &Command| database.with_file_name("").join(&command.directory);
-        let is_for_file = |own: &&Command| {
-            own.file.file_name() == file.file_name()
-                && dunce::canonicalize(folder(own).join(&own.file)).is_ok_and(|path| path == file)
+        let is_for_file = |command: &&Command| {
+            command.file.file_name() == file.file_name()
+                && dunce::canonicalize(folder(command).join(&command.file))
+                    .is_ok_and(|path| path == file)
         };
         let command = commands.iter().find(is_for_file)?;
         let words =

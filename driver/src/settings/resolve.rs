@@ -102,7 +102,7 @@ pub fn resolve(layers: &[Layer], file: &Path) -> Resolved {
             .iter()
             .map(|name| dunce::canonicalize(path(name)).unwrap_or_else(|_| path(name)))
             .collect_vec();
-        files.iter().any(|own| own == file).then_some(files)
+        files.iter().any(|member| member == file).then_some(files)
     });
     let is_excluded = layers.iter().any(|layer| {
         layer.settings.exclude.iter().any(|pattern| pattern.matches(&relative(layer)))
@@ -165,23 +165,26 @@ impl Resolved {
 
     /// `has_local_arguments` says whether the kernel takes any `local` pointer.
     pub fn launch(&self, kernel: &str, has_local_arguments: bool) -> Launch {
-        let local_bytes =
-            self.for_kernel(kernel, |own| own.local_argument_bytes).filter(|_| has_local_arguments);
+        let local_bytes = self
+            .for_kernel(kernel, |section| section.local_argument_bytes)
+            .filter(|_| has_local_arguments);
         Launch {
-            work_items: self.for_kernel(kernel, |own| own.work_group_size).map(u32::from),
+            work_items: self.for_kernel(kernel, |section| section.work_group_size).map(u32::from),
             local_bytes,
         }
     }
 
     pub fn budget(&self, kernel: &str) -> Budget {
-        let get = |key: fn(&Budget) -> Option<u32>| self.for_kernel(kernel, |own| key(&own.budget));
+        let get = |key: fn(&Budget) -> Option<u32>| {
+            self.for_kernel(kernel, |section| key(&section.budget))
+        };
         Budget {
-            max_vgprs: get(|own| own.max_vgprs),
-            max_sgprs: get(|own| own.max_sgprs),
-            max_spills: get(|own| own.max_spills),
-            max_scratch_bytes: get(|own| own.max_scratch_bytes),
-            max_lds_bytes: get(|own| own.max_lds_bytes),
-            min_occupancy: get(|own| own.min_occupancy),
+            max_vgprs: get(|budget| budget.max_vgprs),
+            max_sgprs: get(|budget| budget.max_sgprs),
+            max_spills: get(|budget| budget.max_spills),
+            max_scratch_bytes: get(|budget| budget.max_scratch_bytes),
+            max_lds_bytes: get(|budget| budget.max_lds_bytes),
+            min_occupancy: get(|budget| budget.min_occupancy),
         }
     }
 
@@ -194,7 +197,7 @@ impl Resolved {
         self.sections
             .iter()
             .flat_map(|section| section.kernels.values().chain([section]))
-            .any(|own| own.budget != Budget::default())
+            .any(|section| section.budget != Budget::default())
     }
 
     /// The defines whose values are guesses, unless a stronger section gives another.

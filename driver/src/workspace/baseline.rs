@@ -127,6 +127,11 @@ impl Attempt {
         });
         self.build.get_or_init(|| build);
     }
+
+    /// Leaves it without a build, if `complete` did not get so far.
+    pub fn end(&self) {
+        self.build.get_or_init(|| None);
+    }
 }
 
 /// What a diff against the baseline compiles, or why there is nothing.

@@ -146,7 +146,7 @@ impl Task {
 
     fn guard(&self, step: impl FnOnce(&Self)) {
         if catch_unwind(AssertUnwindSafe(|| step(self))).is_err() {
-            self.document.current().has_panicked.store(true, Ordering::Relaxed);
+            self.snapshot.has_panicked.store(true, Ordering::Relaxed);
             self.document.changed.send_replace(());
             self.notify(Event::Panicked);
         }
@@ -271,14 +271,15 @@ impl Task {
         let (task, spare) = (self.clone(), self.run().last_build(GpuId::ACTIVE));
         self.scheduler.builds.push(&attempt.cancel.clone(), Turn::Last, move || {
             task.guard(|task| {
-                attempt.complete(&task.scheduler.project, &task.snapshot.request, spare);
-                let latest = task.scheduler.task(&task.document);
-                if !latest.document.is_closed() {
-                    latest.watch();
-                    latest.recheck();
-                    latest.publish_figures(GpuId::ACTIVE);
-                }
-            })
+                attempt.complete(&task.scheduler.project, &task.snapshot.request, spare)
+            });
+            attempt.end();
+            let latest = task.scheduler.task(&task.document);
+            latest.queue(&latest.scheduler.analyses, Turn::Last, |latest| {
+                latest.watch();
+                latest.recheck();
+                latest.publish_figures(GpuId::ACTIVE);
+            });
         });
     }
 

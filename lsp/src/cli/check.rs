@@ -102,7 +102,9 @@ impl Check {
         // A header's fault is found again by every file that includes it.
         let shown = of_settings
             .chain(found)
-            .unique_by(|own| (own.at.file.clone(), own.at.line, own.at.column, own.message.clone()))
+            .unique_by(|found| {
+                (found.at.file.clone(), found.at.line, found.at.column, found.message.clone())
+            })
             .collect_vec();
 
         let unreadable = unreadable.iter().map(|error| format!("{error:#}")).unique();
@@ -118,7 +120,7 @@ impl Check {
             Format::Json => output::print_json(&shown)?,
             Format::Sarif => output::print_json(&sarif::log(&shown, &gaps))?,
             Format::Text => {
-                output::print_styled(&shown.iter().map(|own| own.render() + "\n\n").join(""))?
+                output::print_styled(&shown.iter().map(|found| found.render() + "\n\n").join(""))?
             }
         }
         gaps.iter().for_each(|gap| output::complain("error", gap));
@@ -126,7 +128,7 @@ impl Check {
             Format::Text => output::print(&summary)?,
             _ => anstream::eprint!("{summary}"),
         }
-        Ok(match shown.iter().any(|own| own.severity == Severity::Error) {
+        Ok(match shown.iter().any(|found| found.severity == Severity::Error) {
             true if is_configured => Status::Faults,
             false if gaps.is_empty() => Status::Clean,
             _ => Status::CouldNotRun,

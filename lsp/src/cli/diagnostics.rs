@@ -127,7 +127,7 @@ impl PlacedDiagnostic {
 
 /// "2 errors and 1 warning".
 pub fn tally(shown: &[PlacedDiagnostic]) -> String {
-    let counts = shown.iter().map(|own| own.severity).sorted().dedup_with_count();
+    let counts = shown.iter().map(|found| found.severity).sorted().dedup_with_count();
     let words = counts.map(|(count, severity)| {
         let name = if severity == Severity::Info {
             "note".into()

@@ -133,11 +133,11 @@ impl Inputs {
         let mistakes = self.configuration_mistakes();
         let shown = mistakes
             .into_iter()
-            .map(|own| {
-                PlacedDiagnostic::new(own, &Default::default(), &|path| self.spell(path, None))
+            .map(|mistake| {
+                PlacedDiagnostic::new(mistake, &Default::default(), &|path| self.spell(path, None))
             })
             .collect_vec();
-        shown.iter().for_each(|own| anstream::eprintln!("{}\n", own.render()));
+        shown.iter().for_each(|mistake| anstream::eprintln!("{}\n", mistake.render()));
         ensure!(shown.is_empty(), "wavelens.toml has a mistake");
         Ok(())
     }

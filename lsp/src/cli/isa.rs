@@ -122,7 +122,7 @@ impl Isa {
             let words =
                 wavelens_codegen::isa::explain(line.text.split(';').next().unwrap_or_default())
                     .into_iter()
-                    .map(|own| own.description)
+                    .map(|explained| explained.description)
                     .join(" ");
             line.text = format!("{:60} ; {words}", line.text).trim_end_matches([' ', ';']).into();
         }

@@ -35,23 +35,23 @@ pub fn log(shown: &[PlacedDiagnostic], gaps: &[String]) -> Value {
         Some(rule) => json!({ "id": code, "fullDescription": message(rule.page) }),
         None => json!({ "id": code, "fullDescription": message("A warning from clang.") }),
     };
-    let result = |own: &PlacedDiagnostic| {
-        let level = match own.severity {
+    let result = |found: &PlacedDiagnostic| {
+        let level = match found.severity {
             Severity::Error => "error",
             Severity::Warning => "warning",
             Severity::Info | Severity::Hint => "note",
         };
-        let related = own.notes.iter().enumerate().map(|(id, note)| json!({ "id": id, "message": message(&note.message), "physicalLocation": location(&note.at) }));
+        let related = found.notes.iter().enumerate().map(|(id, note)| json!({ "id": id, "message": message(&note.message), "physicalLocation": location(&note.at) }));
         json!({
-            "ruleId": own.code,
+            "ruleId": found.code,
             "level": level,
-            "message": message(&own.message),
-            "locations": [{ "physicalLocation": location(&own.at) }],
+            "message": message(&found.message),
+            "locations": [{ "physicalLocation": location(&found.at) }],
             "relatedLocations": related.collect_vec(),
-            "properties": { "gpus": own.gpus },
+            "properties": { "gpus": found.gpus },
         })
     };
-    let driver = json!({ "name": "Wavelens", "version": env!("CARGO_PKG_VERSION"), "rules": shown.iter().map(|own| &own.code).unique().map(rule).collect_vec() });
+    let driver = json!({ "name": "Wavelens", "version": env!("CARGO_PKG_VERSION"), "rules": shown.iter().map(|found| &found.code).unique().map(rule).collect_vec() });
     let notifications = gaps.iter().map(|gap| json!({ "level": "error", "message": message(gap) }));
     let invocation = json!({ "executionSuccessful": gaps.is_empty(), "toolExecutionNotifications": notifications.collect_vec() });
     json!({

@@ -182,28 +182,28 @@ impl Stats {
         if let Some(compiled) = kernel.figures.current().filter(|_| self.details) {
             report.details(compiled, &mut markup);
         }
-        let line = |own: &LineFigures| {
-            let place = if own.file == row.file {
-                own.line.to_string()
+        let line = |figures: &LineFigures| {
+            let place = if figures.file == row.file {
+                figures.line.to_string()
             } else {
-                format!("{}:{}", own.range.file.name(), own.line)
+                format!("{}:{}", figures.range.file.name(), figures.line)
             };
-            let measured = |text: String| if own.is_measured() { text } else { String::new() };
-            let peak = if Some(own.live_vgprs) == row.peak_live_vgprs { "▲ " } else { "" };
-            let code: String = own
+            let measured = |text: String| if figures.is_measured() { text } else { String::new() };
+            let peak = if Some(figures.live_vgprs) == row.peak_live_vgprs { "▲ " } else { "" };
+            let code: String = figures
                 .range
                 .file
-                .line_text(Line::new(own.line - 1))
+                .line_text(Line::new(figures.line - 1))
                 .trim()
                 .chars()
                 .filter(|c| !c.is_control())
                 .take(70)
                 .collect();
-            let costs = own.costs.iter().map(|cost| format!("  [{cost}]")).join("");
+            let costs = figures.costs.iter().map(|cost| format!("  [{cost}]")).join("");
             vec![
                 place,
-                measured(format!("{peak}{}", own.live_vgprs)),
-                measured(own.live_sgprs.to_string()),
+                measured(format!("{peak}{}", figures.live_vgprs)),
+                measured(figures.live_sgprs.to_string()),
                 code + &costs,
             ]
         };

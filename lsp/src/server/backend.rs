@@ -124,7 +124,7 @@ impl LanguageServer for Backend {
             .workspace_folders
             .iter()
             .flatten()
-            .map(|own| &own.uri)
+            .map(|folder| &folder.uri)
             .chain(root)
             .filter_map(real_path)
             .collect();
@@ -191,7 +191,7 @@ impl LanguageServer for Backend {
 
     async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
         let paths = |folders: &[WorkspaceFolder]| {
-            folders.iter().filter_map(|own| real_path(&own.uri)).collect::<Vec<_>>()
+            folders.iter().filter_map(|folder| real_path(&folder.uri)).collect::<Vec<_>>()
         };
         let removed = paths(&params.event.removed);
         self.state.workspace.set_folders(|folders| {

@@ -75,10 +75,10 @@ impl Buffer {
         source: &SourceFile,
         read: impl FnOnce(&mut SyntaxTree) -> T,
     ) -> T {
-        let own = Some(self.syntax.lock())
+        let current = Some(self.syntax.lock())
             .filter(|syntax| syntax.1 == source.hash)
             .map(|syntax| syntax.0.clone());
-        let mut tree = own.unwrap_or_default();
+        let mut tree = current.unwrap_or_default();
         let result = read(&mut tree);
         if let Some(mut syntax) = Some(self.syntax.lock()).filter(|syntax| syntax.1 == source.hash)
         {

@@ -43,7 +43,8 @@ pub fn keep_folder() -> io::Result<()> {
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
     let folder = builder.prefix("wavelens-").tempdir();
-    let answer = folder.as_ref().map(|own| canonical(own.path())).map_err(ToString::to_string);
+    let answer =
+        folder.as_ref().map(|folder| canonical(folder.path())).map_err(ToString::to_string);
     writeln!(io::stdout(), "{}", serde_json::to_string(&answer)?)?;
     io::copy(&mut io::stdin(), &mut io::sink()).map(drop)
 }

@@ -38,12 +38,13 @@ pub async fn code_actions(
         let diagnostics = published.unwrap_or_else(|| {
             analysis.gather_in_focus(analysis.diagnostics(&state.workspace.project, []))
         });
-        let here = diagnostics.iter().filter(|own| {
-            own.range.line() <= *lines.end()
-                && own.range.file.line_of(own.range.end) >= *lines.start()
+        let here = diagnostics.iter().filter(|found| {
+            found.range.line() <= *lines.end()
+                && found.range.file.line_of(found.range.end) >= *lines.start()
         });
-        let here =
-            here.sorted_by_key(|own| own.range.end < wanted.start || own.range.start > wanted.end);
+        let here = here.sorted_by_key(|found| {
+            found.range.end < wanted.start || found.range.start > wanted.end
+        });
         let allows = |kind: &CodeActionKind| {
             params
                 .context

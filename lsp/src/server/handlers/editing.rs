@@ -31,7 +31,7 @@ pub async fn completion(
             let items = found.items.into_iter().filter(|_| !(is_triggered && is_operator));
             let items = items
                 .enumerate()
-                .map(|(rank, own)| item(own, rank, range, reading.state.abilities()))
+                .map(|(rank, completion)| item(completion, rank, range, reading.state.abilities()))
                 .collect();
             Some(CompletionResponse::List(CompletionList {
                 is_incomplete: found.is_incomplete,
@@ -42,14 +42,19 @@ pub async fn completion(
     .await
 }
 
-fn item(own: ide::Completion, rank: usize, range: Range, abilities: &Abilities) -> CompletionItem {
-    let kind = match own.kind {
+fn item(
+    completion: ide::Completion,
+    rank: usize,
+    range: Range,
+    abilities: &Abilities,
+) -> CompletionItem {
+    let kind = match completion.kind {
         CompletionKind::Variable => CompletionItemKind::VARIABLE,
         CompletionKind::Field => CompletionItemKind::FIELD,
         CompletionKind::Function => CompletionItemKind::FUNCTION,
         CompletionKind::Type => CompletionItemKind::CLASS,
         CompletionKind::Keyword => CompletionItemKind::KEYWORD,
-        CompletionKind::Macro if own.parameters.is_some() => CompletionItemKind::FUNCTION,
+        CompletionKind::Macro if completion.parameters.is_some() => CompletionItemKind::FUNCTION,
         CompletionKind::Constant | CompletionKind::Macro if abilities.all_completion_kinds => {
             CompletionItemKind::CONSTANT
         }
@@ -58,15 +63,15 @@ fn item(own: ide::Completion, rank: usize, range: Range, abilities: &Abilities) 
         CompletionKind::File | CompletionKind::Folder => CompletionItemKind::FILE,
     };
     let literal = |text: &str| text.replace('\\', "\\\\").replace('$', "\\$").replace('}', "\\}");
-    let snippet = own.parameters.filter(|_| abilities.snippets).map(|names| {
+    let snippet = completion.parameters.filter(|_| abilities.snippets).map(|names| {
         let stops = names
             .iter()
             .zip(1..)
             .map(|(name, stop)| format!("${{{stop}:{}}}", literal(name)))
             .join(", ");
-        format!("{}({stops})", literal(&own.label))
+        format!("{}({stops})", literal(&completion.label))
     });
-    let documentation = own.documentation.map(|text| match abilities.markdown_completion {
+    let documentation = completion.documentation.map(|text| match abilities.markdown_completion {
         true => Documentation::MarkupContent(MarkupContent {
             kind: MarkupKind::Markdown,
             value: text.into(),
@@ -75,20 +80,26 @@ fn item(own: ide::Completion, rank: usize, range: Range, abilities: &Abilities) 
     });
     CompletionItem {
         kind: Some(kind),
-        tags: own
+        tags: completion
             .lack
             .as_ref()
             .filter(|_| abilities.completion_tags)
             .map(|_| vec![CompletionItemTag::DEPRECATED]),
         detail: Some(
-            [own.detail].into_iter().chain(own.lack).filter(|part| !part.is_empty()).join(": "),
+            [completion.detail]
+                .into_iter()
+                .chain(completion.lack)
+                .filter(|part| !part.is_empty())
+                .join(": "),
         )
         .filter(|text| !text.is_empty()),
         documentation,
         sort_text: Some(format!("{rank:03}")),
         insert_text_format: snippet.as_ref().map(|_| InsertTextFormat::SNIPPET),
-        text_edit: Some(TextEdit::new(range, snippet.unwrap_or_else(|| own.label.clone())).into()),
-        label: own.label,
+        text_edit: Some(
+            TextEdit::new(range, snippet.unwrap_or_else(|| completion.label.clone())).into(),
+        ),
+        label: completion.label,
         ..CompletionItem::default()
     }
 }
@@ -106,7 +117,7 @@ pub async fn signature_help(
             let signatures = help
                 .signatures
                 .into_iter()
-                .map(|own| signature(own, reading.state.abilities()))
+                .map(|overload| signature(overload, reading.state.abilities()))
                 .collect();
             Some(SignatureHelp {
                 signatures,
@@ -118,10 +129,10 @@ pub async fn signature_help(
     .await
 }
 
-fn signature(own: ide::SignatureInfo, abilities: &Abilities) -> SignatureInformation {
+fn signature(overload: ide::SignatureInfo, abilities: &Abilities) -> SignatureInformation {
     // Unlike positions, these always count UTF-16 units.
     let length = |text: &str| text.encode_utf16().count() as u32;
-    let mut start = length(&own.label) - 1 - length(&own.parameters.join(", "));
+    let mut start = length(&overload.label) - 1 - length(&overload.parameters.join(", "));
     let parameter = |text: String| {
         let offsets = [start, start + length(&text)];
         start = offsets[1] + 2;
@@ -133,11 +144,11 @@ fn signature(own: ide::SignatureInfo, abilities: &Abilities) -> SignatureInforma
         ParameterInformation { label, documentation: None }
     };
     SignatureInformation {
-        parameters: Some(own.parameters.into_iter().map(parameter).collect()),
-        documentation: Some(own.documentation)
+        parameters: Some(overload.parameters.into_iter().map(parameter).collect()),
+        documentation: Some(overload.documentation)
             .filter(|text| !text.is_empty())
             .map(Documentation::String),
-        label: own.label,
+        label: overload.label,
         active_parameter: None,
     }
 }

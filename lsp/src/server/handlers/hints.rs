@@ -18,8 +18,9 @@ pub async fn inlay_hints(
     params: InlayHintParams,
 ) -> Result<Option<Vec<InlayHint>>> {
     let (uri, range) = (params.text_document.uri, params.range);
-    let shows_pressure =
-        |reading: &Reading| reading.analysis.settings.get(|own| own.pressure_hints).unwrap_or(true);
+    let shows_pressure = |reading: &Reading| {
+        reading.analysis.settings.get(|section| section.pressure_hints).unwrap_or(true)
+    };
     // A client that cannot be told to ask again gets one chance.
     if !state.abilities().refreshes_hints
         && let Some(document) = read(state, &uri, Extent::Nearby, move |reading| {
@@ -31,13 +32,13 @@ pub async fn inlay_hints(
     }
     read(state, &uri, Extent::File, move |reading| {
         let mut hints = Vec::new();
-        if reading.analysis.settings.get(|own| own.parameter_hints).unwrap_or(true) {
+        if reading.analysis.settings.get(|section| section.parameter_hints).unwrap_or(true) {
             let (source, encoding) = (reading.view.source(), reading.state.abilities().encoding);
             let names = reading.view.parameter_hints(encoding.offsets(source, range));
-            hints.extend(names.iter().map(|own| {
+            hints.extend(names.iter().map(|parameter| {
                 hint(
-                    encoding.position(source, own.offset),
-                    format!("{}:", own.name),
+                    encoding.position(source, parameter.offset),
+                    format!("{}:", parameter.name),
                     Some(InlayHintKind::PARAMETER),
                 )
             }));

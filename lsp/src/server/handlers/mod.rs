@@ -100,7 +100,7 @@ impl<'a> Reading<'a> {
             Extent::Nearby => true,
             Extent::File => is_small(self.view.source()),
             Extent::Uses(at) => {
-                self.view.entity_at(self.offset(at)).is_none_or(|own| !own.is_shared())
+                self.view.entity_at(self.offset(at)).is_none_or(|entity| !entity.is_shared())
             }
             Extent::Hover(at) => self.view.kernel_at(self.offset(at)).is_none(),
             Extent::Unbounded => false,

@@ -53,8 +53,8 @@ pub async fn definition(state: &Arc<State>, at: TextDocumentPositionParams) -> R
             .into_iter()
             .flatten()
             .flatten()
-            .filter(|own| own.role == Role::Definition)
-            .map(|own| own.range)
+            .filter(|reference| reference.role == Role::Definition)
+            .map(|reference| reference.range)
             .collect_vec();
         Some(
             state
@@ -77,10 +77,10 @@ pub async fn references(
             state.editor.locations(
                 found
                     .iter()
-                    .filter(|own| {
-                        params.context.include_declaration || matches!(own.role, Role::Use(_))
+                    .filter(|reference| {
+                        params.context.include_declaration || matches!(reference.role, Role::Use(_))
                     })
-                    .map(|own| &own.range),
+                    .map(|reference| &reference.range),
             )
         };
         Some(
@@ -103,10 +103,10 @@ pub async fn highlights(
 ) -> Result<Option<Vec<DocumentHighlight>>> {
     read_at(state, at, Extent::Uses, |reading, offset| {
         let found = reading.view.references(&reading.view.entity_at(offset)?);
-        let highlight = |own: &wavelens_analysis::ide::Found| {
-            let is_read = matches!(own.role, Role::Use(Usage::Read | Usage::Call));
+        let highlight = |reference: &wavelens_analysis::ide::Found| {
+            let is_read = matches!(reference.role, Role::Use(Usage::Read | Usage::Call));
             DocumentHighlight {
-                range: reading.range(&own.range),
+                range: reading.range(&reference.range),
                 kind: Some(if is_read {
                     DocumentHighlightKind::READ
                 } else {
@@ -117,7 +117,7 @@ pub async fn highlights(
         Some(
             found
                 .iter()
-                .filter(|own| own.range.file.path == reading.view.source().path)
+                .filter(|reference| reference.range.file.path == reading.view.source().path)
                 .map(highlight)
                 .collect(),
         )

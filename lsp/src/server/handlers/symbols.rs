@@ -71,7 +71,7 @@ pub async fn in_document(state: &Arc<State>, uri: Uri) -> Result<Option<Document
                     .index
                     .symbols_of(reading.analysis)
                     .iter()
-                    .map(|own| flat(reading.state, uri.clone(), own))
+                    .map(|symbol| flat(reading.state, uri.clone(), symbol))
                     .collect(),
             ),
         })

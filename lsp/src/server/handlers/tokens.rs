@@ -52,8 +52,8 @@ pub async fn semantic(
             .view
             .highlights(wanted.clone())
             .into_iter()
-            .filter(|own| is_active(own.range.start));
-        let names = names.map(|own| (own.range, own.kind as u32, own.modifiers.bits()));
+            .filter(|name| is_active(name.range.start));
+        let names = names.map(|name| (name.range, name.kind as u32, name.modifiers.bits()));
         // Our own clients dim these, and keep their colours.
         let dimmed = inactive
             .iter()

@@ -65,7 +65,9 @@ async fn release<S: LanguageServer>(
     service: &mut LspService<S>,
     response: Option<Response>,
 ) -> Option<Response> {
-    if let Some(failed) = response.as_ref().filter(|own| own.error() == Some(&super::fault())) {
+    if let Some(failed) =
+        response.as_ref().filter(|response| response.error() == Some(&super::fault()))
+    {
         let cancel = Request::build("$/cancelRequest").params(json!({ "id": failed.id() }));
         answer(service, cancel.finish()).await;
     }

@@ -119,7 +119,8 @@ fn parse(body: &[u8]) -> Result<Incoming, Box<Response>> {
     }
     // Some clients give `shutdown` empty parameters, which the framework would refuse.
     let params =
-        Some(message["params"].take()).filter(|own| !own.is_null() && method != "shutdown");
-    let request = params.into_iter().fold(Request::build(method), |own, params| own.params(params));
-    Ok(Incoming::Request(known_id.into_iter().fold(request, |own, id| own.id(id)).finish()))
+        Some(message["params"].take()).filter(|params| !params.is_null() && method != "shutdown");
+    let request =
+        params.into_iter().fold(Request::build(method), |request, params| request.params(params));
+    Ok(Incoming::Request(known_id.into_iter().fold(request, |request, id| request.id(id)).finish()))
 }
