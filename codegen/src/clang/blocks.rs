@@ -10,6 +10,7 @@ use std::path::Path;
 use itertools::Itertools;
 use regex::{Captures, Regex};
 use rustc_hash::FxHashMap;
+use wavelens_analysis::semantic::ItemSet;
 
 use super::arguments::{Product, Run};
 use super::runner::Runner;
@@ -31,7 +32,7 @@ impl Blocks {
         runner: &Runner,
         worker: &Path,
         request: &BuildRequest,
-        kept: Option<&[bool]>,
+        kept: Option<&ItemSet>,
     ) -> Result<Self, Failure> {
         let enqueues = |detail| {
             let request = &BuildRequest { detail, ..*request };

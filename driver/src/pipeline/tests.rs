@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use wavelens_analysis::source::SourceFile;
+use wavelens_analysis::gpu::GpuId;
+use wavelens_analysis::text::SourceFile;
 use wavelens_codegen::Detail;
 
 use super::testing::{Scripted, program, summary};
@@ -24,7 +25,7 @@ impl Fixture {
         let compiler = Arc::new(Scripted::default());
         let project = Project::new(Files::live(), 1 << 20).with_compiler(compiler.clone());
         let fixture = Self { compiler, project, pipeline: Pipeline::default() };
-        reference::build(fixture.run(&snapshot(&program(numbers))), 0, &[]);
+        reference::build(fixture.run(&snapshot(&program(numbers))), GpuId::ACTIVE, &[]);
         assert_eq!(fixture.compiler.take_log(), ["build"]);
         fixture
     }
@@ -41,7 +42,7 @@ fn snapshot(text: &str) -> Arc<Snapshot> {
 }
 
 fn shown(run: Run) -> String {
-    summary(&run.figures(0).kernels)
+    summary(&run.figures(GpuId::ACTIVE).kernels)
 }
 
 #[test]
@@ -49,9 +50,9 @@ fn an_edited_kernel_is_stale_then_provisional_then_exact() {
     let (fixture, edited) = (Fixture::built(&[1, 2]), snapshot(&program(&[1, 5, 7])));
     let run = fixture.run(&edited);
     assert_eq!(shown(run), "a 1 provisional, b 2 stale, c compiling");
-    preview::edited(run, 0);
+    preview::edited(run, GpuId::ACTIVE);
     assert_eq!(shown(run), "a 1 provisional, b 5 provisional, c 7 provisional");
-    reference::build(run, 0, &[]);
+    reference::build(run, GpuId::ACTIVE, &[]);
     assert_eq!(shown(run), "a 1, b 5, c 7");
     assert_eq!(fixture.compiler.take_log(), ["preview b c", "build"]);
 }
@@ -60,10 +61,10 @@ fn an_edited_kernel_is_stale_then_provisional_then_exact() {
 fn the_reference_build_sees_what_the_token_hashes_miss() {
     let (fixture, edited) = (Fixture::built(&[1]), snapshot(&(program(&[1]) + "// really 9")));
     let run = fixture.run(&edited);
-    preview::edited(run, 0);
+    preview::edited(run, GpuId::ACTIVE);
     assert_eq!(shown(run), "a 1 provisional");
-    reference::build(run, 0, &[]);
-    preview::edited(run, 0);
+    reference::build(run, GpuId::ACTIVE, &[]);
+    preview::edited(run, GpuId::ACTIVE);
     assert_eq!(shown(run), "a 9");
 }
 
@@ -71,8 +72,8 @@ fn the_reference_build_sees_what_the_token_hashes_miss() {
 fn a_late_result_of_an_older_text_is_dropped() {
     let (fixture, older, newer) =
         (Fixture::built(&[1]), snapshot(&program(&[2])), snapshot(&program(&[3])));
-    preview::edited(fixture.run(&newer), 0);
-    reference::build(fixture.run(&older), 0, &[]);
+    preview::edited(fixture.run(&newer), GpuId::ACTIVE);
+    reference::build(fixture.run(&older), GpuId::ACTIVE, &[]);
     assert_eq!(shown(fixture.run(&newer)), "a 3 provisional");
     assert_eq!(shown(fixture.run(&older)), "a compiling");
 }
@@ -80,20 +81,20 @@ fn a_late_result_of_an_older_text_is_dropped() {
 #[test]
 fn the_same_bytes_are_not_compiled_again_unless_the_compiler_changes() {
     let (fixture, same) = (Fixture::built(&[1]), snapshot(&program(&[1])));
-    reference::build(fixture.run(&same), 0, &[]);
+    reference::build(fixture.run(&same), GpuId::ACTIVE, &[]);
     assert_eq!((shown(fixture.run(&same)), fixture.compiler.take_log()), ("a 1".into(), vec![]));
 
     *fixture.compiler.version.lock() += 1;
     assert!(fixture.run(&same).is_outdated());
     assert_eq!(shown(fixture.run(&same)), "a 1 stale");
-    reference::build(fixture.run(&snapshot(&program(&[1]))), 0, &[]);
+    reference::build(fixture.run(&snapshot(&program(&[1]))), GpuId::ACTIVE, &[]);
     assert_eq!(fixture.compiler.take_log(), ["build"]);
 }
 
 #[test]
 fn a_kernel_that_crashes_the_compiler_costs_the_others_only_their_exactness() {
     let (fixture, edited) = (Fixture::built(&[1]), snapshot(&program(&[4, 5, 666, 7])));
-    reference::build(fixture.run(&edited), 0, &[]);
+    reference::build(fixture.run(&edited), GpuId::ACTIVE, &[]);
     assert_eq!(
         shown(fixture.run(&edited)),
         "a 4 provisional, b 5 provisional, c no figures: clang crashed, d 7 provisional"
@@ -109,8 +110,8 @@ fn a_kernel_past_a_limit_is_left_alone_until_it_or_a_directive_changes() {
     let fixture = Fixture::built(&[1, 2]);
     let compiles_for = |text: String| {
         let edited = snapshot(&text);
-        preview::edited(fixture.run(&edited), 0);
-        reference::build(fixture.run(&edited), 0, &[]);
+        preview::edited(fixture.run(&edited), GpuId::ACTIVE);
+        reference::build(fixture.run(&edited), GpuId::ACTIVE, &[]);
         fixture.compiler.take_log()
     };
     assert_eq!(compiles_for(program(&[1, 999])), ["preview b"]);
@@ -123,7 +124,7 @@ fn a_kernel_past_a_limit_is_left_alone_until_it_or_a_directive_changes() {
 fn a_program_that_is_not_compiled_says_why() {
     let (fixture, edited) =
         (Fixture::built(&[1]), snapshot(&format!("#include \"gone.h\"\n{}", program(&[2, 3]))));
-    reference::build(fixture.run(&edited), 0, &[]);
+    reference::build(fixture.run(&edited), GpuId::ACTIVE, &[]);
     let shown = shown(fixture.run(&edited));
     assert!(
         shown.starts_with("a 1 stale: ")
@@ -138,12 +139,12 @@ fn a_program_that_is_not_compiled_says_why() {
 fn lines_are_taken_only_from_a_build_with_the_same_code() {
     let (fixture, first) = (Fixture::built(&[1]), snapshot(&program(&[1, 555])));
     let has_lines = |run: Run| {
-        reference::ask_for(run, 0, Detail::LINES);
-        preview::edited(run, 0);
-        reference::build(run, 0, &[]);
-        reference::annotate(run, 0);
-        assert!(run.has_built(0, Detail::LINES));
-        run.figures(0).current().map(|(kernel, _)| kernel.detail.lines).collect::<Vec<_>>()
+        reference::ask_for(run, GpuId::ACTIVE, Detail::LINES);
+        preview::edited(run, GpuId::ACTIVE);
+        reference::build(run, GpuId::ACTIVE, &[]);
+        reference::annotate(run, GpuId::ACTIVE);
+        assert!(run.has_built(GpuId::ACTIVE, Detail::LINES));
+        run.figures(GpuId::ACTIVE).current().map(|(kernel, _)| kernel.detail.lines).collect::<Vec<_>>()
     };
     assert_eq!(has_lines(fixture.run(&first)), [true, false]);
     assert_eq!(shown(fixture.run(&first)), "a 1, b 555");
@@ -156,7 +157,7 @@ fn lines_are_taken_only_from_a_build_with_the_same_code() {
 
 #[test]
 fn in_any_order_of_steps_an_exact_figure_is_the_reference_builds() {
-    let (mut random, mut exact) = (fastrand::Rng::with_seed(14), 0);
+    let (mut random, mut exact) = (fastrand::Rng::with_seed(14), GpuId::ACTIVE);
     let (fixture, mut snapshots) = (Fixture::built(&[1, 1]), Vec::new());
     for _ in 0..3000 {
         if snapshots.is_empty() || random.u32(0..5) == 0 {
@@ -170,13 +171,13 @@ fn in_any_order_of_steps_an_exact_figure_is_the_reference_builds() {
         let recent = &snapshots[snapshots.len().saturating_sub(3)..];
         let run = fixture.run(&recent[random.usize(..recent.len())].0);
         match random.u32(0..4) {
-            0 => preview::edited(run, 0),
-            1 => reference::build(run, 0, &[]),
-            2 => drop(reference::ask_for(run, 0, Detail::LINES)),
-            _ => reference::annotate(run, 0),
+            0 => preview::edited(run, GpuId::ACTIVE),
+            1 => reference::build(run, GpuId::ACTIVE, &[]),
+            2 => drop(reference::ask_for(run, GpuId::ACTIVE, Detail::LINES)),
+            _ => reference::annotate(run, GpuId::ACTIVE),
         }
         let (snapshot, truth) = &recent[random.usize(..recent.len())];
-        for (kernel, vgprs) in fixture.run(snapshot).figures(0).kernels.iter().zip(truth) {
+        for (kernel, vgprs) in fixture.run(snapshot).figures(GpuId::ACTIVE).kernels.iter().zip(truth) {
             if let Figures::Exact(kernel) = &kernel.figures {
                 assert_eq!(kernel.resources.vgprs, *vgprs);
                 exact += 1;

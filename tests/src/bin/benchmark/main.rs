@@ -7,6 +7,7 @@ mod projects;
 mod requests;
 mod scaling;
 mod session;
+mod short_cuts;
 mod table;
 
 use session::Case;
@@ -14,13 +15,15 @@ use session::Case;
 type Part = fn(&[Case]);
 
 fn main() {
+    wavelens_codegen::launch_if_asked();
     let wanted = std::env::args().nth(1).unwrap_or_default();
     // The first call may build it, which must not be timed.
     eprintln!("Timing {}", wavelens_tests::binary().display());
     let cases = Case::all();
-    let parts: [(&str, Part); 6] = [
+    let parts: [(&str, Part); 7] = [
         ("editing", editing::run),
         ("figures", figures::run),
+        ("short-cuts", short_cuts::run),
         ("projects", projects::run),
         ("requests", requests::run),
         ("load", load::run),
