@@ -189,7 +189,10 @@ fn loops(kernel: &Kernel, places: &Places) -> Vec<(Place, Cost)> {
     let mut around = |place: Place| {
         let all = source_loops.entry(place.item).or_insert_with(|| {
             let is_loop = |statement: &ItemRange| {
-                matches!(unit.token(place.item, statement.start).symbol, sym::FOR | sym::WHILE | sym::DO)
+                matches!(
+                    unit.token(place.item, statement.start).symbol,
+                    sym::FOR | sym::WHILE | sym::DO
+                )
             };
             unit.parse_body(place.item).1.statements.into_iter().filter(is_loop).collect()
         });

@@ -48,8 +48,9 @@ impl Scripted {
         let really = unit.expanded.main.text.split_once("// really ").filter(|_| only.is_none());
         let really = really.and_then(|(_, rest)| rest.split_whitespace().next()?.parse().ok());
         for kernel in unit.kernels() {
-            let (name, range) = (kernel.decl.name_text().to_string(), unit.item(kernel.item).tokens);
-            let tokens = unit.expanded.tokens.slice(range.start..range.end).iter();
+            let (name, range) =
+                (kernel.decl.name_text().to_string(), unit.item(kernel.item).tokens);
+            let tokens = unit.expanded.tokens.slice(range).iter();
             let last = tokens.rev().find_map(|token| token.symbol.text().parse::<u32>().ok());
             let vgprs = match last.unwrap_or(0) {
                 _ if only.is_some_and(|only| !only.contains(&name)) => continue,

@@ -144,7 +144,10 @@ fn lines_are_taken_only_from_a_build_with_the_same_code() {
         reference::build(run, GpuId::ACTIVE, &[]);
         reference::annotate(run, GpuId::ACTIVE);
         assert!(run.has_built(GpuId::ACTIVE, Detail::LINES));
-        run.figures(GpuId::ACTIVE).current().map(|(kernel, _)| kernel.detail.lines).collect::<Vec<_>>()
+        run.figures(GpuId::ACTIVE)
+            .current()
+            .map(|(kernel, _)| kernel.detail.lines)
+            .collect::<Vec<_>>()
     };
     assert_eq!(has_lines(fixture.run(&first)), [true, false]);
     assert_eq!(shown(fixture.run(&first)), "a 1, b 555");
@@ -157,7 +160,7 @@ fn lines_are_taken_only_from_a_build_with_the_same_code() {
 
 #[test]
 fn in_any_order_of_steps_an_exact_figure_is_the_reference_builds() {
-    let (mut random, mut exact) = (fastrand::Rng::with_seed(14), GpuId::ACTIVE);
+    let (mut random, mut exact) = (fastrand::Rng::with_seed(14), 0);
     let (fixture, mut snapshots) = (Fixture::built(&[1, 1]), Vec::new());
     for _ in 0..3000 {
         if snapshots.is_empty() || random.u32(0..5) == 0 {
@@ -177,7 +180,9 @@ fn in_any_order_of_steps_an_exact_figure_is_the_reference_builds() {
             _ => reference::annotate(run, GpuId::ACTIVE),
         }
         let (snapshot, truth) = &recent[random.usize(..recent.len())];
-        for (kernel, vgprs) in fixture.run(snapshot).figures(GpuId::ACTIVE).kernels.iter().zip(truth) {
+        for (kernel, vgprs) in
+            fixture.run(snapshot).figures(GpuId::ACTIVE).kernels.iter().zip(truth)
+        {
             if let Figures::Exact(kernel) = &kernel.figures {
                 assert_eq!(kernel.resources.vgprs, *vgprs);
                 exact += 1;

@@ -117,14 +117,18 @@ impl Report<'_> {
 
     fn describe_arguments(&self, kernel: &Kernel, markup: &mut Markup) {
         let unit = self.places.unit;
-        let decl =
-            unit.kernels().find(|written| written.decl.name_text() == kernel.name).map(|written| written.decl);
+        let decl = unit
+            .kernels()
+            .find(|written| written.decl.name_text() == kernel.name)
+            .map(|written| written.decl);
         let name = |index: usize| Some(unit.globals.decls[*decl?.members.get(index)?].name_text());
         let (hidden, passed): (Vec<&Argument>, Vec<&Argument>) =
             kernel.arguments.iter().partition(|argument| argument.is_hidden());
         let rows = passed.iter().enumerate().map(|(index, argument)| {
-            let label =
-                [argument.type_name.as_deref(), name(index).as_deref()].into_iter().flatten().join(" ");
+            let label = [argument.type_name.as_deref(), name(index).as_deref()]
+                .into_iter()
+                .flatten()
+                .join(" ");
             let space = argument.address_space.clone().unwrap_or(argument.kind.replace('_', " "));
             vec![label, argument.offset.to_string(), argument.size.to_string(), space]
         });

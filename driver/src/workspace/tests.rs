@@ -17,7 +17,7 @@ impl Listener for Deaf {
         true
     }
 
-    fn show_progress(&self, _: usize, pass: &mut dyn FnMut(OnProgress)) {
+    fn show_progress(&self, _: usize, pass: &mut dyn FnMut(&dyn Fn(usize))) {
         pass(&|_| {});
     }
 }

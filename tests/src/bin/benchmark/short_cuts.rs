@@ -19,7 +19,15 @@ fn clang(worker: PathBuf) -> Clang {
 
 fn request<'a>(program: &'a Program, cancel: &'a Cancel, detail: Detail) -> BuildRequest<'a> {
     let (unit, limits) = (program.active(), Limits::default());
-    BuildRequest { unit, gpu: GpuId::ACTIVE, detail, unsaved: &[], device_libraries: None, limits, cancel }
+    BuildRequest {
+        unit,
+        gpu: GpuId::ACTIVE,
+        detail,
+        unsaved: &[],
+        device_libraries: None,
+        limits,
+        cancel,
+    }
 }
 
 pub fn run(cases: &[Case]) {
