@@ -65,7 +65,7 @@ pub fn build(run: Run, gpu: GpuId, spares: &[Arc<Build>]) {
     }
 }
 
-pub(super) fn compile(run: Run, gpu: GpuId, detail: Detail) -> Result<Build, Failure> {
+pub fn compile(run: Run, gpu: GpuId, detail: Detail) -> Result<Build, Failure> {
     let unsaved = run.unsaved();
     run.project.compiler().build(&run.snapshot.build_request(run.project, gpu, detail, &unsaved))
 }
@@ -80,9 +80,13 @@ fn record(run: Run, gpu: GpuId, hashes: &TokenHashes, mut build: Build) {
     let cause =
         said.find(|said| said.severity == Severity::Error).map(|error| &error.message.fault);
     let cause = cause.or(build.refusals.first().map(|refusal| &refusal.cause));
-    let obstacle = (!build.is_accepted).then(|| {
-        Reason::Fault(cause.cloned().unwrap_or("the compiler refused the program".into()))
-    });
+    let obstacle = match (build.is_accepted, &build.inputs) {
+        (true, Some(_)) => None,
+        (true, None) => Some(Reason::Fault("the compiler did not say which files it read".into())),
+        (false, _) => {
+            Some(Reason::Fault(cause.cloned().unwrap_or("the compiler refused the program".into())))
+        }
+    };
     let refusals = build.refusals.iter().cloned();
     let refusals = refusals.map(|refusal| (refusal.kernel, Reason::Fault(refusal.cause))).collect();
     let report = Report::new(run.analysis(), gpu);

@@ -5,13 +5,13 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, bail};
 use parking_lot::Mutex;
-use wavelens_codegen::{Build, Cancel, Toolchain};
+use wavelens_analysis::gpu::GpuId;
+use wavelens_codegen::{Build, Cancel, Detail, Toolchain};
 
 use crate::disk::{Era, Head};
 use crate::pipeline::{Pipeline, Run, Snapshot, reference};
-use crate::project::{AnalysisRequest, Project};
+use crate::project::{Analysis, AnalysisRequest, Project};
 use crate::settings::{BaselineSource, Layer};
-use wavelens_analysis::gpu::GpuId;
 
 #[derive(Default)]
 pub(super) struct Baseline(Mutex<Option<Arc<Attempt>>>);
@@ -111,8 +111,9 @@ impl Attempt {
             && self.request.get().is_none_or(has_same_texts)
     }
 
-    /// `spare` is the document's own last build, which is of the same text just after a save.
-    pub fn complete(&self, project: &Project, now: &AnalysisRequest, spare: Option<Arc<Build>>) {
+    /// `present` is the document, and `spare` its last build, which is of the same text after a save.
+    pub fn complete(&self, present: Run, spare: Option<Arc<Build>>, has_failed: bool) {
+        let (project, now) = (present.project, &present.snapshot.request);
         let is_git = self.choices.source == BaselineSource::Git;
         let head = self.head.get_or_init(|| {
             is_git.then(|| Head::around(&now.focus.path).ok().map(Arc::new)).flatten()
@@ -122,8 +123,15 @@ impl Attempt {
             let request = self.request.get_or_init(|| request).clone();
             let snapshot = Snapshot::with_cancel(0, request, self.cancel.clone());
             let run = Run { project, pipeline: &Pipeline::default(), snapshot: &snapshot };
-            reference::build(run, GpuId::ACTIVE, spare.as_slice());
-            run.last_build(GpuId::ACTIVE).filter(|build| build.is_accepted)
+            let build = if reference::reuse(run, GpuId::ACTIVE, spare.as_slice()) {
+                run.last_build(GpuId::ACTIVE)
+            } else if has_failed && is_same_program(run.analysis(), present.analysis()) {
+                // It would crash, or run to its limit, a second time.
+                None
+            } else {
+                reference::compile(run, GpuId::ACTIVE, Detail::NONE).ok().map(Arc::new)
+            };
+            build.filter(|build| build.is_accepted)
         });
         self.build.get_or_init(|| build);
     }
@@ -132,6 +140,12 @@ impl Attempt {
     pub fn end(&self) {
         self.build.get_or_init(|| None);
     }
+}
+
+fn is_same_program(first: &Analysis, second: &Analysis) -> bool {
+    let texts =
+        |analysis: &Analysis| analysis.program.files().map(|file| file.hash).collect::<Vec<_>>();
+    first.program.profile.options == second.program.profile.options && texts(first) == texts(second)
 }
 
 /// What a diff against the baseline compiles, or why there is nothing.

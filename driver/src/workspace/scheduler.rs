@@ -269,10 +269,9 @@ impl Task {
         let Some(attempt) = self.document.baseline.renew(self.run()) else { return };
         self.notify(Event::FiguresChanged);
         let (task, spare) = (self.clone(), self.run().last_build(GpuId::ACTIVE));
+        let has_failed = self.run().obstacle(GpuId::ACTIVE).is_some();
         self.scheduler.builds.push(&attempt.cancel.clone(), Turn::Last, move || {
-            task.guard(|task| {
-                attempt.complete(&task.scheduler.project, &task.snapshot.request, spare)
-            });
+            task.guard(|task| attempt.complete(task.run(), spare, has_failed));
             attempt.end();
             let latest = task.scheduler.task(&task.document);
             latest.queue(&latest.scheduler.analyses, Turn::Last, |latest| {

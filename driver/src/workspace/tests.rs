@@ -75,6 +75,12 @@ async fn opening_compiles_once_for_the_figures_and_the_baseline() {
 }
 
 #[tokio::test]
+async fn a_file_that_meets_a_limit_is_not_compiled_again_for_its_baseline() {
+    let fixture = Fixture::open(program(&[999])).await;
+    assert_eq!((fixture.compiler.take_log(), fixture.baseline()), (vec!["build".into()], None));
+}
+
+#[tokio::test]
 async fn a_preview_comes_while_the_reference_build_runs() {
     let fixture = Fixture::open(program(&[1, 2])).await;
     fixture.compiler.hold(true);
