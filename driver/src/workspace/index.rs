@@ -15,7 +15,7 @@ use wavelens_analysis::text::{Symbol, TokenKind};
 use super::editor_settings::EditorSettings;
 use super::events::Listener;
 use super::outline::{Indexed, symbols_of};
-use super::queue::{JobQueue, Turn};
+use super::queue::{Activity, JobQueue, Turn};
 use crate::disk::{Coverage, Files, Watcher, is_opencl, is_source, read_text, walk};
 use crate::project::{Analysis, AnalysisRequest, Project};
 
@@ -44,10 +44,10 @@ impl Index {
         settings: Arc<Mutex<EditorSettings>>,
         watcher: Arc<Watcher>,
         listener: Arc<dyn Listener>,
-        on_idle: fn(),
+        activity: &Arc<Activity>,
     ) -> Self {
         let (queue, (columns, files, passes)) =
-            (JobQueue::in_background("index", on_idle), Default::default());
+            (JobQueue::in_background("index", activity), Default::default());
         Self { project, settings, watcher, listener, queue, columns, files, passes }
     }
 

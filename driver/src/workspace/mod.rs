@@ -28,7 +28,7 @@ use itertools::Itertools;
 pub use outline::Indexed;
 use parking_lot::Mutex;
 use publisher::Publisher;
-use queue::Turn;
+use queue::{Activity, Turn};
 pub use reader::{Interruption, Reader, Until};
 use scheduler::{Cause, Scheduler};
 use search::Includer;
@@ -52,7 +52,7 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    /// `on_idle` is called on each of its threads once that has been quiet for a while.
+    /// `on_idle` is called on each of its threads once all have been quiet for a while.
     pub fn new(
         project: Project,
         documents: Arc<Documents>,
@@ -65,15 +65,16 @@ impl Workspace {
                 move |paths| drop(workspace.upgrade().inspect(|open| open.changed_on_disk(paths)));
             let (project, watcher, settings) =
                 (Arc::new(project), Arc::new(Watcher::new(on_change)), Arc::default());
+            let activity = Activity::new(on_idle);
             let index = Index::new(
                 project.clone(),
                 Arc::clone(&settings),
                 watcher.clone(),
                 listener.clone(),
-                on_idle,
+                &activity,
             );
             let scheduler =
-                Scheduler::new(project.clone(), Publisher::new(listener), watcher, on_idle);
+                Scheduler::new(project.clone(), Publisher::new(listener), watcher, &activity);
             let (index, scheduler) = (Arc::new(index), Arc::new(scheduler));
             Self {
                 project,

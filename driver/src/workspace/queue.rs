@@ -3,12 +3,13 @@
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use wavelens_codegen::Cancel;
 
-/// After this long without a job, a thread gives its spare memory back.
+/// After this long without a job on any queue, a thread gives its spare memory back.
 const QUIET: Duration = Duration::from_millis(500);
 
 /// How long a job may hold up the others, where there is a second thread to pass it.
@@ -42,22 +43,49 @@ struct Shared {
     changed: Condvar,
 }
 
+/// Shared by all queues, since giving memory back on one slows the next job on another.
+pub struct Activity {
+    running: AtomicUsize,
+    last_end: Mutex<Instant>,
+    on_idle: fn(),
+}
+
+impl Activity {
+    /// `on_idle` is called on each thread that has run a job, once all have been quiet for a while.
+    pub fn new(on_idle: fn()) -> Arc<Self> {
+        Arc::new(Self { running: AtomicUsize::new(0), last_end: Instant::now().into(), on_idle })
+    }
+
+    fn run(&self, job: impl FnOnce()) {
+        self.running.fetch_add(1, Ordering::SeqCst);
+        // A panic has been logged, and costs this job alone.
+        drop(catch_unwind(AssertUnwindSafe(job)));
+        *self.last_end.lock() = Instant::now();
+        self.running.fetch_sub(1, Ordering::SeqCst);
+    }
+
+    /// The earliest time at which all may have been quiet for long enough.
+    fn quiet_at(&self) -> Instant {
+        let is_busy = self.running.load(Ordering::SeqCst) > 0;
+        (if is_busy { Instant::now() } else { *self.last_end.lock() }) + QUIET
+    }
+}
+
 pub struct JobQueue(Arc<Shared>);
 
 impl JobQueue {
-    /// `on_idle` is called on the queue's thread once it has been quiet for a while.
-    pub fn new(name: &str, on_idle: fn()) -> Self {
-        Self(Arc::default()).with_thread(name, 0, on_idle)
+    pub fn new(name: &str, activity: &Arc<Activity>) -> Self {
+        Self(Arc::default()).with_thread(name, 0, activity)
     }
 
     /// A queue on which a compile that hangs does not stop those of other files.
-    pub fn with_passing(name: &str, on_idle: fn()) -> Self {
-        Self::new(name, on_idle).with_thread(name, 1, on_idle)
+    pub fn with_passing(name: &str, activity: &Arc<Activity>) -> Self {
+        Self::new(name, activity).with_thread(name, 1, activity)
     }
 
     /// A queue whose jobs give way to the answers that typing waits for.
-    pub fn in_background(name: &str, on_idle: fn()) -> Self {
-        let queue = Self::new(name, on_idle);
+    pub fn in_background(name: &str, activity: &Arc<Activity>) -> Self {
+        let queue = Self::new(name, activity);
         // Elsewhere this would slow the whole process.
         #[cfg(target_os = "linux")]
         queue.push(&Arc::default(), Turn::First, || {
@@ -66,10 +94,10 @@ impl JobQueue {
         queue
     }
 
-    fn with_thread(self, name: &str, index: usize, on_idle: fn()) -> Self {
-        let shared = self.0.clone();
+    fn with_thread(self, name: &str, index: usize, activity: &Arc<Activity>) -> Self {
+        let (shared, activity) = (self.0.clone(), activity.clone());
         let thread = std::thread::Builder::new().name(name.into());
-        thread.spawn(move || shared.work(index, on_idle)).expect("a thread starts");
+        thread.spawn(move || shared.work(index, &activity)).expect("a thread starts");
         self
     }
 
@@ -100,7 +128,7 @@ impl JobQueue {
 }
 
 impl Shared {
-    fn work(&self, index: usize, on_idle: fn()) {
+    fn work(&self, index: usize, activity: &Activity) {
         let (mut jobs, mut has_spare_memory) = (self.jobs.lock(), false);
         loop {
             let (now, may_pass) =
@@ -109,16 +137,21 @@ impl Shared {
             let ready = jobs.waiting.iter().position(|job| start_of(job) <= now);
             if let Some(job) = ready.and_then(|position| jobs.waiting.remove(position)) {
                 jobs.started[index] = Some(now);
-                // A panic has been logged, and costs this job alone.
-                let run = move || (!job.cancel.is_cancelled()).then(job.run);
-                drop(MutexGuard::unlocked(&mut jobs, || catch_unwind(AssertUnwindSafe(run))));
+                let run = move || {
+                    if !job.cancel.is_cancelled() {
+                        (job.run)();
+                    }
+                };
+                MutexGuard::unlocked(&mut jobs, || activity.run(run));
                 (jobs.started[index], has_spare_memory) = (None, true);
             } else if let Some(next) = jobs.waiting.iter().map(start_of).min() {
                 self.changed.wait_until(&mut jobs, next);
             } else if !has_spare_memory {
                 self.changed.wait(&mut jobs);
-            } else if self.changed.wait_for(&mut jobs, QUIET).timed_out() {
-                MutexGuard::unlocked(&mut jobs, on_idle);
+            } else if now < activity.quiet_at() {
+                self.changed.wait_until(&mut jobs, activity.quiet_at());
+            } else {
+                MutexGuard::unlocked(&mut jobs, activity.on_idle);
                 has_spare_memory = false;
             }
         }

@@ -13,7 +13,7 @@ use wavelens_codegen::{Detail, Failure, Scope};
 use super::document::{Document, DocumentKind};
 use super::events::Event;
 use super::publisher::Publisher;
-use super::queue::{JobQueue, Turn};
+use super::queue::{Activity, JobQueue, Turn};
 use crate::disk::Watcher;
 use crate::figures::Reason;
 use crate::pipeline::{Run, Snapshot, front_end, preview, reference};
@@ -54,16 +54,16 @@ impl Scheduler {
         project: Arc<Project>,
         publisher: Publisher,
         watcher: Arc<Watcher>,
-        on_idle: fn(),
+        activity: &Arc<Activity>,
     ) -> Self {
         Self {
             project,
             publisher,
             watcher,
-            analyses: JobQueue::new("analysis", on_idle),
-            front_ends: JobQueue::with_passing("front end", on_idle),
-            previews: JobQueue::with_passing("preview", on_idle),
-            builds: JobQueue::with_passing("build", on_idle),
+            analyses: JobQueue::new("analysis", activity),
+            front_ends: JobQueue::with_passing("front end", activity),
+            previews: JobQueue::with_passing("preview", activity),
+            builds: JobQueue::with_passing("build", activity),
         }
     }
 
