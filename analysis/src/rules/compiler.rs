@@ -21,7 +21,7 @@ pub static LOCAL_MEMORY: Rule = Rule {
     severity: Severity::Error,
     page: "After optimisation a kernel uses more local memory than a work-group can have: 32 KB up to \
            gfx6, 160 KB on gfx950, 320 KB on gfx125x, and otherwise 64 KB. LLVM does not check this \
-           for the R600 family; Wavelens does.",
+           for the R600 family; Wavelens does. `local_argument_bytes` counts too.",
 };
 
 pub static STACK_SIZE: Rule = Rule {

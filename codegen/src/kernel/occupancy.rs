@@ -66,6 +66,8 @@ pub struct Model {
     vgprs: u32,
     sgprs: u32,
     lds_bytes: u32,
+    /// What one work-group can have, which may be less than the pool.
+    most_lds_bytes: u32,
 }
 
 impl Model {
@@ -89,6 +91,7 @@ impl Model {
             vgprs: resources.vgprs,
             sgprs: resources.sgprs,
             lds_bytes: resources.lds_bytes.saturating_add(launch.local_bytes.unwrap_or(0)),
+            most_lds_bytes: gpu.local_memory,
         };
         // Unless told, assume the best size that the kernel was compiled for.
         let sizes = (model.wave_size..resources.most_work_items)
@@ -138,7 +141,11 @@ impl Model {
             (Limiter::Vgprs, of_waves(fit(vgprs, self.vgprs, vgpr_granule))),
             (
                 Limiter::Lds,
-                if self.lds_bytes == 0 { u32::MAX } else { fit(lds, self.lds_bytes, lds_granule) },
+                match self.lds_bytes {
+                    0 => u32::MAX,
+                    bytes if bytes > self.most_lds_bytes => 0,
+                    bytes => fit(lds, bytes, lds_granule),
+                },
             ),
             (
                 Limiter::Sgprs,

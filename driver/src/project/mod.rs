@@ -2,10 +2,10 @@
 
 mod analysis;
 mod context_fixes;
-mod kernel_sections;
 mod lookups;
 mod request;
 mod tree;
+mod unused_sections;
 mod view;
 
 use std::path::{Path, PathBuf};

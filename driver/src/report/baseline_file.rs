@@ -53,7 +53,7 @@ impl BaselineFile {
     pub fn save(rows: &[Row], path: &Path) -> Result<()> {
         let stream = Stream::at(path);
         if stream.is_none() && path.metadata().is_ok_and(|old| old.len() > 0) {
-            Self::read(path).context("it is left as it is")?;
+            Self::read(path).with_context(|| format!("{} is not replaced", path.display()))?;
         }
         let write = || -> Result<()> {
             let kernels = serde_json::from_value(serde_json::to_value(rows)?)?;

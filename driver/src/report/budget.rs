@@ -2,8 +2,8 @@
 
 use wavelens_analysis::diagnostic::{Diagnostic, Message};
 use wavelens_analysis::rules::WORK_GROUP_SIZE;
-use wavelens_analysis::rules::compiler::BUDGET;
-use wavelens_codegen::Kernel;
+use wavelens_analysis::rules::compiler::{BUDGET, LOCAL_MEMORY};
+use wavelens_codegen::{Argument, Kernel};
 
 use super::Report;
 
@@ -34,7 +34,26 @@ impl Report<'_> {
         };
         let launch = self.impossible_launch(kernel);
         let launch = launch.map(|message| WORK_GROUP_SIZE.at(self.range(kernel), gpus(), message));
-        over.chain(under).map(report).chain(launch).collect()
+        let memory = self.excess_local_arguments(kernel);
+        let memory = memory.map(|message| LOCAL_MEMORY.at(self.range(kernel), gpus(), message));
+        over.chain(under).map(report).chain(launch).chain(memory).collect()
+    }
+
+    /// Whether the kernel has a bound on a figure that its GPU does not have.
+    pub fn has_unchecked_bound(&self, kernel: &Kernel) -> bool {
+        self.analysis.settings.budget(&kernel.name).min_occupancy.is_some()
+            && self.model(kernel).is_none()
+    }
+
+    fn excess_local_arguments(&self, kernel: &Kernel) -> Option<Message> {
+        let launch = self.launch(kernel, kernel.arguments.iter().any(Argument::is_local));
+        let bytes = u64::from(kernel.resources.lds_bytes) + u64::from(launch.local_bytes?);
+        let (name, most) = (&kernel.name, self.gpu.local_memory);
+        let fault = format!(
+            "with its `local_argument_bytes`, `{name}` needs {bytes} bytes of local memory"
+        );
+        (bytes > most.into())
+            .then(|| Message::from(fault).advise(format!("a work-group can have {most}")))
     }
 
     fn impossible_launch(&self, kernel: &Kernel) -> Option<Message> {

@@ -68,6 +68,10 @@ pub struct Settings {
 }
 
 impl Settings {
+    pub fn has_budget(&self) -> bool {
+        self.kernels.values().chain([self]).any(|section| section.budget != Budget::default())
+    }
+
     /// These settings, and every section within them.
     pub fn with_sections(&self) -> Vec<&Self> {
         let inner = self.files.iter().chain(self.variants.values()).chain(self.kernels.values());
@@ -198,6 +202,10 @@ impl TryFrom<String> for Pattern {
 }
 
 impl Pattern {
+    pub fn text(&self) -> &str {
+        self.glob.glob()
+    }
+
     pub fn matches(&self, relative: &Path) -> bool {
         let matcher = self.matcher.get_or_init(|| self.glob.compile_matcher());
         relative.ancestors().any(|path| !path.as_os_str().is_empty() && matcher.is_match(path))

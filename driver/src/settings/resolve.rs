@@ -194,10 +194,7 @@ impl Resolved {
     }
 
     pub fn has_budget(&self) -> bool {
-        self.sections
-            .iter()
-            .flat_map(|section| section.kernels.values().chain([section]))
-            .any(|section| section.budget != Budget::default())
+        self.sections.iter().any(Settings::has_budget)
     }
 
     /// The defines whose values are guesses, unless a stronger section gives another.

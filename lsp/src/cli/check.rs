@@ -94,8 +94,10 @@ impl Check {
         let is_configured = mistakes.is_empty();
         let layers = std::slice::from_ref(&inputs.layer);
         let configs = inputs.configs().into_iter().filter(|_| is_configured);
-        let unknown = configs
-            .flat_map(|config| inputs.project.unknown_kernel_sections(&config, layers, &kernels));
+        let unknown = configs.flat_map(|config| {
+            let unknown = inputs.project.unknown_kernel_sections(&config, layers, &kernels);
+            unknown.into_iter().chain(inputs.project.unmatched_file_sections(&config, files))
+        });
         let of_settings = mistakes.into_iter().chain(unknown).map(|mistake| {
             PlacedDiagnostic::new(mistake, &Default::default(), &|path| inputs.spell(path, None))
         });
@@ -110,12 +112,14 @@ impl Check {
         let unreadable = unreadable.iter().map(|error| format!("{error:#}")).unique();
         let mut gaps = inputs.gaps.iter().cloned().chain(unreadable).collect_vec();
         let summary = coverage::summary(&covered, depth, !gaps.is_empty());
-        let summary = format!("{}; {summary}\n", tally(&shown));
         gaps.extend(coverage::gap_messages(&covered));
         if gaps.is_empty() && is_configured && covered.iter().all(|file| file.left_alone.is_some())
         {
             gaps.push("nothing was checked".into());
         }
+        let tally =
+            if shown.is_empty() && !gaps.is_empty() { "incomplete".into() } else { tally(&shown) };
+        let summary = format!("{tally}; {summary}\n");
         match self.format {
             Format::Json => output::print_json(&shown)?,
             Format::Sarif => output::print_json(&sarif::log(&shown, &gaps))?,

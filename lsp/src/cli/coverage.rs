@@ -19,6 +19,7 @@ pub struct FileCoverage {
     pub left_alone: Option<&'static str>,
     gpus: Vec<String>,
     has_budget: bool,
+    has_unchosen_variants: bool,
     /// The kernels that have figures on every GPU.
     kernels: usize,
     /// Whether anything stopped it short of the depth.
@@ -60,14 +61,27 @@ impl FileCoverage {
                 .filter(|kernel| kernel.figures.state() == State::Exact && report.is_shown(kernel))
                 .count()
         };
+        let unchecked_bound = |(gpu, figures): (GpuId, &GpuFigures)| {
+            let report = figures.report();
+            let shown = figures.kernels.iter().filter(|kernel| report.is_shown(kernel));
+            let mut kernels = shown.filter_map(|kernel| kernel.figures.current());
+            let cause = "the R600 family has no occupancy to compare with `min_occupancy`";
+            kernels
+                .any(|kernel| report.has_unchecked_bound(kernel))
+                .then(|| (gpus[gpu].name.clone(), cause.to_owned()))
+        };
+        let unchecked = GpuId::FIRST.onwards().zip(&outcome.figures).filter_map(unchecked_bound);
+        let gaps = GpuId::FIRST.onwards().zip(&outcome.shortfalls).filter_map(gap);
         Self {
             file,
             left_alone,
             gpus: gpus.iter().map(|gpu| gpu.name.clone()).collect(),
             has_budget: analysis.settings.has_budget(),
+            has_unchosen_variants: analysis.settings.variant.is_none()
+                && !analysis.settings.variants.is_empty(),
             kernels: outcome.figures.iter().map(exact).min().unwrap_or(0),
             has_stopped: outcome.shortfalls.iter().any(Option::is_some),
-            gaps: GpuId::FIRST.onwards().zip(&outcome.shortfalls).filter_map(gap).collect(),
+            gaps: gaps.chain(unchecked).collect(),
         }
     }
 }
@@ -89,7 +103,7 @@ pub fn gap_messages(files: &[FileCoverage]) -> Vec<String> {
     by_cause.into_iter().map(message).collect()
 }
 
-/// "Checked 2 of 3 files and 5 kernels on gfx1100, through the back end".
+/// "Checked 2 of 3 files and 5 kernels on gfx1100, to depth backend".
 pub fn summary(files: &[FileCoverage], depth: Depth, has_other_gaps: bool) -> String {
     let asked = files.iter().filter(|file| file.left_alone.is_none()).collect_vec();
     let whole = asked.iter().filter(|file| !file.has_stopped && file.gaps.is_empty()).count();
@@ -112,6 +126,9 @@ pub fn summary(files: &[FileCoverage], depth: Depth, has_other_gaps: bool) -> St
     };
     if depth < Depth::BackEnd && asked.iter().any(|file| file.has_budget) {
         text += "; budgets need depth backend";
+    }
+    if asked.iter().any(|file| file.has_unchosen_variants) {
+        text += "; no variant was chosen";
     }
     for (why, count) in files.iter().filter_map(|file| file.left_alone).counts().iter().sorted() {
         text += &format!("; {} {why}", counted(*count, "file"));

@@ -70,6 +70,7 @@ fn a_file_that_was_not_compiled_does_not_pass() {
         (&crashing, "gpus = ['cayman']", "crashed"),
         (image, "gpus = ['cayman']\nrules = { back-end = 'off' }", "do not define"),
         (PLAIN, "gpus = ['rv770']", "--depth frontend"),
+        (PLAIN, "gpus = ['cayman']\nbudget = { min_occupancy = 1 }", "no occupancy"),
         (&lacking, "rules = { missing-include = 'off' }", "absent.h"),
         (&lacking, "rules = { missing-include = 'warning' }", "absent.h"),
         (&ignoring, "", "absent.h"),
@@ -80,6 +81,7 @@ fn a_file_that_was_not_compiled_does_not_pass() {
         let output = folder.run("check k.cl");
         assert_unchecked(&output, cause);
         assert!(output.stdout.contains("checked 0 of 1 file"), "{}", output.stdout);
+        assert!(!output.stdout.contains("no faults"), "{}", output.stdout);
         let log: Value =
             serde_json::from_str(&folder.run("check --format sarif .").stdout).unwrap();
         assert_eq!(log["runs"][0]["invocations"][0]["executionSuccessful"], false);
@@ -135,6 +137,32 @@ fn a_section_for_no_kernel_is_reported() {
     assert!(misspelt.status == 1 && misspelt.stdout.contains("did you mean `made_1`?"));
     assert_eq!(check("helper", "work_group_size = 64").status, 0);
     assert_eq!(folder.check("k.cl"), ["wavelens.toml:2 configuration "]);
+}
+
+#[test]
+fn a_budget_for_no_file_is_an_error() {
+    let folder = Folder::with(&[("k.cl", PLAIN), ("sub/other.cl", PLAIN)]);
+    let check = |pattern: &str, key: &str| {
+        folder.write("wavelens.toml", format!("[[files]]\nmatch = ['{pattern}']\n{key}"));
+        folder.check("k.cl")
+    };
+    for key in ["budget = { max_vgprs = 9 }", "kernels.k.budget = { max_vgprs = 9 }"] {
+        assert!(check("k.cl", key).is_empty() && check("sub/*.cl", key).is_empty());
+        assert_eq!(check("kk.cl", key), ["wavelens.toml:2 configuration "]);
+    }
+    assert!(check("generated/*.cl", "defines = ['N=1']").is_empty());
+}
+
+#[test]
+fn local_arguments_that_do_not_fit_are_an_error_and_leave_no_waves() {
+    let text = format!("{PLAIN}kernel void shares(local int *p) {{ *p = 1; }}\n");
+    let folder = Folder::with(&[("k.cl", &text)]);
+    for (bytes, faults) in [(65536, &[][..]), (65537, &["k.cl:2 local-memory gfx1100"])] {
+        folder.write("wavelens.toml", format!("local_argument_bytes = {bytes}"));
+        assert_eq!(folder.check("k.cl"), faults);
+        let rows = folder.run("stats --format json k.cl").rows();
+        assert_eq!(rows[1]["occupancy"] == 0, !faults.is_empty());
+    }
 }
 
 #[test]

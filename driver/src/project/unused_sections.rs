@@ -1,4 +1,4 @@
-//! Finds the `[kernels.NAME]` sections of a wavelens.toml that name no kernel, and so do nothing.
+//! Finds the sections of a wavelens.toml that name no kernel or no file, and so do nothing.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -11,8 +11,8 @@ use wavelens_analysis::rules::compiler::CONFIGURATION;
 use wavelens_analysis::support::suggest;
 
 use super::{Analysis, AnalysisRequest, Project};
-use crate::disk::is_opencl;
-use crate::settings::{Budget, Layer, Settings, SettingsFile};
+use crate::disk::{canonical, is_opencl};
+use crate::settings::{Layer, Pattern, Settings, SettingsFile};
 
 impl Project {
     /// `known` are kernels that have been seen already; the project is searched only for the rest.
@@ -46,7 +46,7 @@ impl Project {
             let places = source.text.match_indices(name.as_str()).map(|(at, _)| at);
             let range = places.filter(|at| *at >= after_key).find(is_whole);
             let range = range.map_or(0..0, |at| at as u32..(at + name.len()) as u32);
-            let has_budget = section.budget != Budget::default();
+            let has_budget = section.has_budget();
             let effect = if has_budget { "budget is not checked" } else { "section does nothing" };
             let nearest = suggest::nearest(name, kernels.iter().map(String::as_str));
             let message = Message::from(format!("no kernel is named `{name}`, so its {effect}"))
@@ -62,6 +62,38 @@ impl Project {
             }
         };
         unknown.into_iter().map(report).collect()
+    }
+
+    /// The `[[files]]` sections with a budget that no file gets. `known` may lie in ignored folders.
+    pub fn unmatched_file_sections(
+        &self,
+        config: &SettingsFile,
+        known: &[PathBuf],
+    ) -> Vec<Diagnostic> {
+        let (source, folder) = (&config.source, &config.layer.folder);
+        let is_unmatched = |section: &&Settings| {
+            let matches = |path: &PathBuf| {
+                let relative = pathdiff::diff_paths(path, folder).unwrap_or_else(|| path.clone());
+                section.patterns.iter().any(|pattern| pattern.matches(&relative))
+            };
+            !known.iter().any(|path| matches(&canonical(path)))
+                && !self.tree(folder).sources().any(matches)
+        };
+        let report = |section: &Settings| {
+            let patterns = section.patterns.iter().map(Pattern::text).collect_vec();
+            let range = patterns.first().and_then(|first| {
+                source.text.find(first).map(|at| at as u32..(at + first.len()) as u32)
+            });
+            let fault = format!("no file matches {patterns:?}, so its budget is not checked");
+            let found = CONFIGURATION.at(
+                source.range(range.unwrap_or(0..0)),
+                GpuSet::NONE,
+                Message::from(fault),
+            );
+            Diagnostic { severity: Severity::Error, ..found }
+        };
+        let sections = config.layer.settings.files.iter().filter(|section| section.has_budget());
+        sections.filter(is_unmatched).map(report).collect()
     }
 
     fn possible_kernels(&self, config: &SettingsFile, layers: &[Layer]) -> BTreeSet<String> {
