@@ -190,6 +190,32 @@ function scenarios.headers()
   assert(not is_served(host) and #vim.diagnostic.get(host) == 0)
 end
 
+function scenarios.hidden()
+  edit("k.cl")
+  edit("colour.h")
+  local header = vim.api.nvim_get_current_buf()
+  vim.cmd.buffer("k.cl")
+  await_lens(1, "VGPRs")
+  local old = vim.fn.readfile("colour.h")
+  local function has_errors()
+    return #vim.diagnostic.get(0) > 0
+  end
+  -- As git does it.
+  local function check_out(lines)
+    assert(vim.fn.delete("colour.h") == 0 and vim.fn.writefile(lines, "colour.h") == 0)
+  end
+  check_out({ "// Another branch." })
+  await("the other branch's header", has_errors)
+  check_out(old)
+  await("the first branch's header", function()
+    return not has_errors()
+  end)
+
+  vim.api.nvim_buf_set_lines(header, 0, 0, false, { "// Unsaved." })
+  check_out({ "// A third branch." })
+  assert(not vim.wait(1000, has_errors) and vim.bo[header].modified, "unsaved text is kept")
+end
+
 function scenarios.unsaved()
   vim.lsp.enable("wavelens", false)
   local header = load("colour.h")

@@ -29,6 +29,7 @@ return {
       vim.bo[buffer].formatexpr = ""
     end
     require("wavelens.sources").watch(client, buffer)
+    require("wavelens.hidden").follow_disk(buffer)
     require("wavelens.annotations").show_lenses(buffer)
   end,
   commands = {

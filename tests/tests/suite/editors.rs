@@ -70,6 +70,11 @@ fn neovim_serves_included_headers_and_no_others() {
 }
 
 #[test]
+fn neovim_follows_a_checkout_into_hidden_buffers() {
+    neovim("hidden", &with_headers());
+}
+
+#[test]
 fn neovim_edits_unsaved_headers_and_settings() {
     neovim("unsaved", &with_headers());
 }
