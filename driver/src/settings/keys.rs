@@ -202,8 +202,9 @@ impl TryFrom<String> for Pattern {
 }
 
 impl Pattern {
+    /// Without the start that a bare name is given.
     pub fn text(&self) -> &str {
-        self.glob.glob()
+        self.glob.glob().trim_start_matches("**/")
     }
 
     pub fn matches(&self, relative: &Path) -> bool {
