@@ -72,10 +72,7 @@ impl Project {
     ) -> Vec<Diagnostic> {
         let (source, folder) = (&config.source, &config.layer.folder);
         let is_unmatched = |section: &&Settings| {
-            let matches = |path: &PathBuf| {
-                let relative = pathdiff::diff_paths(path, folder).unwrap_or_else(|| path.clone());
-                section.patterns.iter().any(|pattern| pattern.matches(&relative))
-            };
+            let matches = |path: &PathBuf| config.layer.matches(&section.patterns, path);
             !known.iter().any(|path| matches(&canonical(path)))
                 && !self.tree(folder).sources().any(matches)
         };

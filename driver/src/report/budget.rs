@@ -3,7 +3,7 @@
 use wavelens_analysis::diagnostic::{Diagnostic, Message};
 use wavelens_analysis::rules::WORK_GROUP_SIZE;
 use wavelens_analysis::rules::compiler::{BUDGET, LOCAL_MEMORY};
-use wavelens_codegen::{Argument, Kernel};
+use wavelens_codegen::Kernel;
 
 use super::Report;
 
@@ -46,7 +46,7 @@ impl Report<'_> {
     }
 
     fn excess_local_arguments(&self, kernel: &Kernel) -> Option<Message> {
-        let launch = self.launch(kernel, kernel.arguments.iter().any(Argument::is_local));
+        let launch = self.launch(kernel);
         let bytes = u64::from(kernel.resources.lds_bytes) + u64::from(launch.local_bytes?);
         let (name, most) = (&kernel.name, self.gpu.local_memory);
         let fault = format!(

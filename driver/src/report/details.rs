@@ -67,7 +67,7 @@ impl Report<'_> {
         let mut facts = Vec::new();
         if let Some(occupancy) = self.occupancy(kernel) {
             let advice = way_up(&occupancy).map(|text| format!("; {text}")).unwrap_or_default();
-            let launch = self.launch(kernel, true);
+            let launch = self.launch(kernel);
             let origin = match (resources.required_work_items, launch.work_items) {
                 (Some(_), _) => "as the kernel requires",
                 (_, Some(_)) => "from work_group_size",

@@ -72,14 +72,15 @@ impl<'a> Report<'a> {
     }
 
     /// The launch that the settings give, without a size that the kernel cannot be launched with.
-    pub fn launch(&self, kernel: &Kernel, has_local_arguments: bool) -> Launch {
+    pub fn launch(&self, kernel: &Kernel) -> Launch {
+        let has_local_arguments = kernel.arguments.iter().any(Argument::is_local);
         let launch = self.analysis.settings.launch(&kernel.name, has_local_arguments);
         let work_items = launch.work_items.filter(|size| *size <= kernel.resources.most_work_items);
         Launch { work_items, ..launch }
     }
 
     pub fn model(&self, kernel: &Kernel) -> Option<Model> {
-        let launch = self.launch(kernel, kernel.arguments.iter().any(Argument::is_local));
+        let launch = self.launch(kernel);
         Model::new(self.gpu, &self.analysis.program.profile.options, &kernel.resources, launch)
     }
 

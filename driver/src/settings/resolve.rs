@@ -14,7 +14,7 @@ use wavelens_analysis::rules::suppression::is_suppressed;
 use wavelens_codegen::Limits;
 use wavelens_codegen::occupancy::Launch;
 
-use super::{Budget, Level, RuleCode, Settings};
+use super::{Budget, Level, Pattern, RuleCode, Settings};
 use crate::disk::machine_gpus;
 
 /// Settings, and the folder that their relative paths start at.
@@ -22,6 +22,14 @@ use crate::disk::machine_gpus;
 pub struct Layer {
     pub settings: Arc<Settings>,
     pub folder: PathBuf,
+}
+
+impl Layer {
+    /// Whether any of these patterns, which start at the layer's folder, matches `file`.
+    pub fn matches(&self, patterns: &[Pattern], file: &Path) -> bool {
+        let relative = || pathdiff::diff_paths(file, &self.folder).unwrap_or_else(|| file.into());
+        patterns.iter().any(|pattern| pattern.matches(&relative()))
+    }
 }
 
 pub struct Resolved {
@@ -41,14 +49,10 @@ pub struct Resolved {
 
 /// A later layer wins. Lists of options add up; anything else is replaced.
 pub fn resolve(layers: &[Layer], file: &Path) -> Resolved {
-    let relative =
-        |layer: &Layer| pathdiff::diff_paths(file, &layer.folder).unwrap_or_else(|| file.into());
     let mut applying: Vec<(&Settings, &Path)> = Vec::new();
     let mut ends = Vec::new();
     for layer in layers {
-        let matches = |section: &&Settings| {
-            section.patterns.iter().any(|pattern| pattern.matches(&relative(layer)))
-        };
+        let matches = |section: &&Settings| layer.matches(&section.patterns, file);
         let sections =
             [&*layer.settings].into_iter().chain(layer.settings.files.iter().filter(matches));
         applying.extend(sections.map(|section| (section, layer.folder.as_path())));
@@ -104,9 +108,7 @@ pub fn resolve(layers: &[Layer], file: &Path) -> Resolved {
             .collect_vec();
         files.iter().any(|member| member == file).then_some(files)
     });
-    let is_excluded = layers.iter().any(|layer| {
-        layer.settings.exclude.iter().any(|pattern| pattern.matches(&relative(layer)))
-    });
+    let is_excluded = layers.iter().any(|layer| layer.matches(&layer.settings.exclude, file));
     let device_libs = applying
         .iter()
         .rev()
