@@ -9,6 +9,7 @@ local helpers = require("neovim.helpers")
 local ask, await, await_lens = helpers.ask, helpers.await, helpers.await_lens
 local await_window, edit, marks = helpers.await_window, helpers.edit, helpers.marks
 local move_to, text, titles = helpers.move_to, helpers.text, helpers.titles
+local with_server_paused = helpers.with_server_paused
 
 local scenarios = require("neovim.states")
 
@@ -204,14 +205,25 @@ function scenarios.hidden()
   local function check_out(lines)
     assert(vim.fn.delete("colour.h") == 0 and vim.fn.writefile(lines, "colour.h") == 0)
   end
-  check_out({ "// Another branch." })
-  await("the other branch's header", has_errors)
+  local function await_header(lines)
+    await("the header to be reread, and still served", function()
+      return text(header) == table.concat(lines, "\n") and is_served(header)
+    end)
+  end
+  with_server_paused(function()
+    check_out({ "// Another branch." })
+    await_header({ "// Another branch." })
+  end)
+  await("the other branch's errors", has_errors)
   check_out(old)
-  await("the first branch's header", function()
+  await_header(old)
+  await("the errors to go", function()
     return not has_errors()
   end)
 
   vim.api.nvim_buf_set_lines(header, 0, 0, false, { "// Unsaved." })
+  -- The server may not yet have read that the header is open again.
+  ask("wavelens/status")
   check_out({ "// A third branch." })
   assert(not vim.wait(1000, has_errors) and vim.bo[header].modified, "unsaved text is kept")
 end
@@ -274,7 +286,13 @@ function scenarios.stale()
     vim.api.nvim_buf_set_lines(header, 0, 0, false, { "" })
   end)
   await_message("colour.h has changed")
-  vim.wait(100)
+  -- Neovim holds an edit back for a while, unless a request is made for its buffer.
+  client:request_sync(
+    "wavelens/status",
+    { textDocument = { uri = vim.uri_from_bufnr(header) } },
+    90000,
+    header
+  )
   answer_late("textDocument/rename", params, function()
     local marked = vim.fn.bufadd("marked.cl")
     vim.fn.bufload(marked)

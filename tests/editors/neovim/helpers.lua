@@ -6,9 +6,10 @@ end
 local function ask(method, params)
   params = params or { textDocument = { uri = vim.uri_from_bufnr(0) }, wait = true }
   local buffer = vim.api.nvim_get_current_buf()
-  return require("wavelens.server")
-    .client(buffer)
-    :request_sync(method, params, 90000, buffer).result
+  local client = require("wavelens.server").client(buffer)
+  local response = assert(client:request_sync(method, params, 90000, buffer))
+  assert(not response.err, vim.inspect(response.err))
+  return response.result
 end
 
 local function edit(file)
@@ -77,6 +78,20 @@ local function are_exact(texts)
     end)
 end
 
+local function signal_server(signal)
+  local servers = vim.api.nvim_get_proc_children(vim.fn.getpid())
+  assert(#servers == 1, vim.inspect(servers))
+  assert(vim.uv.kill(servers[1], signal))
+end
+
+--- What `steps` sees is the plugin's doing, however quick the server is.
+local function with_server_paused(steps)
+  signal_server("sigstop")
+  local is_fine, failure = pcall(steps)
+  signal_server("sigcont")
+  assert(is_fine, failure)
+end
+
 return {
   are_exact = are_exact,
   await = await,
@@ -88,4 +103,6 @@ return {
   move_to = move_to,
   await_window = await_window,
   text = text,
+  signal_server = signal_server,
+  with_server_paused = with_server_paused,
 }

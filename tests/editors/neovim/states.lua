@@ -2,22 +2,9 @@
 local helpers = require("neovim.helpers")
 local await, await_window, edit = helpers.await, helpers.await_window, helpers.edit
 local move_to, status = helpers.move_to, require("wavelens").status
+local signal_server, with_server_paused = helpers.signal_server, helpers.with_server_paused
 
 local scenarios = {}
-
-local function signal_server(signal)
-  local servers = vim.api.nvim_get_proc_children(vim.fn.getpid())
-  assert(#servers == 1, vim.inspect(servers))
-  assert(vim.uv.kill(servers[1], signal))
-end
-
---- What `steps` sees is the plugin's doing, however quick the server is.
-local function with_server_paused(steps)
-  signal_server("sigstop")
-  local is_fine, failure = pcall(steps)
-  signal_server("sigcont")
-  assert(is_fine, failure)
-end
 
 local function heading(buffer)
   return vim.fn.getbufline(buffer, 1)[1]

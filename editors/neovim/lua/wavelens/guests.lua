@@ -11,6 +11,9 @@ local MOST_ENTRIES = 20000
 local asking = {}
 ---@type table<string, boolean>
 local has_opencl = {}
+--- By buffer, the id of the client that it was admitted to and has not been released from.
+---@type table<integer, integer>
+local hosts = {}
 
 ---@param buffer integer
 ---@return boolean
@@ -39,6 +42,7 @@ end
 ---@param client vim.lsp.Client
 local function admit(buffer, client)
   if not require("wavelens.server").client(buffer) then
+    hosts[buffer] = client.id
     vim.lsp.buf_attach_client(buffer, client.id)
   end
 end
@@ -47,6 +51,7 @@ end
 ---@param client vim.lsp.Client
 local function release(buffer, client)
   if vim.lsp.buf_is_attached(buffer, client.id) then
+    hosts[buffer] = nil
     vim.lsp.buf_detach_client(buffer, client.id)
     require("wavelens.sources").forget(buffer, "no OpenCL file includes the source")
     require("wavelens.inactive").dim(buffer, {})
@@ -148,6 +153,11 @@ function M.on_buffer(buffer)
     start_for(buffer)
   end
   for _, client in ipairs(vim.lsp.get_clients({ name = "wavelens" })) do
+    -- Neovim detaches a header whenever it rereads it. If that lasted until the server has answered,
+    -- the disk would meanwhile count in place of the buffer.
+    if hosts[buffer] == client.id and not client:is_stopped() then
+      admit(buffer, client)
+    end
     M.review(client)
   end
 end
