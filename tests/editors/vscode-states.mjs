@@ -169,6 +169,13 @@ await drive(async () => {
   // A server that has died is started again, and has the settings' GPU.
   signalServer("SIGKILL");
   await until("a new server", (seen) => areExact(seen) && seen.isa[0].includes("gfx1100"));
+
+  // So is one that does not answer when it is told to stop.
+  await withServerPaused(async () => {
+    await command("Wavelens: Restart Server");
+    await heading(/stale: the server has stopped$/);
+    await until("a new server", areExact);
+  });
   await withoutServer(async () => {
     await heading(/stale: the server has stopped$/);
     await until("stale", (seen) => areStale(seen) && seen.lenses.length + seen.hints.length === 0);

@@ -1,5 +1,6 @@
 /** Finds and runs the server, and keeps what it last said of each document. */
 import * as path from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
 import {
   LanguageClient,
@@ -13,6 +14,9 @@ import { checkEdit } from "./edits";
 import { Guests } from "./guests";
 import { provideHints } from "./hints";
 import type { Answers, InactiveRegions, Status } from "./protocol";
+
+/** How long a restart waits for the one before it, whose server may never answer. */
+const PATIENCE_MS = 10_000;
 
 const asksForExtensions: StaticFeature = {
   fillClientCapabilities: (capabilities) =>
@@ -58,6 +62,7 @@ export class Server {
   isStopped = true;
   private client?: LanguageClient;
   private guests?: Guests;
+  private lastRestart: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly extension: vscode.Uri,
@@ -108,7 +113,14 @@ export class Server {
       .find((found) => path.isAbsolute(found));
   }
 
-  async restart(): Promise<void> {
+  /** One at a time, since the library cannot stop a client that is still starting. */
+  restart(): Promise<void> {
+    const restart = this.lastRestart.then(() => this.replaceClient());
+    this.lastRestart = Promise.race([restart.catch(() => {}), delay(PATIENCE_MS)]);
+    return restart;
+  }
+
+  private async replaceClient(): Promise<void> {
     await this.stop();
     const command = this.find();
     if (!command) {
@@ -182,7 +194,8 @@ export class Server {
     this.guests = undefined;
     this.isStopped = true;
     this.forgetAll();
-    if (client?.isRunning()) await client.dispose();
+    // This fails, and logs that, for a server that is slow to end, which must not prevent a new one.
+    if (client?.isRunning()) await client.dispose().catch(() => {});
   }
 
   /** Whether the document is OpenCL, or a header that OpenCL includes. */
