@@ -2,9 +2,9 @@
 // With SCREENSHOTS set to a folder, it saves what it sees there.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 
 import { chromium } from "playwright-core";
@@ -31,6 +31,7 @@ const settings = {
   "workbench.colorTheme": "Default Dark Modern",
   "workbench.startupEditor": "none",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.quickOpen.closeOnFocusLost": false,
   "chat.disableAIFeatures": true,
   "editor.minimap.enabled": false,
   "editor.fontSize": 13,
@@ -56,9 +57,21 @@ export const see = (selector, hasText) => page.locator(selector, { hasText }).fi
 export const shoot = (name) =>
   SCREENSHOTS && page.screenshot({ path: join(SCREENSHOTS, `${name}.png`) });
 
-export async function choose(typed, row) {
-  await page.locator(".quick-input-box input").fill(typed);
-  await page.locator(".quick-input-list .monaco-list-row", { hasText: row }).first().click();
+const input = page.locator(".quick-input-box input");
+
+/** Takes the match that has `label`, by keys, since a click is lost if the list is redrawn under it. */
+export async function choose(typed, label) {
+  await input.fill(typed);
+  // The rows from before the typing stay for a while, and have no highlights.
+  const rows = page.locator(".quick-input-list .monaco-list-row:has(.highlight)", {
+    has: page.locator(".monaco-icon-label", { hasText: label }),
+  });
+  await rows.first().waitFor();
+  for (let steps = 0; !(await rows.and(page.locator(".focused")).isVisible()); steps++) {
+    assert(steps < 20, `${label} was not reached`);
+    await input.press("ArrowDown");
+  }
+  await input.press("Enter");
 }
 
 export async function command(title) {
@@ -66,10 +79,13 @@ export async function command(title) {
   await choose(`>${title}`, title);
 }
 
-export async function open(file, firstWords) {
+/** Ends when the file's editor shows `words` and takes the keys. */
+export async function open(file, words) {
+  const [name, folder = ""] = file.split("/").reverse();
   await page.keyboard.press("Control+P");
-  await choose(`${process.cwd()}/${file}`, file.split("/").at(-1));
-  await see(".view-line", firstWords);
+  await choose(`${process.cwd()}/${file}`, new RegExp(`^${name}${folder}$`));
+  const ending = `${encodeURIComponent(basename(process.cwd()))}/${file}`;
+  await see(`.monaco-editor.focused[data-uri$="${ending}"] .view-line`, words);
 }
 
 function setServerPath(path) {
@@ -85,17 +101,20 @@ export function traceServer() {
   setServerPath(launcher);
 }
 
+const serverId = () => Number(readFileSync(idFile, "utf8"));
+
 export function signalServer(signal) {
-  process.kill(Number(readFileSync(idFile, "utf8")), signal);
+  process.kill(serverId(), signal);
 }
 
 /** What `steps` sees is the client's doing, however quick the server is. */
 export async function withServerPaused(steps) {
-  signalServer("SIGSTOP");
+  const paused = serverId();
+  process.kill(paused, "SIGSTOP");
   try {
     await steps();
   } finally {
-    signalServer("SIGCONT");
+    if (existsSync(`/proc/${paused}`)) process.kill(paused, "SIGCONT");
   }
 }
 
@@ -108,8 +127,10 @@ export async function withoutServer(steps) {
 
 export async function goTo(place) {
   await page.keyboard.press("Control+G");
-  await page.locator(".quick-input-box input").fill(`:${place}`);
-  await page.keyboard.press("Enter");
+  await input.fill(`:${place}`);
+  await input.press("Enter");
+  await see(".statusbar-item", new RegExp(`Ln ${place.replace(":", ", Col ")}\\b`));
+  await see(".monaco-editor.focused");
 }
 
 async function address() {
@@ -137,12 +158,27 @@ export async function takeFix(hasText) {
   await page.keyboard.press("Enter");
 }
 
+/** A timeout alone does not say what happened in place of what was expected. */
+async function describeWindow() {
+  const parts = [
+    ".tab.active",
+    ".quick-input-list .monaco-list-row",
+    ".monaco-dialog-box",
+    ".notification-list-item",
+    ".codelens-decoration",
+    ".statusbar-item",
+  ];
+  for (const part of parts)
+    console.error(part, await page.locator(`${part}:visible`).allTextContents());
+}
+
 export async function drive(scenario) {
   try {
     await page.goto(`${await address()}/?folder=${encodeURIComponent(process.cwd())}`);
     await scenario();
   } catch (failure) {
     await shoot("failure");
+    await describeWindow().catch(console.error);
     throw failure;
   } finally {
     await browser.close();

@@ -58,11 +58,9 @@ await drive(async () => {
   await open("host/colour.h", "stdio");
   await gpu.waitFor({ state: "hidden" });
   await command("Format Document");
-  await page
-    .getByText(/no formatter/)
-    .first()
-    .waitFor();
-  await page.keyboard.press("Escape");
+  const refusal = page.locator(".monaco-dialog-box", { hasText: "no formatter" });
+  await refusal.getByRole("button", { name: "Cancel" }).click();
+  await refusal.waitFor({ state: "detached" });
   assert.equal(await errors.count(), 0);
 
   // A header is served for as long as it is included.
