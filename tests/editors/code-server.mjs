@@ -2,7 +2,15 @@
 // With SCREENSHOTS set to a folder, it saves what it sees there.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
@@ -27,6 +35,7 @@ const env = {
   PATH: [dirname(WAVELENS), dirname(process.execPath), process.env.PATH].join(":"),
 };
 mkdirSync(join(home, "User"));
+mkdirSync(join(home, "Machine"));
 const settings = {
   "workbench.colorTheme": "Default Dark Modern",
   "workbench.startupEditor": "none",
@@ -88,10 +97,21 @@ export async function open(file, words) {
   await see(`.monaco-editor.focused[data-uri$="${ending}"] .view-line`, words);
 }
 
-function setServerPath(path) {
-  mkdirSync(join(home, "Machine"), { recursive: true });
-  writeFileSync(join(home, "Machine", "settings.json"), JSON.stringify({ "wavelens.path": path }));
+/** Answers the input box that has `title`. */
+export async function enter(title, text) {
+  await see(".quick-input-title", title);
+  await input.fill(text);
+  await input.press("Enter");
 }
+
+/** Replaces the file in one step, so that VS Code never reads it empty. */
+export function setMachineSettings(values) {
+  const [draft, folder] = [join(home, "draft.json"), join(home, "Machine")];
+  writeFileSync(draft, JSON.stringify(values));
+  renameSync(draft, join(folder, "settings.json"));
+}
+
+const setServerPath = (path) => setMachineSettings({ "wavelens.path": path });
 
 /** Starts the server through a script that notes its process id, for `signalServer`. */
 export function traceServer() {

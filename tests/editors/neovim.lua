@@ -105,7 +105,7 @@ function scenarios.tuning()
 
   vim.cmd("Wavelens restart")
   await("a new server", function()
-    return require("wavelens").status() == "gfx1100 · ready"
+    return require("wavelens").status():find("^gfx1100 · LLVM 22[%d.]* · ready$")
   end)
   vim.cmd("Wavelens parser")
   vim.opt.runtimepath:append(vim.fn.stdpath("data") .. "/site")
@@ -113,6 +113,7 @@ function scenarios.tuning()
   assert(not vim.treesitter.get_parser():parse()[1]:root():has_error())
   vim.cmd("checkhealth wavelens")
   await_window("trial kernel")
+  await_window("The active compiler is LLVM 22")
 end
 
 local function is_served(buffer)

@@ -7,6 +7,7 @@ import {
   choose,
   command,
   drive,
+  enter,
   goTo,
   open,
   page,
@@ -156,6 +157,16 @@ await drive(async () => {
   await command("Wavelens: Choose Variant");
   await choose("wide", "wide");
   before = await otherFigures("another variant", before);
+  await command("Wavelens: Select Compiler");
+  await choose("Enter a name", "Enter a name or path");
+  await withServerPaused(async () => {
+    await enter("enter the compiler", process.env.COMGR);
+    await until("stale", areStale);
+  });
+  before = await otherFigures("another compiler", before, ["lenses", "bars", "hints"]);
+  await command("Wavelens: Select Compiler");
+  await choose("As the settings", "As the settings say");
+  before = await otherFigures("the first compiler", before, ["lenses", "bars", "hints"]);
   writeFileSync("first/taps.h", "#define TAPS 0\n");
   await otherFigures("a change on disk", before);
 

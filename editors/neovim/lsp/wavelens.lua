@@ -11,6 +11,15 @@ local function lazily(module, name)
   end
 end
 
+--- With no compiler in the settings, WAVELENS_COMPILER applies.
+---@param settings table?
+local function drop_empty_compiler(settings)
+  local section = settings and (settings.wavelens or settings) or {}
+  if section.compiler == "" or vim.deep_equal(section.compiler, {}) then
+    section.compiler = nil
+  end
+end
+
 ---@type vim.lsp.Config
 return {
   cmd = { require("wavelens.server").find(), "lsp" },
@@ -22,6 +31,10 @@ return {
   },
   -- The analysis is quicker than the default delay.
   flags = { debounce_text_changes = 20 },
+  before_init = function(params, config)
+    drop_empty_compiler(params.initializationOptions)
+    drop_empty_compiler(config.settings)
+  end,
   on_init = vim.schedule_wrap(guests.review),
   on_attach = function(client, buffer)
     -- The server does not format its settings.

@@ -10,6 +10,7 @@ import { suffix } from "./marks";
 import { overlay } from "./overlays";
 import { pick } from "./pickers";
 import { drawPressure } from "./pressure";
+import type { Against } from "./protocol";
 import { showReport } from "./report";
 import { Server } from "./server";
 import { showStatus } from "./status";
@@ -48,7 +49,7 @@ export async function activate({
 
   type Command = (editor: vscode.TextEditor) => unknown;
   const set =
-    (kind: "gpu" | "variant" | "includer", command: string): Command =>
+    (kind: "gpu" | "compiler" | "variant" | "includer", command: string): Command =>
     async ({ document: { uri } }) => {
       const value = await pick(server, uri, kind, "As the settings say");
       const argument = kind === "includer" ? { uri: uri.toString(), includer: value } : value;
@@ -57,11 +58,10 @@ export async function activate({
       await server.ask("workspace/executeCommand", uri, { command, arguments: [argument] });
     };
   const diff =
-    (kind: "gpu" | "variant"): Command =>
+    (kind: "gpu" | "compiler" | "variant"): Command =>
     async (editor) => {
       const value = await pick(server, editor.document.uri, kind);
-      if (value)
-        await isa.open(editor, { against: kind === "gpu" ? { gpu: value } : { variant: value } });
+      if (value) await isa.open(editor, { against: { [kind]: value } as Against });
     };
   const commands: Record<string, Command> = {
     openIsa: (editor) => isa.open(editor, {}),
@@ -69,7 +69,9 @@ export async function activate({
     diffBaseline: (editor) => isa.open(editor, { against: "baseline" }),
     diffGpu: diff("gpu"),
     diffVariant: diff("variant"),
+    diffCompiler: diff("compiler"),
     pickGpu: set("gpu", "wavelens.setGpu"),
+    pickCompiler: set("compiler", "wavelens.setCompiler"),
     pickVariant: set("variant", "wavelens.setVariant"),
     pickIncluder: set("includer", "wavelens.setIncluder"),
     toggleInline: overlay(server, subscriptions, drawInline),

@@ -57,8 +57,9 @@ export function showKernels(server: Server, subscriptions: vscode.Disposable[]):
       method: "wavelens/stats",
       params: () => ({ gpu: server.statuses.get(source.toString())?.gpu }),
       isVisible: () => tree.visible,
-      show: (answer, isFinal) => {
+      show: (byAllCompilers, isFinal) => {
         const status = server.statuses.get(source.toString());
+        const answer = byAllCompilers.filter(({ compiler }) => compiler === status?.compiler);
         const answered = new Set(answer.map(({ kernel }) => kernel));
         const kept = rows.filter(({ kernel }) => !isFinal && !answered.has(kernel));
         rows = [...kept.map(asStale), ...answer];

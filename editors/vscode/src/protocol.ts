@@ -14,6 +14,7 @@ export interface Status {
   state: "compiling" | "ready" | "errors" | "unavailable";
   message: string | null;
   gpu: string;
+  compiler: string;
   variant: string | null;
   includer: string | null;
   missing: Missing[];
@@ -24,7 +25,7 @@ export interface InactiveRegions {
   ranges: Range[];
 }
 
-export type Against = "baseline" | { gpu: string } | { variant: string };
+export type Against = "baseline" | { gpu: string } | { variant: string } | { compiler: string };
 
 export interface IsaParams {
   kernel?: string;
@@ -62,6 +63,7 @@ export interface Row {
   line: number;
   kernel: string;
   gpu: string;
+  compiler: string;
   vgprs: number;
   vgpr_spills: number;
   sgpr_spills: number;
@@ -74,6 +76,13 @@ export interface Choices {
   gpus: { name: string; family: string; family_title: string; products: string[] }[];
   variants: string[];
   includers: string[];
+}
+
+export interface Compiler {
+  choice: string;
+  name: string;
+  path: string | null;
+  problem: string | null;
 }
 
 export interface Answers {

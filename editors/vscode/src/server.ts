@@ -13,7 +13,8 @@ import which from "which";
 import { checkEdit } from "./edits";
 import { Guests } from "./guests";
 import { provideHints } from "./hints";
-import type { Answers, InactiveRegions, Status } from "./protocol";
+import type { Answers, Compiler, InactiveRegions, Status } from "./protocol";
+import { serverSettings, userSetting } from "./settings";
 
 /** How long a restart waits for the one before it, whose server may never answer. */
 const PATIENCE_MS = 10_000;
@@ -32,10 +33,6 @@ function documentAt(uri: string): vscode.TextDocument | undefined {
   );
 }
 
-function settings(): vscode.WorkspaceConfiguration {
-  return vscode.workspace.getConfiguration("wavelens");
-}
-
 export interface Change {
   /** Without one, any source may have changed. */
   uri?: string;
@@ -48,7 +45,7 @@ function isNewWork(before: Status | undefined, now: Status): boolean {
   return (
     !before ||
     (before.state !== "compiling" && now.state === "compiling") ||
-    (["gpu", "variant", "includer"] as const).some((key) => before[key] !== now[key])
+    (["gpu", "compiler", "variant", "includer"] as const).some((key) => before[key] !== now[key])
   );
 }
 
@@ -106,7 +103,7 @@ export class Server {
 
   /** A relative path would lead into the workspace, which may not choose a program. */
   private find(): string | undefined {
-    const chosen = settings().get<string | null>("path");
+    const chosen = userSetting<string | null>("path");
     const bundled = vscode.Uri.joinPath(this.extension, "dist", "wavelens").fsPath;
     return (chosen ? [chosen] : ["wavelens", bundled])
       .flatMap((name) => which.sync(name, { all: true, nothrow: true }) ?? [])
@@ -142,9 +139,17 @@ export class Server {
           { language: "opencl", scheme: "untitled" },
         ],
         outputChannel: this.log,
-        initializationOptions: settings,
+        initializationOptions: serverSettings,
         synchronize: { configurationSection: "wavelens" },
         middleware: {
+          // The library would send the settings as VS Code merges them.
+          workspace: {
+            configuration: ({ items }) => items.map(serverSettings),
+            didChangeConfiguration: () =>
+              client.sendNotification("workspace/didChangeConfiguration", {
+                settings: { wavelens: serverSettings() },
+              }),
+          },
           provideInlayHints: provideHints(() => client, this.changed.event),
           sendRequest: async (type, params, token, next) => {
             const isRename =
@@ -211,17 +216,25 @@ export class Server {
     return this.serves(uri) ? undefined : "no OpenCL file includes the source";
   }
 
+  async compilers(): Promise<Compiler[]> {
+    return this.running().sendRequest("wavelens/compilers");
+  }
+
   async ask<Method extends keyof Answers>(
     method: Method,
     source: vscode.Uri,
     params: object = {},
     token?: vscode.CancellationToken,
   ): Promise<Answers[Method]> {
-    if (!this.client) throw new Error("The Wavelens server is not running.");
-    return this.client.sendRequest(
+    return this.running().sendRequest(
       method,
       { textDocument: { uri: source.toString() }, ...params },
       token,
     );
+  }
+
+  private running(): LanguageClient {
+    if (!this.client) throw new Error("The Wavelens server is not running.");
+    return this.client;
   }
 }

@@ -1,4 +1,4 @@
-/** The status bar's items: the active GPU with the compile's state, and the variant. */
+/** The status bar's items: the active GPU with the compile's state, the compiler and the variant. */
 import * as vscode from "vscode";
 
 import { sourceEditor } from "./editors";
@@ -31,23 +31,30 @@ function details({ state, message, missing }: Status): string {
   return [`Wavelens: ${message ?? state}`, ...reasons, "Click to choose the GPU."].join("\n");
 }
 
+/** An item that names what is chosen, if anything is, and opens its picker. */
+function choiceItem(kind: string, command: string, priority: number): vscode.StatusBarItem {
+  const item = vscode.window.createStatusBarItem(
+    `wavelens.${kind}`,
+    vscode.StatusBarAlignment.Right,
+    priority,
+  );
+  return Object.assign(item, { name: `Wavelens ${kind}`, command, tooltip: `Choose the ${kind}` });
+}
+
+function showChoice(item: vscode.StatusBarItem, name?: string | null): void {
+  item.text = name?.replaceAll("$(", "\\$(") ?? "";
+  item[name ? "show" : "hide"]();
+}
+
 export function showStatus(server: Server, subscriptions: vscode.Disposable[]): void {
   const gpu = vscode.window.createStatusBarItem(
     "wavelens.gpu",
     vscode.StatusBarAlignment.Right,
     101,
   );
-  const variant = vscode.window.createStatusBarItem(
-    "wavelens.variant",
-    vscode.StatusBarAlignment.Right,
-    100.9,
-  );
+  const compiler = choiceItem("compiler", "wavelens.pickCompiler", 100.95);
+  const variant = choiceItem("variant", "wavelens.pickVariant", 100.9);
   gpu.name = "Wavelens GPU";
-  Object.assign(variant, {
-    name: "Wavelens variant",
-    command: "wavelens.pickVariant",
-    tooltip: "Choose the variant",
-  });
   let context = "";
   const update = (): void => {
     const source = sourceEditor(server)?.document.uri.toString();
@@ -60,8 +67,8 @@ export function showStatus(server: Server, subscriptions: vscode.Disposable[]): 
       void vscode.commands.executeCommand("setContext", "wavelens.hasSource", source !== undefined);
       void vscode.commands.executeCommand("setContext", "wavelens.paths", served);
     }
-    variant.text = status?.variant?.replaceAll("$(", "\\$(") ?? "";
-    variant[status?.variant ? "show" : "hide"]();
+    showChoice(compiler, status?.compiler);
+    showChoice(variant, status?.variant);
     if (status) {
       Object.assign(gpu, {
         text: summary(status),
@@ -75,6 +82,7 @@ export function showStatus(server: Server, subscriptions: vscode.Disposable[]): 
   };
   subscriptions.push(
     gpu,
+    compiler,
     variant,
     server.changed.event(update),
     vscode.window.onDidChangeActiveTextEditor(update),

@@ -115,7 +115,7 @@ function scenarios.typing()
     for width = 2, 6 do
       substitute("; tap++", (" + %d; tap++"):format(width))
     end
-    assert(status() == "gfx1100 · narrow · compiling", status())
+    assert(status():find("^gfx1100 · LLVM 22[%d.]* · narrow · compiling$"), status())
     await_stale(views)
     assert(#views().heat == #before.heat and vim.api.nvim_buf_line_count(listing) > 10)
     assert(isa_requests.count <= 1, "keystrokes were not coalesced")
@@ -202,11 +202,104 @@ function scenarios.switching()
 
   vim.cmd("Wavelens gpu cayman")
   await("the kernel that has no figures", function()
-    return status():find("^cayman · wide · 1 without figures · unavailable: .")
+    return status():find("^cayman · LLVM 22[%d.]* · wide · 1 without figures · unavailable: .")
   end)
   await_heading(listing, "scale: cayman · %d+ GPRs")
   helpers.await_lens(2, "^cayman · no figures: .")
   await_window("gather[^\n]*crashed")
+end
+
+--- The figures of the buffer's first kernel by the command line, as a lens has them.
+local function figures_by(compiler)
+  vim.fn.writefile(vim.fn.getline(1, "$"), "first/copy.cl")
+  local options = { "stats", "--format", "json", "--compiler", compiler, "first/copy.cl" }
+  local stats = vim.system({ vim.env.WAVELENS, unpack(options) }):wait()
+  assert(stats.code == 0, stats.stderr)
+  local row = vim.json.decode(stats.stdout)[1]
+  return ("gfx1100 · %d VGPRs[^·]*· %d SGPRs"):format(row.vgprs, row.sgprs)
+end
+
+local function await_compiler(name)
+  await("the compiler " .. name, function()
+    return status():find("^gfx1100 · " .. name .. ".* · ready$")
+  end)
+end
+
+function scenarios.compilers()
+  local comgr = vim.env.COMGR
+  local views, listing, comparison = open_views()
+  await_exact(views)
+  await_compiler("LLVM 22")
+  local function await_figures(pattern)
+    helpers.await_lens(1, pattern)
+    local shown = await_exact(views)
+    assert(shown.lenses[1]:find(pattern) and shown.isa[1]:find(pattern), vim.inspect(shown))
+  end
+  local function switch(typed, name)
+    with_server_paused(function()
+      vim.cmd.Wavelens("compiler", typed)
+      await_stale(views)
+    end)
+    await_compiler(name)
+  end
+  assert(vim.deep_equal(vim.fn.getcompletion("Wavelens compiler l", "cmdline"), { "llvm" }))
+  local paths = vim.fn.getcompletion("Wavelens diff compiler first/t", "cmdline")
+  assert(vim.deep_equal(paths, { "first/taps.h" }), vim.inspect(paths))
+
+  local said
+  vim.notify = function(message)
+    said = message
+  end
+  vim.cmd("Wavelens compiler no-such-clang")
+  await("the refusal", function()
+    return said and said:find("no-such-clang", 1, true)
+  end)
+  await_exact(views)
+
+  switch(comgr, "comgr")
+  local before = figures_by(comgr)
+  await_figures(before)
+  assert(helpers.text(comparison):find("comgr"), helpers.text(comparison))
+  substitute("TAPS * WIDTH", "TAPS * 9")
+  local by_comgr, by_llvm = figures_by(comgr), figures_by("llvm")
+  assert(by_comgr ~= before and by_comgr ~= by_llvm)
+  await_figures(by_comgr)
+
+  switch("settings", "LLVM 22")
+  await_figures(by_llvm)
+  vim.cmd.Wavelens("diff", "compiler", comgr)
+  assert(await_window("\n%-[^\n]*" .. by_comgr) == listing)
+  await_window("\n%+[^\n]*" .. by_llvm)
+
+  switch(comgr, "comgr")
+  vim.cmd("Wavelens restart")
+  await_compiler("LLVM 22")
+end
+
+function scenarios.compiler_settings()
+  local function start_with(compiler)
+    vim.lsp.enable("wavelens", false)
+    vim.cmd("%bwipeout")
+    vim.lsp.config("wavelens", { settings = { wavelens = { compiler = compiler } } })
+    vim.lsp.enable("wavelens")
+    edit("second/k.cl")
+  end
+  vim.env.WAVELENS_COMPILER = vim.env.COMGR
+  start_with({})
+  await_compiler("comgr")
+  start_with("")
+  await_compiler("comgr")
+  start_with({ "llvm", vim.env.COMGR })
+  await_compiler("LLVM 22")
+  vim.cmd("Wavelens compare")
+  await_window("scale.*scale.*comgr")
+  vim.ui.select = function(items, _, on_choice)
+    on_choice(vim.iter(items):find(function(item)
+      return vim.uv.fs_realpath(item.value) == vim.uv.fs_realpath(vim.env.COMGR)
+    end))
+  end
+  vim.cmd("Wavelens compiler")
+  await_compiler("comgr")
 end
 
 function scenarios.includer()

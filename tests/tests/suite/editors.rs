@@ -4,13 +4,16 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use wavelens_tests::{Folder, Output, binary, corpus, repository, tool};
+use wavelens_tests::{Folder, Output, binary, comgr, corpus, repository, tool};
 
 fn run(command: &mut Command, project: &Folder) {
     let home = Folder::with(&[]);
     command
         .current_dir(project.path())
         .env("WAVELENS", binary())
+        .env("COMGR", comgr())
+        // By default, a ROCm on this machine would be the compiler.
+        .env("WAVELENS_COMPILER", "llvm")
         .env("XDG_STATE_HOME", home.path())
         .env("XDG_CONFIG_HOME", home.path());
     let output = Output::of(command);
@@ -116,6 +119,16 @@ fn neovim_follows_the_gpu_the_variant_and_the_disk() {
 }
 
 #[test]
+fn neovim_follows_the_compiler() {
+    neovim("compilers", &with_twins());
+}
+
+#[test]
+fn neovim_takes_compilers_from_its_settings_or_the_environment() {
+    neovim("compiler_settings", &with_twins());
+}
+
+#[test]
 fn neovim_follows_the_includer() {
     let includer = |name: &str| format!("#define NAME {name}\n#include \"body.cl\"\n");
     let project = Folder::with(&[
@@ -140,6 +153,11 @@ fn vs_code_marks_every_figure_that_is_not_exact() {
 #[test]
 fn vs_code_tunes_a_kernel() {
     vs_code("vscode.mjs", &example());
+}
+
+#[test]
+fn vs_code_takes_the_compiler_from_the_user_alone() {
+    vs_code("vscode-compilers.mjs", &example());
 }
 
 #[test]

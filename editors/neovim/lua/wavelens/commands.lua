@@ -8,6 +8,14 @@ local sources = require("wavelens.sources")
 
 local M = {}
 
+---@param buffer integer
+---@param command string
+---@param argument any
+local function set(buffer, command, argument)
+  sources.outdate()
+  server.ask(buffer, "workspace/executeCommand", { command = command, arguments = { argument } })
+end
+
 ---@param kind wavelens.Kind
 ---@param command string
 ---@return fun(buffer: integer, typed: string)
@@ -16,12 +24,7 @@ local function setter(kind, command)
     pickers.pick(buffer, kind, typed, function(value)
       local argument = kind == "includer" and { uri = vim.uri_from_bufnr(buffer), includer = value }
         or value
-      sources.outdate()
-      server.ask(
-        buffer,
-        "workspace/executeCommand",
-        { command = command, arguments = { argument } }
-      )
+      set(buffer, command, argument)
     end)
   end
 end
@@ -37,6 +40,13 @@ local subcommands = {
   restart = sources.restart,
 }
 
+function subcommands.compiler(buffer, typed)
+  if typed == "settings" then
+    return set(buffer, "wavelens.setCompiler", vim.NIL)
+  end
+  setter("compiler", "wavelens.setCompiler")(buffer, typed)
+end
+
 function subcommands.isa(buffer, kernel)
   isa.open(buffer, { kernel = kernel ~= "" and kernel or nil })
 end
@@ -47,7 +57,7 @@ end
 
 function subcommands.diff(buffer, typed)
   local kind, rest = typed:match("^(%S*)%s*(.*)")
-  if kind ~= "gpu" and kind ~= "variant" then
+  if kind ~= "gpu" and kind ~= "compiler" and kind ~= "variant" then
     return isa.open(buffer, { against = kind == "" and "baseline" or kind })
   end
   pickers.pick(buffer, kind, rest, function(value)
@@ -102,9 +112,12 @@ end
 ---@param line string
 ---@return string[]
 function M.complete(typed, line)
-  local before = line:match("^%S+%s+(.-)%s*%S*$")
+  local before =
+    table.concat(vim.split(line:sub(1, #line - #typed), "%s+", { trimempty = true }), " ", 2)
   local words = before == "" and vim.tbl_keys(subcommands)
-    or before == "diff" and { "baseline", "gpu", "variant" }
+    or before == "diff" and { "baseline", "compiler", "gpu", "variant" }
+    or before == "diff compiler" and pickers.compiler_words(isa.subject(), typed)
+    or before == "compiler" and { "settings", unpack(pickers.compiler_words(isa.subject(), typed)) }
     or {}
   table.sort(words)
   return vim.tbl_filter(function(word)

@@ -1,7 +1,7 @@
 --- What a configuration may call.
 local M = {}
 
---- For a status line: `gfx1100 · wide · compiling`.
+--- For a status line: `gfx1100 · LLVM 22.1.8 · wide · compiling`.
 ---@param buffer integer?
 ---@return string
 function M.status(buffer)

@@ -5,6 +5,7 @@ local M = {}
 ---@field state "compiling"|"ready"|"errors"|"unavailable"
 ---@field message string?
 ---@field gpu string
+---@field compiler string
 ---@field variant string?
 ---@field includer string?
 ---@field missing { kernel: string, reason: string }[]
@@ -67,7 +68,7 @@ end
 --- Asks about a buffer. A failure is shown, unless there is `on_failure`.
 ---@param buffer integer
 ---@param method string
----@param params table
+---@param params table? Nil for a method that takes none.
 ---@param on_result fun(result: any)?
 ---@param on_failure fun(message: string)?
 ---@return fun()? cancel
@@ -80,7 +81,7 @@ function M.ask(buffer, method, params, on_result, on_failure)
   local document = { textDocument = { uri = vim.uri_from_bufnr(buffer) } }
   local _, id = client:request(
     method,
-    vim.tbl_extend("keep", params, document),
+    params and vim.tbl_extend("keep", params, document),
     function(failure, result)
       if failure then
         fail(failure.message)

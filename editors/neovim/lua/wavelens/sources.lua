@@ -30,7 +30,7 @@ local function summary(status)
   end
   local lack = #status.missing > 0 and ("%d without figures"):format(#status.missing)
   return vim
-    .iter({ status.gpu, status.variant or false, lack, state })
+    .iter({ status.gpu, status.compiler, status.variant or false, lack, state })
     :filter(text_or_nil)
     :join(" · ")
 end
@@ -130,7 +130,7 @@ end
 local function is_new_work(before, now)
   return not before
     or before.state ~= "compiling" and now.state == "compiling"
-    or vim.iter({ "gpu", "variant", "includer" }):any(function(key)
+    or vim.iter({ "gpu", "compiler", "variant", "includer" }):any(function(key)
       return before[key] ~= now[key]
     end)
 end
