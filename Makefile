@@ -2,7 +2,10 @@ SHELL := bash
 export PATH := $(CURDIR)/.tools/editors/bin:$(PATH)
 # The tests run this, in place of a debug build, so each target that runs them needs `build`.
 export WAVELENS := $(CURDIR)/target/release/wavelens
+# A driver on this machine must not change what is tested.
+test bench soak screenshot: export WAVELENS_COMPILER := llvm
 LUA := plugin editors/neovim tests/editors
+C_STYLE := --style='{ColumnLimit: 100}'
 SCRIPTS := editors/vscode/src tests/editors/*.mjs grammar/grammar.js eslint.config.mjs
 
 .NOTPARALLEL:
@@ -36,6 +39,7 @@ lint: tools
 	npx prettier --check $(SCRIPTS)
 	npx eslint
 	npx tsc -p editors/vscode
+	clang-format-22 --dry-run --Werror $(C_STYLE) tests/*.c
 	stylua --check $(LUA)
 	luacheck --quiet $(LUA)
 
@@ -43,6 +47,7 @@ format: tools
 	cargo fmt --all
 	cargo fmt --manifest-path fuzz/Cargo.toml
 	npx prettier --write --log-level warn $(SCRIPTS)
+	clang-format-22 -i $(C_STYLE) tests/*.c
 	stylua $(LUA)
 
 # The committed parser and tables must be what their generators give.

@@ -60,11 +60,12 @@ from_conda "$data/device-libs" --no-deps rocm-device-libs || from_debian rocm-de
 
 [ "$purpose" = test ] || exit 0
 
-debian_tools=(libclang-22-dev clangd-22 lua-check chromium fonts-dejavu-core git)
+debian_tools=(clang-15 clang-19 rocm-device-libs libclang-22-dev clangd-22 lua-check chromium fonts-dejavu-core git)
 from_debian "${debian_tools[@]}" || fail "The tests need these packages of Debian's: ${debian_tools[*]}"
 conda_tools=(nvim code-server stylua tree-sitter-cli 'nodejs>=22')
 from_conda "$PWD/.tools/editors" "${conda_tools[@]}" ||
   fail "The tests need micromamba, mamba or conda, to install from conda-forge: ${conda_tools[*]}"
+from_conda "$PWD/.tools/comgr" rocm-comgr=6.3.3 || fail "The tests need conda-forge's rocm-comgr 6.3.3."
 scripts/corpus.sh
 
 PATH=$PWD/.tools/editors/bin:$PATH

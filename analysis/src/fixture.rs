@@ -28,7 +28,7 @@ pub fn profile(setup: &str) -> Arc<Profile> {
         setup.split_whitespace().partition(|word| word.starts_with('-'));
     let mut options = BuildOptions::default();
     options.extend(&words, Path::new("/project"));
-    Arc::new(Profile { gpus: Gpus::choose(&gpus).unwrap(), options })
+    Arc::new(Profile::new(Gpus::choose(&gpus).unwrap(), options))
 }
 
 impl Fixture {

@@ -43,7 +43,7 @@ fn run(main: &str, cache: &Arc<Cache>, allowed: usize) -> (Result<Vec<String>, C
     sources.add("/p/a.h", HEADER);
     let main = sources.add("/p/k.cl", main);
     let gpus = Gpus::choose(&["gfx1100", "cedar"]).unwrap();
-    let profile = Arc::new(Profile { gpus, options: Default::default() });
+    let profile = Arc::new(Profile::new(gpus, Default::default()));
     let asked = AtomicUsize::new(0);
     let is_cancelled = || asked.fetch_add(1, Ordering::Relaxed) >= allowed;
     let cancellation = Cancellation::new(&is_cancelled);

@@ -37,8 +37,7 @@ const TYPED: [&str; 20] = [
 fn analyse(texts: &[String; 2], cache: &Arc<Cache>) -> (Program, Vec<String>) {
     let mut sources = MemorySources::default();
     sources.add("/p/a.h", &texts[0]);
-    let profile =
-        Profile { gpus: Gpus::choose(&["gfx1100", "cedar"]).unwrap(), options: Default::default() };
+    let profile = Profile::new(Gpus::choose(&["gfx1100", "cedar"]).unwrap(), Default::default());
     let program = Program::analyse(
         sources.add("/p/k.cl", &texts[1]),
         profile.into(),

@@ -18,7 +18,7 @@ pub fn analyse(text: &str) -> (Program, MemorySources) {
     let standard = Standard::ALL[text.len() % Standard::ALL.len()];
     let options = BuildOptions { standard, ..BuildOptions::default() };
     let gpus = Gpus::choose(&["gfx1100", "cedar"]).expect("these are processors");
-    let profile = Arc::new(Profile { gpus, options });
+    let profile = Arc::new(Profile::new(gpus, options));
     let program =
         uncancelled(|cancellation| Program::analyse(main, profile, &sources, &CACHE, cancellation));
     (program, sources)

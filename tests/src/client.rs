@@ -341,6 +341,18 @@ impl Client {
     pub fn children(&self) -> Vec<u32> {
         descendants(self.process.id())
     }
+
+    /// Whether its compilers are all waiting, and stay so for a moment.
+    pub fn is_idle(&self) -> bool {
+        let is_running = |process: &u32| {
+            std::fs::read_to_string(format!("/proc/{process}/stat"))
+                .is_ok_and(|stat| stat.contains(") R "))
+        };
+        (0..10).all(|_| {
+            std::thread::sleep(std::time::Duration::from_millis(20));
+            !self.children().iter().any(is_running)
+        })
+    }
 }
 
 /// `text` after the protocol's `edits`, which are in order and count UTF-16.

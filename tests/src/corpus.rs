@@ -97,7 +97,7 @@ impl Sources for Disk {
 pub fn analyse(folder: &Path, file: &str, gpu: &str, words: &[&str]) -> Program {
     let mut options = BuildOptions::default();
     options.extend(words, folder);
-    let profile = Arc::new(Profile { gpus: Gpus::choose(&[gpu]).unwrap(), options });
+    let profile = Arc::new(Profile::new(Gpus::choose(&[gpu]).unwrap(), options));
     let main = Disk.read(&folder.join(file)).unwrap();
     Program::analyse(main, profile, &Disk, &Cache::new(1 << 20), Cancellation::NEVER).unwrap()
 }

@@ -13,7 +13,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-pub use tools::{binary, cargo, llvm_tool, tool};
+pub use tools::{binary, cargo, comgr, llvm_tool, tool};
 
 /// A kernel that keeps LLVM busy until a limit stops it.
 pub const SLOW: &str = "kernel void slow(global int *p) {\n#pragma unroll 1000000\n\

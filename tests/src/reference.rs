@@ -1,4 +1,4 @@
-//! The whole-program clang build that defines what an exact figure is.
+//! The whole-program builds that define what an exact figure is.
 
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -9,9 +9,9 @@ use std::sync::{LazyLock, Mutex};
 use regex::Regex;
 use serde_json::Value;
 use wavelens_analysis::gpu::Gpus;
-use wavelens_codegen::Libraries;
+use wavelens_codegen::{Libraries, LinkingClang};
 
-use crate::{Output, llvm_tool, repository};
+use crate::{Output, comgr, llvm_tool, repository, tool};
 
 /// clang with ROCm's defaults. The caller adds what to produce, the options and the file.
 pub fn clang(folder: &Path, gpu: &str) -> Command {
@@ -45,7 +45,7 @@ pub fn flags(name: &str) -> Vec<String> {
 
 /// The folder of ROCm's.
 pub fn device_libraries() -> PathBuf {
-    match Libraries::find(Gpus::default().active(), None) {
+    match Libraries::find(Gpus::default().active(), None, LinkingClang::LLVM_22) {
         Ok(Libraries::Rocm(folder)) => folder,
         _ => panic!("ROCm's device libraries are not installed; `make tools` installs them"),
     }
@@ -195,15 +195,77 @@ fn kernel(assembly: &str, entry: &str) -> Option<(String, Kernel)> {
     Some((name.to_owned(), Kernel { figures, instructions, callees, occupancy }))
 }
 
-/// The error is what clang says of a program that it refuses.
-pub fn build(folder: &Path, file: &str, gpu: &str, options: &[&str]) -> Result<Kernels, String> {
-    let output = Output::of(
-        clang(folder, gpu)
-            .args(BUILD)
-            .args(["-fno-crash-diagnostics", "-S", "-o", "-"])
-            .args(as_passed_on(options))
-            .arg(file),
+/// A compiler, run without any of Wavelens.
+#[derive(Clone, Copy, Debug)]
+pub enum Plain {
+    Llvm22,
+    Clang19,
+    /// Driven by tests/comgr_build.c.
+    Comgr,
+}
+
+impl Plain {
+    /// As `--compiler` takes it.
+    pub fn choice(self) -> String {
+        match self {
+            Self::Llvm22 => "llvm".into(),
+            Self::Clang19 => "clang-19".into(),
+            Self::Comgr => comgr().to_string_lossy().into(),
+        }
+    }
+
+    /// The error is what the compiler says of a program that it refuses.
+    pub fn build(
+        self,
+        folder: &Path,
+        file: &str,
+        gpu: &str,
+        options: &[&str],
+    ) -> Result<Kernels, String> {
+        let mut command = match self {
+            Self::Llvm22 => clang(folder, gpu),
+            Self::Clang19 => Command::new(tool("clang-19")),
+            Self::Comgr => Command::new(&*COMGR_BUILD),
+        };
+        let to_assembly = BUILD.into_iter().chain(["-fno-crash-diagnostics", "-S", "-o", "-"]);
+        match self {
+            Self::Llvm22 => command.args(to_assembly).args(as_passed_on(options)).arg(file),
+            Self::Clang19 => command.args(flags(gpu)).args(to_assembly).args(options).arg(file),
+            Self::Comgr => command.args([gpu, file]).args(options),
+        };
+        read_kernels(Output::of(command.current_dir(folder)))
+    }
+}
+
+static COMGR_BUILD: LazyLock<PathBuf> = LazyLock::new(|| {
+    let libraries = comgr().with_file_name("");
+    let (program, draft) = (
+        repository().join("target/comgr-build"),
+        tempfile::tempdir_in(repository().join("target")).unwrap(),
     );
+    let mut cc = Command::new(tool("cc"));
+    cc.args(["-Wall", "-Werror", "-o"]).arg(draft.path().join("program"));
+    cc.arg(repository().join("tests/comgr_build.c"))
+        .arg(comgr())
+        .arg("-I")
+        .arg(libraries.join("../include"));
+    cc.arg(format!(
+        "-Wl,--allow-shlib-undefined,--disable-new-dtags,-rpath,{}",
+        libraries.display()
+    ));
+    let output = Output::of(&mut cc);
+    assert_eq!(output.status, 0, "{}", output.stderr);
+    // Another process may be running an earlier copy.
+    std::fs::rename(draft.path().join("program"), &program).unwrap();
+    program
+});
+
+/// By LLVM 22.
+pub fn build(folder: &Path, file: &str, gpu: &str, options: &[&str]) -> Result<Kernels, String> {
+    Plain::Llvm22.build(folder, file, gpu, options)
+}
+
+fn read_kernels(output: Output) -> Result<Kernels, String> {
     if output.status != 0 {
         return Err(output.stderr);
     }

@@ -57,3 +57,10 @@ pub fn tool(name: &str) -> PathBuf {
         .or_else(|_| which::which(name))
         .unwrap_or_else(|_| panic!("{name} is not installed; `make tools` installs it"))
 }
+
+/// conda-forge's rocm-comgr 6.3.3, which is built on LLVM 19.
+pub fn comgr() -> PathBuf {
+    let library = repository().join(".tools/comgr/lib/libamd_comgr.so");
+    assert!(library.is_file(), "rocm-comgr is not installed; `make tools` installs it");
+    library
+}

@@ -27,6 +27,8 @@ pub struct Diagnostic {
     pub message: Message,
     pub range: FileRange,
     pub gpus: GpuSet,
+    /// The compilers that give it, where several are chosen and the others do not.
+    pub compilers: Vec<String>,
     pub notes: Vec<Note>,
     pub fixes: Vec<Fix>,
     /// What the program needs and does not have, where that is the fault.
@@ -54,26 +56,30 @@ impl Diagnostic {
             message,
             range,
             gpus,
+            compilers: Vec::new(),
             notes: Vec::new(),
             fixes: Vec::new(),
             missing: None,
         }
     }
 
-    /// The message, with the GPUs that it is about.
+    /// The message, with the GPUs and the compilers that it is about.
     pub fn text(&self, chosen: &Gpus) -> String {
         let names = chosen.describe(self.gpus);
         let list = suggest::list(&names, "and");
         let Message { fault, lacking, advice } = &self.message;
-        let advice = if advice.is_empty() { String::new() } else { format!("; {advice}") };
-        match (lacking, names.len()) {
-            (true, 1) => format!("{fault}, which {list} lacks{advice}"),
-            (true, _) => format!("{fault}, which {list} lack{advice}"),
-            (false, _) if self.gpus == chosen.all() || self.gpus.is_empty() => {
-                format!("{fault}{advice}")
-            }
-            (false, _) => format!("{fault} (on {list}){advice}"),
-        }
+        let gpus = match (lacking, names.len()) {
+            (true, 1) => format!(", which {list} lacks"),
+            (true, _) => format!(", which {list} lack"),
+            (false, _) if self.gpus == chosen.all() || self.gpus.is_empty() => String::new(),
+            (false, _) => format!(" (on {list})"),
+        };
+        let compilers = match self.compilers.is_empty() {
+            true => String::new(),
+            false => format!(" [with {}]", suggest::list(&self.compilers, "and")),
+        };
+        let separator = if advice.is_empty() { "" } else { "; " };
+        format!("{fault}{gpus}{compilers}{separator}{advice}")
     }
 }
 
@@ -117,7 +123,7 @@ pub struct Note {
 /// Joins diagnostics that differ only in their GPUs, and orders all by position.
 pub fn merge(diagnostics: impl IntoIterator<Item = Diagnostic>) -> Vec<Diagnostic> {
     fn key(d: &Diagnostic) -> impl Ord {
-        (d.range.key(), d.severity, &d.code, &d.message)
+        (d.range.key(), d.severity, &d.code, &d.message, &d.compilers)
     }
     let mut merged: Vec<Diagnostic> = diagnostics.into_iter().collect();
     merged.sort_by(|a, b| key(a).cmp(&key(b)));
@@ -129,4 +135,26 @@ pub fn merge(diagnostics: impl IntoIterator<Item = Diagnostic>) -> Vec<Diagnosti
         same
     });
     merged
+}
+
+/// Joins what each of several compilers found, and names the compilers of whatever not all found.
+pub fn across_compilers(found: Vec<(String, Vec<Diagnostic>)>) -> Vec<Diagnostic> {
+    let (count, mut all) = (found.len(), Vec::<Diagnostic>::new());
+    for (compiler, diagnostics) in found {
+        let earlier = all.len();
+        for new in diagnostics {
+            let is_same = |old: &&mut Diagnostic| {
+                (old.range.key(), old.severity, &old.code, &old.message, old.gpus)
+                    == (new.range.key(), new.severity, &new.code, &new.message, new.gpus)
+            };
+            match all[..earlier].iter_mut().find(is_same) {
+                Some(old) if old.compilers.contains(&compiler) => {}
+                Some(old) => old.compilers.push(compiler.clone()),
+                None => all.push(Diagnostic { compilers: vec![compiler.clone()], ..new }),
+            }
+        }
+    }
+    let unanimous = all.iter_mut().filter(|found| found.compilers.len() == count);
+    unanimous.for_each(|found| found.compilers.clear());
+    all
 }

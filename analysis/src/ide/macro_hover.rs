@@ -84,9 +84,9 @@ impl FileView<'_> {
     }
 
     fn describe_predefined(&self, name: &str, is_defined: bool, markup: &mut Markup) {
-        let (gpus, options) = (&self.unit.profile.gpus, &self.unit.profile.options);
+        let (gpus, profile) = (&self.unit.profile.gpus, &self.unit.profile);
         let values =
-            gpus.entries().into_group_map_by(|(_, gpu)| predefined_value(name, gpu, options));
+            gpus.entries().into_group_map_by(|(_, gpu)| predefined_value(name, gpu, profile));
         let is_feature =
             ["cl_", "__opencl_c", "__HAS_", "FP_FAST", "__OPENCL_VERSION", "__gfx", "__GFX"]
                 .iter()

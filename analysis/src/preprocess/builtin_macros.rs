@@ -5,6 +5,7 @@ use super::substitute::escape;
 use super::{Macro, Preprocessor};
 use crate::builtins::target_builtin;
 use crate::gpu::{Gpu, query};
+use crate::support::limits;
 use crate::text::{FileId, Symbol, Token, TokenFlags, TokenKind, lex, literal, sym};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -165,13 +166,23 @@ impl Preprocessor<'_> {
             operand.clear();
             self.expand_list(argument, &mut operand);
         }
+        let is_name = operand.first().is_some_and(|token| token.kind == TokenKind::Identifier);
         let operand = operand.first().map_or(sym::EMPTY, |token| token.symbol);
         let (name, options) = (operand.text(), &self.profile.options);
         let listed = |name: &str, gpu: &Gpu| {
             query(&at.symbol.text(), name)
                 .is_some_and(|on| on.under(options.standard).contains(gpu))
         };
+        let question = || format!("{}({name})", at.symbol.text());
+        let is_for_compiler = is_name && matches!(which, HasBuiltin | Query);
+        let asked = |gpu: &Gpu| self.profile.facts_of(gpu).filter(|_| is_for_compiler);
+        let mut facts = self.profile.gpus.iter().filter_map(asked);
+        let open = &mut self.state.expanded.open_questions;
+        if open.len() < limits::PROBLEMS && facts.any(|facts| facts.answer(&question()).is_none()) {
+            open.push(question());
+        }
         let holding = self.profile.gpus.such_that(|gpu| match which {
+            _ if let Some(facts) = asked(gpu) => facts.answer(&question()) == Some(true),
             HasBuiltin => match target_builtin(&name) {
                 Some(builtin) => builtin.missing_feature(gpu, options).is_none(),
                 None => listed(&name, gpu),

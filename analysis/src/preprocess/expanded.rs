@@ -36,6 +36,8 @@ pub struct Expanded {
     pub problems: Chunked<Problem>,
     /// Each path that was looked for, with the hash of what was found there.
     pub dependencies: Chunked<(PathBuf, Option<u64>)>,
+    /// Questions such as `__has_builtin(name)` that the chosen compiler has yet to be asked.
+    pub open_questions: Vec<String>,
     /// The token from which declarations may be missing, because an include is.
     pub incomplete_from: Option<ExpandedPosition>,
     /// Whether `#pragma pack` was seen, whose effect on layouts is not modelled.
@@ -148,6 +150,7 @@ impl Expanded {
             expansions: Chunked::default(),
             tests: Chunked::default(),
             inactive: Chunked::default(),
+            open_questions: Vec::new(),
             pragmas: Chunked::default(),
             switches: FxHashMap::default(),
             line_markers: Chunked::default(),

@@ -13,6 +13,7 @@ mod pragma;
 mod predefined;
 mod substitute;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use define::{Macro, MacroId};
@@ -21,7 +22,7 @@ pub use include::{COMPILER_HEADERS, search_folders};
 pub use predefined::predefined_value;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::gpu::{GpuSet, Gpus};
+use crate::gpu::{CompilerFacts, Gpu, GpuId, GpuSet, Gpus};
 use crate::options::BuildOptions;
 use crate::support::{Cancellation, limits};
 use crate::text::{FileId, SourceFile, Sources, Span, Symbol, Token, TokenKind, spell, sym};
@@ -31,6 +32,26 @@ use crate::text::{FileId, SourceFile, Sources, Span, Symbol, Token, TokenKind, s
 pub struct Profile {
     pub gpus: Gpus,
     pub options: BuildOptions,
+    /// What the chosen compiler says, by the name of each GPU that it knows. Empty for LLVM 22.
+    pub facts: BTreeMap<String, Arc<CompilerFacts>>,
+}
+
+impl Profile {
+    pub fn new(gpus: Gpus, options: BuildOptions) -> Self {
+        Self { gpus, options, facts: BTreeMap::new() }
+    }
+
+    /// `None` where the generated tables hold.
+    pub fn facts_of(&self, gpu: &Gpu) -> Option<&CompilerFacts> {
+        self.facts.get(&gpu.name).map(Arc::as_ref)
+    }
+
+    /// The GPUs that can share a unit with `gpu`. The sizes of types differ between the two
+    /// families, whatever macros are read.
+    pub(crate) fn kin_of(&self, gpu: GpuId) -> GpuSet {
+        let kind = |gpu: &Gpu| (gpu.is_amdgcn(), self.facts_of(gpu).is_some());
+        self.gpus.such_that(|other| kind(other) == kind(&self.gpus[gpu]))
+    }
 }
 
 /// What a name means to the preprocessor.

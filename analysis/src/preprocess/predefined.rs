@@ -4,19 +4,67 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
 
-use super::{Inclusion, Preprocessor};
-use crate::gpu::{Gpu, GpuSet, macro_definitions};
+use super::{Inclusion, Preprocessor, Profile};
+use crate::gpu::{CompilerFacts, Gpu, GpuSet, macro_definitions};
 use crate::options::{BuildOptions, MacroOption};
-use crate::text::{SourceFile, Symbol};
+use crate::text::{OwnedSymbol, SourceFile};
 
 impl Preprocessor<'_> {
     pub(super) fn predefine(&mut self) {
-        let (gpus, options) = (&self.profile.gpus, &self.profile.options);
+        let (profile, first) = (self.profile, self.state.expanded.class.first());
+        self.narrow(profile.kin_of(first));
         let candidates = self.state.expanded.class;
-        let first_gpu = &gpus[candidates.first()];
-        // The sizes of types differ between the two families, whatever macros are read.
-        self.narrow(gpus.such_that(|gpu| gpu.is_amdgcn() == first_gpu.is_amdgcn()));
+        let Predefined { text, differing } = match profile.facts_of(&profile.gpus[first]) {
+            Some(facts) => Predefined::from_facts(facts, profile, candidates),
+            None => Predefined::from_tables(profile, candidates),
+        };
+        self.define_builtin_macros();
+        self.read_virtual("<built-in>", text);
+        for (name, others) in differing {
+            self.state.agreeing.push(candidates - others);
+            let varies = self.state.agreeing.len() as u16;
+            let name = OwnedSymbol::new(name);
+            self.state.expanded.made_symbols.hold([name.symbol()]);
+            self.state.bindings.entry(name.symbol()).or_default().varies = varies;
+        }
+        self.read_virtual("<options>", profile.options.macros.iter().map(directive).collect());
+    }
 
+    fn read_virtual(&mut self, name: &str, text: String) {
+        self.enter(Inclusion {
+            source: SourceFile::new(name, text),
+            path: name.into(),
+            included_at: None,
+        });
+        self.finish_include();
+    }
+}
+
+struct Predefined<'a> {
+    /// The directives for the first of the candidates.
+    text: String,
+    /// For each macro, the candidates on which it is otherwise.
+    differing: FxHashMap<&'a str, GpuSet>,
+}
+
+impl<'a> Predefined<'a> {
+    fn from_facts(first: &'a CompilerFacts, profile: &'a Profile, candidates: GpuSet) -> Self {
+        let text =
+            first.macros().map(|(_, definition)| format!("#define {definition}\n")).collect();
+        let mut differing = FxHashMap::<&str, GpuSet>::default();
+        for gpu in candidates.iter().skip(1) {
+            let Some(other) = profile.facts_of(&profile.gpus[gpu]) else { continue };
+            for (name, _) in first.macros().chain(other.macros()) {
+                if first.definition(name) != other.definition(name) {
+                    *differing.entry(name).or_default() |= GpuSet::only(gpu);
+                }
+            }
+        }
+        Self { text, differing }
+    }
+
+    fn from_tables(Profile { gpus, options, .. }: &Profile, candidates: GpuSet) -> Self {
+        let first_gpu = &gpus[candidates.first()];
         let mut text = String::new();
         let mut differing = FxHashMap::<&str, GpuSet>::default();
         for (availability, definitions) in macro_definitions() {
@@ -46,24 +94,7 @@ impl Preprocessor<'_> {
                 *differing.entry(name).or_default() |= GpuSet::only(index);
             }
         }
-
-        self.define_builtin_macros();
-        self.read_virtual("<built-in>", text);
-        for (name, others) in differing {
-            self.state.agreeing.push(candidates - others);
-            let varies = self.state.agreeing.len() as u16;
-            self.state.bindings.entry(Symbol::new(name)).or_default().varies = varies;
-        }
-        self.read_virtual("<options>", options.macros.iter().map(directive).collect());
-    }
-
-    fn read_virtual(&mut self, name: &str, text: String) {
-        self.enter(Inclusion {
-            source: SourceFile::new(name, text),
-            path: name.into(),
-            included_at: None,
-        });
-        self.finish_include();
+        Self { text, differing }
     }
 }
 
@@ -115,7 +146,11 @@ fn adjustments(gpu: &Gpu, options: &BuildOptions) -> Vec<(&'static str, Adjustme
 }
 
 /// The body that the compiler or the runtime gives `name` on `gpu`.
-pub fn predefined_value(name: &str, gpu: &Gpu, options: &BuildOptions) -> Option<String> {
+pub fn predefined_value(name: &str, gpu: &Gpu, profile: &Profile) -> Option<String> {
+    if let Some(facts) = profile.facts_of(gpu) {
+        return Some(facts.definition(name)?[name.len()..].trim().into());
+    }
+    let options = &profile.options;
     match adjustments(gpu, options).into_iter().find(|(adjusted, _)| *adjusted == name) {
         Some((_, Adjustment::Define(value))) => return Some(value),
         Some((_, Adjustment::Undefine)) => return None,

@@ -25,8 +25,7 @@ impl Unit {
         cache: &Arc<Cache>,
         cancellation: Cancellation,
     ) -> Result<Self, Cancelled> {
-        let is_amdgcn = profile.gpus[candidates.first()].is_amdgcn();
-        let gpus = candidates & profile.gpus.such_that(|gpu| gpu.is_amdgcn() == is_amdgcn);
+        let gpus = candidates & profile.kin_of(candidates.first());
         let key = FxBuildHasher.hash_one((profile, gpus));
         let keys = checkpoint_keys(main, key);
         let is_current = |checkpoint: &Arc<Checkpoint>| {

@@ -19,12 +19,8 @@ pub struct InputFile<'a> {
 }
 
 /// The program's files. A function whose item is not in `kept` becomes a prototype.
-/// `has_line_tables` says whether the compiler is asked where its instructions came from.
-pub fn files<'a>(
-    unit: &'a Unit,
-    kept: Option<&ItemSet>,
-    has_line_tables: bool,
-) -> Vec<InputFile<'a>> {
+/// `gives_places` says whether the compiler is asked for places in the source, as against exact code.
+pub fn files<'a>(unit: &'a Unit, kept: Option<&ItemSet>, gives_places: bool) -> Vec<InputFile<'a>> {
     let expanded = &unit.expanded;
     let mut patches: Vec<(Span, String)> = Vec::new();
     let blank = |span: Span| {
@@ -40,8 +36,8 @@ pub fn files<'a>(
             ));
         }
     }
-    // Debug locations follow `#line`, and would then point at the wrong text.
-    if has_line_tables
+    // Debug locations, and comgr's messages, follow `#line`, and would then point at the wrong text.
+    if gives_places
         && !expanded.line_markers.is_empty()
         && !expanded.expansions.iter().any(|expansion| expansion.name.symbol.text() == "__LINE__")
     {

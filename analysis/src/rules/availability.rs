@@ -147,7 +147,9 @@ pub(super) fn require(
         if let Some(standard) = lack.standard {
             finding.caused_by(standard.name()).remedy(Remedy::Standard(standard));
         } else if let Some(extension) = lack.extension {
-            finding.caused_by(extension).guard(format!("#ifdef {extension}"));
+            finding
+                .caused_by(extension)
+                .guard(super::guard::for_macro(part.context.profile, extension));
         }
     }
 }

@@ -1,8 +1,8 @@
 //! Single-precision `fma` where the hardware has none, or a slow one.
 
-use super::Rule;
 use super::part::{Findings, PartView};
 use super::remedy::Remedy;
+use super::{Rule, guard};
 use crate::diagnostic::{Message, Severity};
 use crate::semantic::Referent;
 use crate::types::Scalar;
@@ -40,7 +40,10 @@ pub(super) fn check(part: &PartView, findings: &mut Findings) {
         let message = Message::lacking("`fma` needs __HAS_FMAF__".into())
             .advise("use `mad`, or guard the call");
         let missing = findings.add(&MISSING_FMA, range, without("__HAS_FMAF__"), message);
-        missing.if_reached().remedy(use_mad()).guard("#ifdef __HAS_FMAF__".into());
+        missing
+            .if_reached()
+            .remedy(use_mad())
+            .guard(guard::for_macro(part.context.profile, "__HAS_FMAF__"));
         let message =
             Message::lacking("`fma` is slow without FP_FAST_FMAF".into()).advise("`mad` is faster");
         findings

@@ -51,7 +51,7 @@ fn check_parameters(part: &PartView, findings: &mut Findings) {
             let message = needs_images(&kernel.name_text());
             findings
                 .add(&MISSING_IMAGES, ItemRange::at(parameter.token), lacking, message)
-                .guard(format!("#ifdef {IMAGE_SUPPORT}"));
+                .guard(super::guard::for_macro(part.context.profile, IMAGE_SUPPORT));
         }
     }
 }

@@ -11,6 +11,7 @@ mod directives;
 mod enqueue;
 mod extension_pragma;
 mod fma;
+mod guard;
 mod half;
 mod images;
 mod language_availability;

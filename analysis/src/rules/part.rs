@@ -180,8 +180,10 @@ impl Finding {
     }
 
     /// Offers to compile the code only where `condition`, a whole directive, holds.
-    pub(super) fn guard(&mut self, condition: String) -> &mut Self {
-        self.remedy(Remedy::Guard { condition, around: self.range })
+    pub(super) fn guard(&mut self, condition: Option<String>) -> &mut Self {
+        let around = self.range;
+        self.remedies.extend(condition.map(|condition| Remedy::Guard { condition, around }));
+        self
     }
 
     pub(super) fn caused_by(&mut self, cause: &'static str) -> &mut Self {

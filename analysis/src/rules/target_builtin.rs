@@ -1,7 +1,7 @@
 //! Calls of `__builtin_amdgcn_*`: the features that they need, and their constant arguments.
 
-use super::Rule;
 use super::part::{Findings, PartView};
+use super::{Rule, guard};
 use crate::builtins::{self, TargetBuiltin};
 use crate::diagnostic::{Message, Severity};
 use crate::semantic::*;
@@ -12,7 +12,8 @@ pub static TARGET_FEATURE: Rule = Rule {
     severity: Severity::Error,
     page: "A target builtin needs an instruction set or a wave size that some chosen GPUs lack. This \
            includes builtins that clang lets through and LLVM then fails on, such as `ds_bpermute` on \
-           gfx7; `__has_builtin` does not know of those, so their fix tests the GPU's own macro.",
+           gfx7; `__has_builtin` does not know of those, so their fix tests the GPU's own macro or, where the \
+           compiler defines none, another builtin.",
 };
 
 pub static CONSTANT_ARGUMENT: Rule = Rule {
@@ -38,9 +39,13 @@ pub(super) fn check(part: &PartView, findings: &mut Findings) {
 
 fn check_features(part: &PartView, call: &Call, builtin: &TargetBuiltin, findings: &mut Findings) {
     let (name, range, options) = (builtin.name, call.callee.range, &part.context.profile.options);
+    let profile = part.context.profile;
     for feature in builtin.features.split_terminator(',') {
-        let lacking =
-            part.gpus_such_that(|gpu| builtin.missing_feature(gpu, options) == Some(feature));
+        // Releases differ in which feature a builtin needs.
+        let lacking = part.gpus_such_that(|gpu| {
+            builtin.missing_feature(gpu, options) == Some(feature)
+                && !profile.facts_of(gpu).is_some_and(|facts| facts.has_builtin(name))
+        });
         let message = match feature.strip_prefix("wavefrontsize") {
             Some("64") => {
                 Message::from(format!("`{name}` needs wave64 ({feature}), but waves have 32 lanes"))
@@ -54,22 +59,17 @@ fn check_features(part: &PartView, call: &Call, builtin: &TargetBuiltin, finding
         findings
             .add(&TARGET_FEATURE, range, lacking, message)
             .if_reached()
-            .guard(format!("#if __has_builtin({name})"));
+            .guard(Some(format!("#if __has_builtin({name})")));
     }
     let failing = part.gpus_such_that(|gpu| {
         builtin.missing_feature(gpu, options).is_none() && builtin.fails_on(gpu)
     });
-    let tests = part.context.profile.gpus.iter().filter(|gpu| builtin.fails_on(gpu));
-    let mut tests: Vec<String> = tests
-        .map(|gpu| format!("!defined(__{}__)", gpu.processor.name.replace('-', "_")))
-        .collect();
-    tests.dedup();
     let message = Message::lacking(format!("`{name}` needs hardware support"))
         .advise("clang accepts the call, and LLVM then fails");
     findings
         .add(&TARGET_FEATURE, range, failing, message)
         .if_reached()
-        .guard(format!("#if {}", tests.join(" && ")));
+        .guard(guard::against_failure(profile, builtin, failing));
 }
 
 fn check_constants(part: &PartView, call: &Call, builtin: &TargetBuiltin, findings: &mut Findings) {

@@ -58,6 +58,10 @@ pub(super) fn check(
     for group in groups.into_values().sorted_by_key(|group| (group[0].item, group[0].token)) {
         cancellation.check()?;
         let text = name(group[0]).text();
+        // Another compiler has builtins that the tables lack, and reports those that it lacks itself.
+        if text.starts_with("__builtin_") && !unit.profile.facts.is_empty() {
+            continue;
+        }
         let at = |unknown: &UnknownName, rule, message| {
             diagnostic_at(unit, unknown.item, ItemRange::at(unknown.token), rule, message)
         };

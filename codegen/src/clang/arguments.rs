@@ -1,53 +1,33 @@
-//! clang's command lines, which follow ROCm's defaults.
+//! The arguments that every clang gets, whether it is a program or lies within comgr.
 
 use std::path::{Path, PathBuf};
 
 use wavelens_analysis::options::MacroOption;
-use wavelens_analysis::semantic::ItemSet;
 
+use super::engine::{Product, Run};
 use crate::compiler::BuildRequest;
 use crate::libraries::code_object_version;
 
-pub(super) struct Run<'a> {
-    pub request: &'a BuildRequest<'a>,
-    pub product: Product,
-    /// The items whose bodies clang gets; `None` for the text as it is.
-    pub kept: Option<&'a ItemSet>,
-    pub libraries: &'a [PathBuf],
-}
+const PLAIN_MESSAGES: &str = "-fno-crash-diagnostics -fno-color-diagnostics -fno-caret-diagnostics \
+    -fmessage-length=0 -fdiagnostics-print-source-range-info -fdiagnostics-parseable-fixits";
 
-#[derive(Clone, Copy)]
-pub(super) enum Product {
-    Diagnostics {
-        can_wait: bool,
-    },
-    Assembly,
-    /// Optimised, as text.
-    Ir,
-    /// Before the optimiser.
-    Bitcode,
-}
-
-const EVERY_RUN: &str = "--no-default-config -nogpulib -fno-crash-diagnostics -fno-color-diagnostics \
-    -fno-caret-diagnostics -fmessage-length=0";
-
-const OPENCL: &str = "-x cl -O3 -Xclang -disable-pragma-debug-crash -ferror-limit=100 \
-    -fdiagnostics-print-source-range-info -fdiagnostics-parseable-fixits -fdebug-compilation-dir=. \
-    -Xclang -fno-diagnostics-use-presumed-location -Wno-unknown-warning-option";
-
-const WHOLE_PROGRAM: &str = "-mllvm -amdgpu-internalize-symbols -S -o -";
+const FRONT_END: &str = "-Xclang -disable-pragma-debug-crash -ferror-limit=100 \
+    -fdebug-compilation-dir=. -Xclang -fno-diagnostics-use-presumed-location -Wno-unknown-warning-option";
 
 /// What follows from turning definitions into prototypes.
 const WITHOUT_BODIES: &str = "-Wno-undefined-internal -Wno-undefined-inline -Wno-unused-function \
     -Wno-unused-const-variable -Wno-unneeded-internal-declaration -Wno-unused-macros";
 
+pub(super) const UNOPTIMISED_TEXT: &str = "-S -emit-llvm -Xclang -disable-llvm-passes";
+
 #[derive(Default)]
-struct Words(Vec<String>);
+pub(super) struct Words(pub Vec<String>);
 
 impl Words {
-    fn for_target(request: &BuildRequest) -> Self {
+    /// For any step, apart from the name of the GPU.
+    pub fn for_modes(request: &BuildRequest) -> Self {
         let (gpu, mut words) = (request.target(), Self::default());
-        words.split(&format!("{EVERY_RUN} -target {} -mcpu={}", gpu.triple(), gpu.target_id()));
+        words.split(PLAIN_MESSAGES);
         if gpu.is_amdgcn() {
             words.split(&format!("-mcode-object-version={}", code_object_version(gpu)));
         }
@@ -61,83 +41,94 @@ impl Words {
         words
     }
 
-    fn split(&mut self, text: &str) {
+    /// For the steps that optimise.
+    pub fn add_flags(&mut self, run: &Run) {
+        self.split("-O3");
+        if run.request.detail.lines
+            && matches!(run.product, Product::Assembly | Product::UnlinkedIr)
+        {
+            self.split("-gline-tables-only -Rpass=loop-unroll");
+        }
+        let flags = run.request.unit.profile.options.flags.iter();
+        self.0.extend(flags.filter(|flag| !flag.starts_with("-m")).cloned());
+    }
+
+    /// For the step that makes machine code.
+    pub fn add_back_end(&mut self, run: &Run, llvm_major: impl FnOnce() -> u32) {
+        self.split("-mllvm -amdgpu-internalize-symbols");
+        let detail = run.request.detail;
+        // Only from LLVM 21 does the assembly say through which calls an instruction was inlined.
+        if run.product == Product::Assembly
+            && (detail.pressure || detail.lines && llvm_major() < 21)
+        {
+            self.split("-mllvm -print-after=branch-relaxation");
+        }
+    }
+
+    /// For the step that reads the source. `file_list` is where it is to say which files it read.
+    pub fn add_source(&mut self, run: &Run, file_list: Option<&Path>) {
+        let unit = run.request.unit;
+        let options = &unit.profile.options;
+        self.split(FRONT_END);
+        for (name, value) in run.request.target().runtime_macros(options) {
+            self.0.extend(value.map(|value| format!("-D{name}={value}")));
+        }
+        if run.kept.is_some() {
+            self.split(WITHOUT_BODIES);
+        }
+        self.0.extend(options.macros.iter().map(|option| match option {
+            MacroOption::Define(text) => format!("-D{text}"),
+            MacroOption::Undefine(name) => format!("-U{name}"),
+        }));
+        self.0
+            .extend(options.include_folders.iter().map(|folder| format!("-I{}", folder.display())));
+        let preludes = unit.expanded.files.iter().filter(|file| file.included_at.is_none());
+        for prelude in preludes.filter(|file| !file.source.is_virtual()) {
+            self.include(&prelude.path);
+        }
+        for library in run.libraries {
+            self.front_end_path("-mlink-builtin-bitcode", library);
+        }
+        if let Some(list) = file_list {
+            self.split("-Xclang -sys-header-deps -Xclang -MT -Xclang read");
+            self.front_end_path("-dependency-file", list);
+        }
+    }
+
+    /// Given to the driver, `-include` would load a precompiled header that lies beside the file.
+    pub fn include(&mut self, path: &Path) {
+        self.front_end_path("-include", path);
+    }
+
+    pub fn split(&mut self, text: &str) {
         self.0.extend(text.split(' ').map(String::from));
     }
 
-    fn path(&mut self, path: &Path) {
+    pub fn path(&mut self, path: &Path) {
         self.0.push(path.to_string_lossy().into());
     }
 
-    fn front_end_path(&mut self, flag: &str, path: &Path) {
+    pub fn front_end_path(&mut self, flag: &str, path: &Path) {
         self.split(&format!("-Xclang {flag} -Xclang"));
         self.path(path);
     }
 }
 
-/// `file_list` is where clang is to say which files it read.
-pub(super) fn for_program(run: &Run, overlay: &Path, file_list: Option<&Path>) -> Vec<String> {
-    let (request, unit) = (run.request, run.request.unit);
-    let (gpu, expanded, options) = (request.target(), &unit.expanded, &unit.profile.options);
-    let mut words = Words::for_target(request);
-    words.split(OPENCL);
-    for (name, value) in gpu.runtime_macros(options) {
-        words.0.extend(value.map(|value| format!("-D{name}={value}")));
-    }
-    for extension in gpu.runtime_extensions() {
-        words.split(&format!("-Xclang -cl-ext=+{extension}"));
-    }
-    let standard = options.cpp_standard.as_deref().unwrap_or(options.standard.name());
-    words.split(&format!("-cl-std={standard}"));
-    match run.product {
-        Product::Diagnostics { .. } => words.split("-fsyntax-only"),
-        Product::Assembly => words.split(WHOLE_PROGRAM),
-        Product::Ir => words.split(&format!("{WHOLE_PROGRAM} -emit-llvm")),
-        Product::Bitcode => words.split("-c -emit-llvm -Xclang -disable-llvm-passes -o -"),
-    }
-    if request.detail.lines && matches!(run.product, Product::Assembly | Product::Bitcode) {
-        words.split("-gline-tables-only -Rpass=loop-unroll");
-    }
-    if request.detail.pressure && matches!(run.product, Product::Assembly) {
-        words.split("-mllvm -print-after=branch-relaxation");
-    }
-    words.0.extend(options.flags.iter().filter(|flag| !flag.starts_with("-m")).cloned());
-    if run.kept.is_some() {
-        words.split(WITHOUT_BODIES);
-    }
-
-    words.0.extend(options.macros.iter().map(|option| match option {
-        MacroOption::Define(text) => format!("-D{text}"),
-        MacroOption::Undefine(name) => format!("-U{name}"),
-    }));
-    words.0.extend(options.include_folders.iter().map(|folder| format!("-I{}", folder.display())));
-    // Given to the driver, `-include` would load a precompiled header that lies beside the file.
-    let preludes = expanded.files.iter().filter(|file| file.included_at.is_none());
-    for prelude in preludes.filter(|file| !file.source.is_virtual()) {
-        words.front_end_path("-include", &prelude.path);
-    }
-    // The driver does not look in the overlay, so a buffer with no file is included into an empty one.
-    let is_on_disk = expanded.main.path.is_file();
-    if !is_on_disk {
-        words.front_end_path("-include", &expanded.main.path);
-    }
-    for library in run.libraries {
-        words.front_end_path("-mlink-builtin-bitcode", library);
-    }
-    if let Some(list) = file_list {
-        words.split("-Xclang -sys-header-deps -Xclang -MT -Xclang read");
-        words.front_end_path("-dependency-file", list);
-    }
-    words.split("-vfsoverlay");
-    words.path(overlay);
-    words.path(if is_on_disk { &expanded.main.path } else { Path::new("-") });
-    words.0
+/// The files in a rule for make, as `target: first second\ file`.
+pub(super) fn prerequisites(rule: &str) -> Vec<PathBuf> {
+    // No path has a NUL, so it can stand for a space that is part of one.
+    let list =
+        rule.split_once(": ").unwrap_or_default().1.replace("\\\n", " ").replace("\\ ", "\0");
+    let unescape = |word: &str| word.replace('\0', " ").replace("\\#", "#").replace("$$", "$");
+    let words = list.split([' ', '\n']).filter(|word| !word.is_empty());
+    words.map(|word| PathBuf::from(unescape(word))).filter(|path| path.is_absolute()).collect()
 }
 
-pub(super) fn for_assembler(request: &BuildRequest, input: &Path, output: &Path) -> Vec<String> {
-    let mut words = Words::for_target(request);
-    words.split("-x assembler -w -c -o");
-    words.path(output);
-    words.path(input);
-    words.0
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_rule_is_read_with_its_escapes() {
+        let paths = super::prerequisites("x: /a\\ b/k.cl /c\\#$$.h \\\n  <stdin> /d.h\n");
+        assert_eq!(paths, ["/a b/k.cl", "/c#$.h", "/d.h"].map(std::path::PathBuf::from));
+    }
 }

@@ -7,14 +7,16 @@ use regex::Regex;
 use wavelens_analysis::Unit;
 use wavelens_analysis::text::{ExpandedRange, FileRange, Symbol, sym};
 
-use super::arguments;
-use super::runner::{Runner, cannot_write};
+use super::engine::Engine;
 use crate::compiler::BuildRequest;
-use crate::process::{Failure, ScratchFile};
+use crate::process::Failure;
+
+pub(super) const READS_FILES: &str =
+    "`.incbin`, `.include` and assembler macros are refused, since they can read files";
 
 /// Each error with its line of `assembly`, counted from 0.
 pub(super) fn check(
-    runner: &Runner,
+    engine: &dyn Engine,
     request: &BuildRequest,
     assembly: &str,
 ) -> Result<Vec<(usize, String)>, Failure> {
@@ -46,17 +48,12 @@ pub(super) fn check(
     };
     let refused = written.iter().position(|line| may_read_files(line));
     if let Some(number) = refused.or_else(|| assembly.lines().position(reads_files)) {
-        let refusal =
-            "`.incbin`, `.include` and assembler macros are refused, since they can read files";
-        return Ok(vec![(number, refusal.into())]);
+        return Ok(vec![(number, READS_FILES.into())]);
     }
     if !request.target().is_amdgcn() {
         return Ok(vec![(first, "LLVM has no assembler for the R600 family".into())]);
     }
-    let input = ScratchFile::holding(written.join("\n").as_bytes()).map_err(cannot_write)?;
-    let output = ScratchFile::empty().map_err(cannot_write)?;
-    let words = arguments::for_assembler(request, &input.path, &output.path);
-    let messages = runner.run_with(&words, request, false)?.messages;
+    let messages = engine.assemble(request, &written.join("\n"))?;
     let errors = ERROR.captures_iter(&messages);
     let errors = errors
         .filter_map(|hit| Some((hit[1].parse::<usize>().ok()?.checked_sub(1)?, hit[2].into())));
@@ -64,7 +61,7 @@ pub(super) fn check(
 }
 
 /// A macro counts too, because it could piece a directive together.
-fn may_read_files(assembly: &str) -> bool {
+pub(super) fn may_read_files(assembly: &str) -> bool {
     static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?i)\.(?:incbin|include|macro|irpc?)(?:[^A-Za-z0-9_/]|$)").unwrap()
     });

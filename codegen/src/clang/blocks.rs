@@ -5,20 +5,35 @@
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
-use std::path::Path;
 
 use itertools::Itertools;
 use regex::{Captures, Regex};
 use rustc_hash::FxHashMap;
 use wavelens_analysis::semantic::ItemSet;
 
-use super::arguments::{Product, Run};
-use super::runner::Runner;
+use super::engine::{Engine, Product, Run};
+use super::ir_text::{self, Module};
 use crate::compiler::BuildRequest;
+use crate::isa::Location;
 use crate::kernel::Detail;
 use crate::process::Failure;
-use crate::worker::protocol::{EnqueueFacts, Request, Response};
-use crate::worker::{Worker, out_of_turn};
+
+/// In the name of each block's function, and of its kernel.
+pub(super) const BLOCK_MARK: &str = "_block_invoke";
+
+/// A call that enqueues or queries a block.
+pub(super) struct EnqueueFacts {
+    pub kernel: String,
+    pub handle: String,
+    pub caller: String,
+    pub runtime_call: String,
+    pub call: Option<Location>,
+    pub literal: Option<Location>,
+    pub literal_bytes: u64,
+    /// Offsets and sizes in the literal.
+    pub captures: Vec<(u64, u64)>,
+    pub local_sizes: u32,
+}
 
 #[derive(Default)]
 pub(super) struct Blocks {
@@ -29,24 +44,15 @@ pub(super) struct Blocks {
 
 impl Blocks {
     pub fn find(
-        runner: &Runner,
-        worker: &Path,
+        engine: &dyn Engine,
         request: &BuildRequest,
         kept: Option<&ItemSet>,
     ) -> Result<Self, Failure> {
         let enqueues = |detail| {
             let request = &BuildRequest { detail, ..*request };
             let ran =
-                runner.run(&Run { request, product: Product::Bitcode, kept, libraries: &[] })?;
-            match Worker::ask(
-                worker,
-                &Request::FindEnqueues(ran.output.into()),
-                request.limits,
-                request.cancel,
-            )? {
-                Response::Enqueues(enqueues) => Ok(enqueues),
-                _ => Err(out_of_turn()),
-            }
+                engine.run(&Run { request, product: Product::UnlinkedIr, kept, libraries: &[] })?;
+            Ok(enqueues_in(&ran.text()))
         };
         let mut blocks = Self::default();
         for (real, placed) in enqueues(Detail::NONE)?.into_iter().zip(enqueues(Detail::LINES)?) {
@@ -74,4 +80,56 @@ impl Blocks {
             None => text.into(),
         }
     }
+}
+
+/// By block, and then in the order of the code.
+fn enqueues_in(ir: &str) -> Vec<EnqueueFacts> {
+    /// The literal's size, alignment and function come before the captures.
+    const HEADER_FIELDS: usize = 3;
+    let (module, mut heads, mut calls) = (Module::new(ir), Vec::new(), Vec::new());
+    for line in ir.lines() {
+        let Some((name, rest)) = ir_text::function(line) else { continue };
+        if line.starts_with("define ") {
+            heads.push((name, rest, line));
+        } else if name.starts_with("__enqueue_kernel") || name.starts_with("__get_kernel_") {
+            let caller = heads.last().filter(|_| line.starts_with(' '));
+            calls.extend(caller.map(|(caller, ..)| (caller.clone(), name, rest, line)));
+        }
+    }
+    let mut found = Vec::new();
+    for (kernel, parameters, _) in heads.iter().filter(|(name, ..)| name.contains(BLOCK_MARK)) {
+        let (Some(body), parameters) = (kernel.strip_suffix("_kernel"), ir_text::list(parameters))
+        else {
+            continue;
+        };
+        let literal = parameters.first().and_then(|first| module.fields(first.rsplit_once(' ')?.0));
+        let Some((fields, whole)) = literal else { continue };
+        // Padding is an array, which a capture cannot be.
+        let captures = fields.iter().skip(HEADER_FIELDS).filter(|(ty, ..)| !ty.starts_with('['));
+        let captures = captures.map(|(_, offset, layout)| (*offset, layout.bytes)).collect_vec();
+        // The kernel itself has no debug information; the function that it wraps does.
+        let body = heads.iter().find(|(name, ..)| name == body);
+        for (caller, runtime_call, arguments, line) in &calls {
+            let symbols =
+                arguments.split('@').skip(1).filter_map(|rest| rest.split([' ', ',', ')']).next());
+            let mut symbols = symbols.map(|symbol| ir_text::unescaped(symbol.trim_matches('"')));
+            // Before LLVM 21 the call names the kernel, and the back end makes the handle.
+            let handle = symbols.find_map(|symbol| match symbol.strip_prefix(kernel)? {
+                "" => Some(format!("{kernel}.runtime_handle")),
+                rest => (rest == ".runtime.handle").then_some(symbol.clone()),
+            });
+            found.extend(handle.map(|handle| EnqueueFacts {
+                kernel: kernel.clone(),
+                handle,
+                caller: caller.trim_start_matches("__clang_ocl_kern_imp_").into(),
+                runtime_call: runtime_call.clone(),
+                call: module.location(line),
+                literal: body.and_then(|(.., head)| module.location(head)),
+                literal_bytes: whole.bytes,
+                captures: captures.clone(),
+                local_sizes: parameters.len() as u32 - 1,
+            }));
+        }
+    }
+    found
 }

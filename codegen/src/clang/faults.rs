@@ -47,7 +47,7 @@ impl Faults<'_> {
     /// One of clang's diagnostics from after its front end.
     pub fn reword(&self, said: Diagnostic) -> Fault {
         static RESOURCE: LazyLock<Regex> = LazyLock::new(|| {
-            let pattern = r"(local memory|stack) (?:frame size )?\((\d+)\) exceeds limit \((\d+)\) in (?:function )?'(.*)'";
+            let pattern = r"(local memory|stack) (?:frame size )?\((\d+)\) exceeds limit \((\d+)\) in (?:function )?'([^']*)'";
             Regex::new(pattern).unwrap()
         });
         let text = &said.message.fault;
@@ -74,6 +74,9 @@ impl Faults<'_> {
         });
         let diagnostic = match called {
             Some(symbol) => self.undefined(symbol, said.range),
+            None if text.ends_with(assembler::READS_FILES) => {
+                Diagnostic { code: rules::INLINE_ASSEMBLY.code.into(), ..said }
+            }
             None => Diagnostic { code: rules::BACK_END.code.into(), ..said },
         };
         Fault { diagnostic, culprit }

@@ -1,4 +1,4 @@
-//! A virtual file system that gives clang our text under each file's own path.
+//! Gives clang our text under each file's own path.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -6,30 +6,28 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use wavelens_analysis::compiler_input;
 
-use super::arguments::{Product, Run};
+use super::engine::{Product, Run};
 use crate::process::ScratchFile;
 
 pub(super) struct Overlay {
-    pub file: ScratchFile,
-    /// The paths at which clang finds one of our texts.
-    pub paths: Vec<PathBuf>,
-    _texts: Vec<ScratchFile>,
+    /// Each with the paths at which clang is to find it.
+    texts: Vec<(Vec<PathBuf>, ScratchFile)>,
+    /// FIFOs and devices, which the analysis took for no file, and which clang would open.
+    hidden: Vec<PathBuf>,
 }
 
 impl Overlay {
     pub fn new(run: &Run) -> io::Result<Self> {
         let (request, expanded) = (run.request, &run.request.unit.expanded);
-        let (mut roots, mut paths, mut texts) = (Vec::new(), Vec::new(), Vec::new());
-        let entry = |path: &Path, contents: &Path| json!({ "type": "file", "name": path.to_string_lossy(), "external-contents": contents });
+        let mut texts = Vec::new();
         let mut add = |spellings: &[&Path], text: &str| {
-            let file = ScratchFile::holding(text.as_bytes())?;
-            roots.extend(spellings.iter().map(|path| entry(path, &file.path)));
-            paths.extend(spellings.iter().map(PathBuf::from));
-            texts.push(file);
-            io::Result::Ok(())
+            let paths = spellings.iter().map(PathBuf::from).collect();
+            ScratchFile::holding(text.as_bytes()).map(|file| texts.push((paths, file)))
         };
         let makes_code = !matches!(run.product, Product::Diagnostics { .. });
-        for file in compiler_input::files(request.unit, run.kept, request.detail.lines) {
+        for file in
+            compiler_input::files(request.unit, run.kept, request.detail.lines || !makes_code)
+        {
             if !(makes_code && is_damaged_by_decoding(run, file.paths[0], &file.text)) {
                 add(&file.paths, &file.text)?;
             }
@@ -37,18 +35,36 @@ impl Overlay {
         for buffer in request.unsaved.iter().filter(|open| expanded.file_id(&open.path).is_none()) {
             add(&[&buffer.path], &buffer.text)?;
         }
-        // clang would open a FIFO or a device that the analysis took for no file.
         let absent = expanded.dependencies.iter().filter(|(_, found)| found.is_none());
         let is_special =
             |path: &&PathBuf| path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir());
-        let special = absent.map(|(path, _)| path).filter(is_special);
-        roots.extend(special.map(|path| entry(path, &path.join("absent"))));
-        let overlay = json!({ "version": 0, "use-external-names": false, "roots": roots });
         Ok(Self {
-            file: ScratchFile::holding(overlay.to_string().as_bytes())?,
-            paths,
-            _texts: texts,
+            texts,
+            hidden: absent.map(|(path, _)| path).filter(is_special).cloned().collect(),
         })
+    }
+
+    /// Each path, and the file that has its text.
+    pub fn texts(&self) -> impl Iterator<Item = (&PathBuf, &PathBuf)> {
+        self.texts.iter().flat_map(|(paths, file)| paths.iter().map(|path| (path, &file.path)))
+    }
+
+    pub fn hidden(&self) -> &[PathBuf] {
+        &self.hidden
+    }
+
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.texts().map(|(path, _)| path.clone()).collect()
+    }
+
+    /// For `-ivfsoverlay`.
+    pub fn virtual_file_system(&self) -> io::Result<ScratchFile> {
+        let entry = |path: &Path, contents: &Path| json!({ "type": "file", "name": path.to_string_lossy(), "external-contents": contents });
+        let hidden = self.hidden.iter().map(|path| entry(path, &path.join("absent")));
+        let roots: Vec<_> =
+            self.texts().map(|(path, text)| entry(path, text)).chain(hidden).collect();
+        let overlay = json!({ "version": 0, "use-external-names": false, "roots": roots });
+        ScratchFile::holding(overlay.to_string().as_bytes())
     }
 }
 

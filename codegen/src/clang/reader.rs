@@ -14,13 +14,13 @@ use wavelens_analysis::rules::compiler::{INCOMPLETE_LIBRARIES, LOCAL_MEMORY};
 use wavelens_analysis::rules::{MISSING_IMAGES, needs_images};
 use wavelens_analysis::semantic::ItemId;
 
+use super::blocks::EnqueueFacts;
 use super::diagnostics;
+use super::engine::Ran;
 use super::faults::{Culprit, Fault, Faults, over_limit};
-use super::runner::Ran;
 use crate::compiler::{Build, BuildRequest, Refusal};
 use crate::isa::{Assembly, Location};
 use crate::kernel::{Argument, Enqueue, Kernel, Toolchain, Unrolling, metadata, pressure};
-use crate::worker::protocol::EnqueueFacts;
 
 /// Linked by the runtime after the compiler is done.
 const RUNTIME_FUNCTIONS: [&str; 1] = ["__printf_alloc"];
@@ -41,19 +41,14 @@ pub(super) struct Extras {
     pub ir: Option<String>,
 }
 
-/// The version of the clang that wrote `assembly`. The libraries' own follow it.
-pub(super) fn version(assembly: &str) -> Option<&str> {
-    let (_, identity) = assembly.split_once("\n\t.ident\t")?;
-    identity.lines().next()?.split_once("clang version ")?.1.split([' ', '"']).next()
-}
-
 pub(super) fn read(request: &BuildRequest, ran: &Ran, text: &str, extras: Extras) -> Compiled {
     let (unit, gpu, gpus) = (request.unit, request.target(), GpuSet::only(request.gpu));
     let (assembly, wording) = (Assembly::new(text), Faults { unit, gpus });
     let said = diagnostics::parse(&ran.messages, unit, gpus);
-    // An error of the front end's leaves no assembly.
     let (late, early): (Vec<_>, Vec<_>) = said.into_iter().partition(|diagnostic| {
-        !text.is_empty() && diagnostic.severity == Severity::Error && diagnostic.code == "clang"
+        ran.has_passed_front_end
+            && diagnostic.severity == Severity::Error
+            && diagnostic.code == "clang"
             || Faults::is_from_back_end(diagnostic)
     });
     let mut faults = late.into_iter().map(|diagnostic| wording.reword(diagnostic)).collect_vec();

@@ -11,14 +11,39 @@ pub use inputs::Inputs;
 pub(crate) use inputs::Reading;
 use wavelens_analysis::Unit;
 use wavelens_analysis::diagnostic::Diagnostic;
-use wavelens_analysis::gpu::{Gpu, GpuId, GpuSet};
+use wavelens_analysis::gpu::{CompilerFacts, Gpu, GpuId, GpuSet};
+use wavelens_analysis::options::BuildOptions;
 use wavelens_analysis::semantic::ItemSet;
 use wavelens_analysis::text::SourceFile;
 
 use crate::kernel::Detail;
+use crate::libraries::Libraries;
 use crate::process::{Cancel, Failure, Limits};
 
 pub trait Compiler: Send + Sync {
+    /// Where it was found. This runs nothing.
+    fn path(&self) -> Result<&Path, Failure>;
+
+    fn identity(&self) -> Result<Identity, Failure>;
+
+    /// `setting` is the folder that the settings name, if any.
+    fn libraries(&self, gpu: &Gpu, setting: Option<&Path>) -> Result<Libraries, Failure>;
+
+    /// Differs between compilers, and changes when one is upgraded in place. This runs nothing.
+    fn fingerprint(&self) -> u64;
+
+    /// Whether it was chosen as `llvm`. Its facts are then the analysis's own tables.
+    fn is_llvm_22(&self) -> bool;
+
+    /// What it predefines on `gpu`, and its answers to `questions` such as `__has_builtin(name)`.
+    fn facts(
+        &self,
+        gpu: &Gpu,
+        options: &BuildOptions,
+        questions: &[String],
+        limits: Limits,
+    ) -> Result<Arc<CompilerFacts>, Failure>;
+
     /// The reference build: the user's whole text, unchanged, in one run of the compiler. Its
     /// figures are exact only without `detail`, since asking for more could change the code.
     fn build(&self, request: &BuildRequest) -> Result<Build, Failure>;
@@ -39,6 +64,13 @@ pub trait Compiler: Send + Sync {
 
     /// Gets ready for the next edit of this program, while nothing else is to be done.
     fn prepare(&self, request: &BuildRequest);
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Identity {
+    /// Such as "LLVM 22.1.8" or "comgr 2.8 (LLVM 19.1.7)".
+    pub name: String,
+    pub llvm_major: u32,
 }
 
 /// One program on one GPU.

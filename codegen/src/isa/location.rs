@@ -1,9 +1,7 @@
 //! Places in the source, as a compiler's line information gives them.
 
-use serde::{Deserialize, Serialize};
-
 /// Lines and byte columns count from 1; a column of 0 is unknown.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Location {
     pub file: String,
     pub line: u32,

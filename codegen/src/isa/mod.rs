@@ -2,6 +2,7 @@
 
 mod assembly;
 mod explain;
+mod inlined_calls;
 mod listing;
 mod location;
 mod modifiers;
@@ -9,6 +10,7 @@ mod unit;
 
 pub use assembly::Assembly;
 pub use explain::{Explanation, explain};
+pub(crate) use inlined_calls::with_inlined_calls;
 pub use listing::{Line, Listing, Loop, unnumbered};
 pub use location::Location;
 pub(crate) use location::frames;

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-const MAGIC: &[u8] = b"BC\xC0\xDE";
+/// Of bitcode, and of clang's precompiled headers.
+const MAGICS: [&[u8]; 2] = [b"BC\xC0\xDE", b"CPCH"];
 
 #[derive(Clone, Copy)]
 enum Encoding {
@@ -52,7 +53,7 @@ pub struct Record {
 }
 
 impl Record {
-    const MOST_OPERANDS: usize = 2;
+    const MOST_OPERANDS: usize = 6;
 
     fn push(&mut self, operand: Operand) {
         if self.operands.len() < Self::MOST_OPERANDS {
@@ -67,15 +68,15 @@ pub struct Block<'a> {
     start: Cursor<'a>,
 }
 
-/// The blocks at the top of a file. Here and below, `None` means that the file is malformed.
-pub fn blocks(bytes: &[u8]) -> Option<Vec<Block<'_>>> {
-    let mut cursor = bytes.starts_with(MAGIC).then_some(Cursor { bytes, bit: MAGIC.len() * 8 })?;
-    let mut blocks = Vec::new();
-    // Zeros may pad the file.
-    while cursor.fixed(2) == Some(ENTER_BLOCK) {
-        blocks.push(cursor.pass_block()?);
-    }
-    Some(blocks)
+/// The blocks at the top of a file, as far as they are whole.
+pub fn blocks(bytes: &[u8]) -> impl Iterator<Item = Block<'_>> {
+    let magic = MAGICS.iter().find(|magic| bytes.starts_with(magic));
+    let mut cursor = magic.map(|magic| Cursor { bytes, bit: magic.len() * 8 });
+    std::iter::from_fn(move || {
+        let cursor = cursor.as_mut()?;
+        // Zeros may pad the file.
+        (cursor.fixed(2)? == ENTER_BLOCK).then(|| cursor.pass_block())?
+    })
 }
 
 const END_BLOCK: u64 = 0;
@@ -85,13 +86,19 @@ const UNABBREVIATED: u64 = 3;
 const FIRST_ABBREVIATION: u64 = 4;
 
 impl Block<'_> {
-    /// Leaves out those of the blocks within it.
+    /// Leaves out those of the blocks within it. Here and below, `None` means that it is malformed.
     pub fn records(&self) -> Option<Vec<Record>> {
-        let (mut cursor, mut abbreviations, mut records) = (self.start, Vec::new(), Vec::new());
+        self.contents().map(|(records, _)| records)
+    }
+
+    /// Its own records, and the blocks within it.
+    pub fn contents(&self) -> Option<(Vec<Record>, Vec<Self>)> {
+        let (mut cursor, mut abbreviations) = (self.start, Vec::new());
+        let (mut records, mut blocks) = (Vec::new(), Vec::new());
         loop {
             match cursor.fixed(self.abbreviation_width)? {
-                END_BLOCK => return Some(records),
-                ENTER_BLOCK => _ = cursor.pass_block()?,
+                END_BLOCK => return Some((records, blocks)),
+                ENTER_BLOCK => blocks.push(cursor.pass_block()?),
                 DEFINE_ABBREVIATION => abbreviations.push(cursor.abbreviation()?),
                 UNABBREVIATED => records.push(cursor.plain_record()?),
                 id => {

@@ -14,6 +14,11 @@ pub(crate) fn code_object_version(gpu: &Gpu) -> u32 {
     if gpu.is_generic() { 6 } else { 5 }
 }
 
+/// Before GFX9, denormal floats are slow, and are flushed by default.
+pub(crate) fn flushes_denormals(gpu: &Gpu, options: &BuildOptions) -> bool {
+    options.has("-cl-denorms-are-zero") || !gpu.has_feature("gfx9-insts")
+}
+
 /// In the order in which clang's driver links them.
 pub(crate) fn controls(gpu: &Gpu, options: &BuildOptions) -> Vec<Control> {
     let constant = |name: &str, ty: &str, value: u32| {
@@ -30,6 +35,7 @@ pub(crate) fn controls(gpu: &Gpu, options: &BuildOptions) -> Vec<Control> {
     wave.definition += &constant("wavefrontsize_log2", "i32", wave_size.ilog2());
     let rounds_sqrt = options.has("-cl-fp32-correctly-rounded-divide-sqrt");
     vec![
+        switch("daz_opt", "daz_opt", flushes_denormals(gpu, options)),
         switch("unsafe_math", "unsafe_math_opt", options.unsafe_math()),
         switch("finite_only", "finite_only_opt", options.finite_math()),
         switch("correctly_rounded_sqrt", "correctly_rounded_sqrt32", rounds_sqrt),

@@ -23,8 +23,7 @@ const NAMED_RECORDS: [u64; 5] = [7, 8, 12, 14, 15];
 ///
 /// The index that linkers and `llvm-nm` use is left stale. clang does not read it.
 pub fn with_clang_22_names(library: &[u8]) -> Option<Vec<u8>> {
-    let blocks = bitstream::blocks(library)?;
-    let records = |id| blocks.iter().find(|block| block.id == id)?.records();
+    let records = |id| bitstream::blocks(library).find(|block| block.id == id)?.records();
     let table = records(STRING_TABLE_BLOCK)?.into_iter().find_map(|record| record.blob)?;
     let strings = &library[table.clone()];
     if !String::from_utf8_lossy(strings).contains(OLD_POINTER) {

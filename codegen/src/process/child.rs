@@ -21,7 +21,7 @@ const SIGXFSZ: i32 = 25;
 /// What a compiler may write on either stream. Both end up in our memory.
 pub(crate) const MOST_OUTPUT_BYTES: u64 = 256 << 20;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
 pub struct Limits {
     pub time: Duration,
     pub memory_bytes: u64,
@@ -61,6 +61,8 @@ pub(crate) struct Process {
     pub stdout: BufReader<ChildStdout>,
     pub stderr: ScratchFile,
     pub most_message_bytes: u64,
+    /// Where it keeps its temporary files. This is removed once it has ended.
+    pub folder: Option<tempfile::TempDir>,
 }
 
 impl Process {
@@ -75,7 +77,8 @@ impl Process {
         let child = launcher::spawn(command)?;
         let stdout = BufReader::new(child.take_stdout().ok_or(io::ErrorKind::BrokenPipe)?);
         let (stdin, child) = (child.take_stdin(), Arc::new(child));
-        Ok(Self { name, stdin, stdout, stderr, child, most_message_bytes: MOST_OUTPUT_BYTES })
+        let most_message_bytes = MOST_OUTPUT_BYTES;
+        Ok(Self { name, stdin, stdout, stderr, child, most_message_bytes, folder: None })
     }
 
     pub fn is_alive(&self) -> bool {

@@ -18,15 +18,24 @@ pub fn own_program() -> io::Result<PathBuf> {
 }
 
 pub(crate) fn command(program: &Path) -> Command {
-    let Some(launcher) = own_program().ok().filter(|_| cfg!(target_os = "linux")) else {
+    let Some(mut command) = own_copy().ok().filter(|_| cfg!(target_os = "linux")) else {
         return Command::new(program);
     };
-    let mut command = Command::new(launcher);
-    // The limit on memory may arrive while the copy still runs, and the gigabyte that its allocator
-    // reserves by default would count against that.
-    command.env("MIMALLOC_ARENA_RESERVE", "0");
     command.arg(FLAG).arg(std::process::id().to_string()).arg(program);
     command
+}
+
+pub(crate) fn own_copy() -> io::Result<Command> {
+    let mut command = Command::new(own_program()?);
+    // The gigabyte that its allocator reserves by default would count against the limit on memory.
+    command.env("MIMALLOC_ARENA_RESERVE", "0");
+    Ok(command)
+}
+
+/// Lets typing go before this process.
+pub(crate) fn lower_priority() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::nice(5);
 }
 
 /// A program that compiles calls this first. It does not return in the small copy.
@@ -37,8 +46,8 @@ pub fn launch_if_asked() {
     {
         use std::os::unix::process::{CommandExt, parent_id};
 
-        use rustix::process::{Signal, nice, set_parent_process_death_signal};
-        let _ = nice(5);
+        use rustix::process::{Signal, set_parent_process_death_signal};
+        lower_priority();
         let _ = set_parent_process_death_signal(Some(Signal::KILL));
         // The parent may have died before the signal was asked for.
         if *parent == *parent_id().to_string() {

@@ -1,6 +1,6 @@
 //! Finds LLVM's programs. Nothing in a project's own files can choose one.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(Clone)]
 pub struct Programs {
@@ -18,15 +18,23 @@ impl Programs {
         let versioned = format!("{name}-22");
         let folders = self.llvm_folder.iter().cloned().chain(setup_prefix("llvm/bin"));
         let known = folders.map(|folder| folder.join(name));
-        // A relative entry of PATH would be looked up in the project.
-        let on_path = [versioned.as_str(), name]
-            .into_iter()
-            .flat_map(|name| which::which_all_global(name).into_iter().flatten());
+        let named = [versioned.as_str(), name].into_iter().filter_map(on_path);
         known
             .filter_map(|path| which::which(path).ok())
-            .chain(on_path)
+            .chain(named)
             .find(|path| path.is_absolute())
     }
+}
+
+/// A relative entry of PATH would be looked up in the project, and is passed over.
+pub(crate) fn on_path(name: &str) -> Option<PathBuf> {
+    which::which_all_global(name).ok()?.find(|path| path.is_absolute())
+}
+
+/// Reports get shared, and need not carry the user's name.
+pub fn without_home(path: &Path) -> PathBuf {
+    let inside = std::env::home_dir().and_then(|home| path.strip_prefix(home).ok());
+    inside.map_or(path.into(), |inside| Path::new("~").join(inside))
 }
 
 pub(crate) fn path_variable(name: &str) -> Option<PathBuf> {

@@ -1,22 +1,22 @@
-//! The process that holds LLVM's library, for the two jobs that need to read bitcode.
+//! The process that holds LLVM's library, to cut the device libraries down.
 
 pub mod protocol;
 
 use std::io::{self, BufWriter};
 use std::path::Path;
 
-use protocol::{Hello, Request, Response};
+use protocol::{ByteBuf, Hello, Request, Response};
 
 use crate::process::{Cancel, Failure, Limits, Process, launcher};
 
 /// Each is started for one request, since few come and an idle one would hold memory.
 pub(crate) struct Worker {
     process: Process,
-    pub llvm_version: String,
+    llvm_version: String,
 }
 
 impl Worker {
-    pub fn start(program: &Path, limits: Limits, cancel: &Cancel) -> Result<Self, Failure> {
+    fn start(program: &Path, limits: Limits, cancel: &Cancel) -> Result<Self, Failure> {
         let unusable = |reason: &str| {
             Failure::Unavailable(format!(
                 "{} does not run: {reason}. It needs LLVM 22's shared library (libllvm22 in Debian and conda-forge)",
@@ -54,26 +54,22 @@ impl Worker {
         request: &Request,
         limits: Limits,
         cancel: &Cancel,
-    ) -> Result<Response, Failure> {
+    ) -> Result<Vec<ByteBuf>, Failure> {
         Failure::retrying(|| {
             let mut worker = Self::start(program, limits, cancel)?;
-            let response = worker.process.supervise(limits, cancel, |process| {
+            let response: Response = worker.process.supervise(limits, cancel, |process| {
                 let input = process.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?;
                 protocol::send(&mut BufWriter::new(input), request)?;
                 protocol::receive(&mut process.stdout)
             })?;
-            match response {
-                Response::Failed(reason) => Err(crashed(&reason)),
-                response => Ok(response),
-            }
+            response.map_err(|reason| Failure::Crashed {
+                program: "LLVM",
+                detail: format!(" ({reason})"),
+            })
         })
     }
 }
 
-pub(crate) fn out_of_turn() -> Failure {
-    crashed("its answer was to another question")
-}
-
-fn crashed(reason: &str) -> Failure {
-    Failure::Crashed { program: "LLVM", detail: format!(" ({reason})") }
+pub fn worker_llvm_version(program: &Path) -> Result<String, Failure> {
+    Worker::start(program, Limits::default(), &Cancel::default()).map(|worker| worker.llvm_version)
 }

@@ -10,8 +10,6 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 pub use serde_bytes::ByteBuf;
 
-pub use crate::isa::Location;
-
 /// The same in two programs only if their messages have the same shape.
 pub fn version() -> String {
     let shape = FxBuildHasher.hash_one(include_str!("protocol.rs"));
@@ -24,34 +22,14 @@ pub struct Hello {
     pub llvm: String,
 }
 
+/// Asks for copies of the libraries with only the functions of these names, and what those use.
 #[derive(Serialize, Deserialize)]
-pub enum Request {
-    /// Copies of the libraries with only the functions of these names, and what those use.
-    Prune { libraries: Vec<PathBuf>, names: BTreeSet<String> },
-    /// The enqueued blocks in bitcode that has not been optimised.
-    FindEnqueues(ByteBuf),
+pub struct Request {
+    pub libraries: Vec<PathBuf>,
+    pub names: BTreeSet<String>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub enum Response {
-    Pruned(Vec<ByteBuf>),
-    Enqueues(Vec<EnqueueFacts>),
-    Failed(String),
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct EnqueueFacts {
-    pub kernel: String,
-    pub handle: String,
-    pub caller: String,
-    pub runtime_call: String,
-    pub call: Option<Location>,
-    pub literal: Option<Location>,
-    pub literal_bytes: u64,
-    /// Offsets and sizes in the literal.
-    pub captures: Vec<(u64, u64)>,
-    pub local_sizes: u32,
-}
+pub type Response = Result<Vec<ByteBuf>, String>;
 
 pub fn send(output: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
     rmp_serde::encode::write(output, message).map_err(io::Error::other)?;

@@ -2,13 +2,14 @@
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use wavelens_analysis::Program;
-use wavelens_analysis::diagnostic::Diagnostic;
+use wavelens_analysis::diagnostic::{Diagnostic, Severity, across_compilers};
 use wavelens_analysis::gpu::{GpuId, GpuSet};
+use wavelens_analysis::rules::compiler::CONFIGURATION;
 use wavelens_analysis::semantic::{ItemId, ItemSet};
 use wavelens_codegen::{Detail, Failure, Scope};
 
 use super::run::{Run, warning};
+use crate::project::Analysis;
 
 /// Below this many tokens, leaving bodies out saves less than a second run costs.
 const WORTH_SKIPPING: u32 = 8000;
@@ -30,7 +31,7 @@ pub fn check_edited(run: Run) -> bool {
     let is_worthwhile = skipped.map(|tokens| tokens.len()).sum::<u32>() > WORTH_SKIPPING
         && kept.iter().next().is_some()
         && unit.profile.options.cpp_standard.is_none();
-    let groups = groups(&analysis.program, analysis.compilable(run.project));
+    let groups = groups(analysis, analysis.compilable(run.project));
     let Some(&group) =
         groups.first().filter(|group| is_worthwhile && group.contains(GpuId::ACTIVE))
     else {
@@ -51,7 +52,7 @@ pub fn check_edited(run: Run) -> bool {
 pub fn check(run: Run, scope: Scope) {
     let (analysis, unit) = (run.analysis(), run.analysis().program.active());
     let Some(checked) = run.ledger(|ledger| ledger.checked) else { return };
-    let groups = groups(&analysis.program, analysis.compilable(run.project) - checked);
+    let groups = groups(analysis, analysis.compilable(run.project) - checked);
     let on_group = |group: &GpuSet| (*group, diagnose(run, *group, scope));
     // An editor's passes share the cores with its previews, and must not wait for a pool.
     let outcomes: Vec<_> = match run.project.files.can_change() {
@@ -80,16 +81,43 @@ pub fn check(run: Run, scope: Scope) {
 fn diagnose(run: Run, group: GpuSet, scope: Scope) -> Result<Vec<Diagnostic>, Failure> {
     let unsaved = if run.analysis().may_read_more() { run.unsaved() } else { Vec::new() };
     let request = run.snapshot.build_request(run.project, group.first(), Detail::NONE, &unsaved);
-    run.project.compiler().diagnose(&request, group, scope)
+    let compilers = &run.analysis().compilers;
+    let found = run.analysis().compiler().diagnose(&request, group, scope)?;
+    if !compilers.are_together() {
+        return Ok(found);
+    }
+    let mut all = vec![(compilers.label(), found)];
+    let mut failures = Vec::new();
+    for other in compilers.each().skip(1) {
+        match other.active().map(|compiler| compiler.diagnose(&request, group, scope)) {
+            Some(Ok(found)) => all.push((other.label(), found)),
+            Some(Err(Failure::Cancelled)) => return Err(Failure::Cancelled),
+            Some(Err(failure)) => failures.push(Diagnostic {
+                severity: Severity::Warning,
+                compilers: vec![other.label()],
+                ..CONFIGURATION.at(run.analysis().program.start(), group, failure.to_string())
+            }),
+            None => {}
+        }
+    }
+    Ok([across_compilers(all), failures].concat())
 }
 
 /// Splits `gpus` into groups for which the front end says the same.
-fn groups(program: &Program, gpus: GpuSet) -> Vec<GpuSet> {
-    let (chosen, standard) = (&program.profile.gpus, program.profile.options.standard);
+fn groups(analysis: &Analysis, gpus: GpuSet) -> Vec<GpuSet> {
+    let (program, profile) = (&analysis.program, &analysis.program.profile);
     let key = |gpu: &GpuId| {
-        let has = |name| chosen[*gpu].defines(name, standard);
+        let has = |name| profile.gpus[*gpu].defines(name, profile.options.standard);
         let class = program.unit_of(*gpu).expanded.class;
-        (class, has("cl_khr_byte_addressable_store"), has("__opencl_c_pipes"))
+        // Each GPU that a compiler may not know has its own message.
+        let may_be_unknown = analysis.compilers.are_together()
+            || !analysis.compiler().is_llvm_22() && profile.facts_of(&profile.gpus[*gpu]).is_none();
+        (
+            class,
+            has("cl_khr_byte_addressable_store"),
+            has("__opencl_c_pipes"),
+            may_be_unknown.then_some(*gpu),
+        )
     };
     let groups = gpus.iter().into_grouping_map_by(key);
     let groups = groups.fold(GpuSet::NONE, |group, _, gpu| group | GpuSet::only(gpu));

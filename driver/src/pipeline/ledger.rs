@@ -12,11 +12,14 @@ use wavelens_codegen::Failure;
 
 use super::snapshot::Revision;
 use super::track::Track;
+use crate::project::Analysis;
 
 #[derive(Default)]
 pub(super) struct Ledger {
     /// The newest snapshot that it has seen, which all below is about.
     pub revision: Revision,
+    /// The fingerprint of the compiler that all below came from.
+    compiler: Option<u64>,
     gpus: Gpus,
     /// One for each of `gpus`.
     pub tracks: Vec<Track>,
@@ -30,8 +33,12 @@ pub(super) struct Ledger {
 }
 
 impl Ledger {
-    pub fn move_to(&mut self, revision: Revision, program: &Program) {
-        let gpus = &program.profile.gpus;
+    pub fn move_to(&mut self, revision: Revision, analysis: &Analysis) {
+        let (program, gpus) = (&analysis.program, &analysis.program.profile.gpus);
+        // Not even a stale figure may pass for another compiler's.
+        if self.compiler != analysis.compiler_fingerprint {
+            *self = Self { compiler: analysis.compiler_fingerprint, ..Self::default() };
+        }
         if self.gpus != *gpus || self.tracks.is_empty() {
             let old: Vec<_> = self.gpus.iter().zip(std::mem::take(&mut self.tracks)).collect();
             let carried =

@@ -61,7 +61,7 @@ pub(super) fn compile(
     kernels: &[String],
     detail: Detail,
 ) -> Result<Build, Failure> {
-    run.project
+    run.analysis()
         .compiler()
         .preview(&run.snapshot.build_request(run.project, gpu, detail, &[]), kernels)
 }

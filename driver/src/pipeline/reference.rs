@@ -67,7 +67,7 @@ pub fn build(run: Run, gpu: GpuId, spares: &[Arc<Build>]) {
 
 pub fn compile(run: Run, gpu: GpuId, detail: Detail) -> Result<Build, Failure> {
     let unsaved = run.unsaved();
-    run.project.compiler().build(&run.snapshot.build_request(run.project, gpu, detail, &unsaved))
+    run.analysis().compiler().build(&run.snapshot.build_request(run.project, gpu, detail, &unsaved))
 }
 
 fn record(run: Run, gpu: GpuId, hashes: &TokenHashes, mut build: Build) {
@@ -196,7 +196,7 @@ pub(super) fn annotate_from(
 /// Lets the compiler get ready for the next edit.
 pub fn prepare(run: Run) {
     if run.unfit(GpuId::ACTIVE).is_none() {
-        run.project.compiler().prepare(&run.snapshot.build_request(
+        run.analysis().compiler().prepare(&run.snapshot.build_request(
             run.project,
             GpuId::ACTIVE,
             Detail::NONE,

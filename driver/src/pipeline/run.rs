@@ -36,10 +36,10 @@ impl<'a> Run<'a> {
 
     /// `None` once a later snapshot has taken the ledger over, so that late results are dropped.
     pub(super) fn ledger<T>(&self, access: impl FnOnce(&mut Ledger) -> T) -> Option<T> {
-        let (program, revision) = (&self.analysis().program, self.snapshot.revision);
+        let (analysis, revision) = (self.analysis(), self.snapshot.revision);
         let mut ledger = self.pipeline.0.lock();
         if ledger.revision < revision {
-            ledger.move_to(revision, program);
+            ledger.move_to(revision, analysis);
         }
         (ledger.revision == revision).then(|| access(&mut ledger))
     }
@@ -107,7 +107,7 @@ impl<'a> Run<'a> {
     pub(super) fn holds(&self, gpu: GpuId, build: &Build) -> bool {
         let unsaved = self.unsaved();
         let request = self.snapshot.build_request(self.project, gpu, Detail::NONE, &unsaved);
-        self.project.compiler().still_holds(build, &request)
+        self.analysis().compiler().still_holds(build, &request)
     }
 
     /// The last reference build for this GPU, of this snapshot or an earlier one.

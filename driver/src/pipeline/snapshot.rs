@@ -74,12 +74,15 @@ impl Snapshot {
         self.analysis.get()
     }
 
-    /// The same program for every GPU, to say where a kernel can run.
+    /// The same program for every GPU by LLVM 22's tables, to say where a kernel can run.
     pub fn analyse_everywhere(&self, project: &Project) -> &Analysis {
         self.everywhere.get_or_init(|| {
             let all = "all".to_owned().try_into().expect("`all` names GPUs");
             let includer = Some(self.analyse(project).program.main.path.clone());
-            project.analyse(&AnalysisRequest { includer, ..self.request.on(all) })
+            project.analyse(&AnalysisRequest {
+                includer,
+                ..self.request.on(all).by(Default::default())
+            })
         })
     }
 

@@ -4,16 +4,20 @@
 //! the reference build alone, as something that the token hashes cannot see would.
 
 use std::hash::BuildHasher;
+use std::path::Path;
 use std::sync::Arc;
 
 use itertools::Itertools;
 use parking_lot::{Condvar, Mutex};
 use wavelens_analysis::diagnostic::Diagnostic;
-use wavelens_analysis::gpu::GpuSet;
+use wavelens_analysis::gpu::{CompilerFacts, Gpu, GpuSet};
+use wavelens_analysis::options::BuildOptions;
 use wavelens_codegen::{
-    Build, BuildRequest, Compiler, Failure, Inputs, Kernel, Libraries, Resources, Scope, Toolchain,
+    Build, BuildRequest, Compiler, Failure, Identity, Inputs, Kernel, Libraries, Limits, Resources,
+    Scope, Toolchain,
 };
 
+use crate::compilers::ChosenCompilers;
 use crate::figures::KernelFigures;
 
 #[derive(Default)]
@@ -28,6 +32,10 @@ pub struct Scripted {
 }
 
 impl Scripted {
+    pub fn chosen(self: &Arc<Self>) -> ChosenCompilers {
+        ChosenCompilers::new([self.clone() as Arc<dyn Compiler>])
+    }
+
     pub fn hold(&self, is_held: bool) {
         *self.is_held.lock() = is_held;
         self.changed.notify_all();
@@ -83,6 +91,36 @@ impl Scripted {
 }
 
 impl Compiler for Scripted {
+    fn path(&self) -> Result<&Path, Failure> {
+        Ok(Path::new("scripted"))
+    }
+
+    fn identity(&self) -> Result<Identity, Failure> {
+        Ok(Identity { name: "scripted".into(), llvm_major: 22 })
+    }
+
+    fn libraries(&self, _: &Gpu, _: Option<&Path>) -> Result<Libraries, Failure> {
+        Ok(Libraries::Rocm("/".into()))
+    }
+
+    fn fingerprint(&self) -> u64 {
+        *self.version.lock()
+    }
+
+    fn is_llvm_22(&self) -> bool {
+        true
+    }
+
+    fn facts(
+        &self,
+        _: &Gpu,
+        _: &BuildOptions,
+        _: &[String],
+        _: Limits,
+    ) -> Result<Arc<CompilerFacts>, Failure> {
+        unreachable!("LLVM 22 is not asked")
+    }
+
     fn build(&self, request: &BuildRequest) -> Result<Build, Failure> {
         self.log.lock().push(if request.detail.lines { "lines" } else { "build" }.into());
         self.changed.wait_while(&mut self.is_held.lock(), |is_held| *is_held);

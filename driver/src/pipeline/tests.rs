@@ -23,22 +23,25 @@ impl Fixture {
     /// With the reference build of `numbers` done.
     fn built(numbers: &[u32]) -> Self {
         let compiler = Arc::new(Scripted::default());
-        let project = Project::new(Files::live(), 1 << 20).with_compiler(compiler.clone());
+        let project = Project::new(Files::live(), 1 << 20);
         let fixture = Self { compiler, project, pipeline: Pipeline::default() };
-        reference::build(fixture.run(&snapshot(&program(numbers))), GpuId::ACTIVE, &[]);
+        reference::build(fixture.run(&fixture.snapshot(&program(numbers))), GpuId::ACTIVE, &[]);
         assert_eq!(fixture.compiler.take_log(), ["build"]);
         fixture
+    }
+
+    fn snapshot(&self, text: &str) -> Arc<Snapshot> {
+        let path = Path::new("/no such folder/k.cl");
+        let request = AnalysisRequest::new(path, SourceFile::new(path, text.into()), Vec::new());
+        Snapshot::new(
+            0,
+            AnalysisRequest { includer: Some(path.into()), ..request.by(self.compiler.chosen()) },
+        )
     }
 
     fn run<'a>(&'a self, snapshot: &'a Arc<Snapshot>) -> Run<'a> {
         Run { project: &self.project, pipeline: &self.pipeline, snapshot }
     }
-}
-
-fn snapshot(text: &str) -> Arc<Snapshot> {
-    let path = Path::new("/no such folder/k.cl");
-    let request = AnalysisRequest::new(path, SourceFile::new(path, text.into()), Vec::new());
-    Snapshot::new(0, AnalysisRequest { includer: Some(path.into()), ..request })
 }
 
 fn shown(run: Run) -> String {
@@ -47,7 +50,8 @@ fn shown(run: Run) -> String {
 
 #[test]
 fn an_edited_kernel_is_stale_then_provisional_then_exact() {
-    let (fixture, edited) = (Fixture::built(&[1, 2]), snapshot(&program(&[1, 5, 7])));
+    let fixture = Fixture::built(&[1, 2]);
+    let edited = fixture.snapshot(&program(&[1, 5, 7]));
     let run = fixture.run(&edited);
     assert_eq!(shown(run), "a 1 provisional, b 2 stale, c compiling");
     preview::edited(run, GpuId::ACTIVE);
@@ -59,7 +63,8 @@ fn an_edited_kernel_is_stale_then_provisional_then_exact() {
 
 #[test]
 fn the_reference_build_sees_what_the_token_hashes_miss() {
-    let (fixture, edited) = (Fixture::built(&[1]), snapshot(&(program(&[1]) + "// really 9")));
+    let fixture = Fixture::built(&[1]);
+    let edited = fixture.snapshot(&(program(&[1]) + "// really 9"));
     let run = fixture.run(&edited);
     preview::edited(run, GpuId::ACTIVE);
     assert_eq!(shown(run), "a 1 provisional");
@@ -70,8 +75,8 @@ fn the_reference_build_sees_what_the_token_hashes_miss() {
 
 #[test]
 fn a_late_result_of_an_older_text_is_dropped() {
-    let (fixture, older, newer) =
-        (Fixture::built(&[1]), snapshot(&program(&[2])), snapshot(&program(&[3])));
+    let fixture = Fixture::built(&[1]);
+    let (older, newer) = (fixture.snapshot(&program(&[2])), fixture.snapshot(&program(&[3])));
     preview::edited(fixture.run(&newer), GpuId::ACTIVE);
     reference::build(fixture.run(&older), GpuId::ACTIVE, &[]);
     assert_eq!(shown(fixture.run(&newer)), "a 3 provisional");
@@ -80,20 +85,22 @@ fn a_late_result_of_an_older_text_is_dropped() {
 
 #[test]
 fn the_same_bytes_are_not_compiled_again_unless_the_compiler_changes() {
-    let (fixture, same) = (Fixture::built(&[1]), snapshot(&program(&[1])));
+    let fixture = Fixture::built(&[1]);
+    let same = fixture.snapshot(&program(&[1]));
     reference::build(fixture.run(&same), GpuId::ACTIVE, &[]);
     assert_eq!((shown(fixture.run(&same)), fixture.compiler.take_log()), ("a 1".into(), vec![]));
 
     *fixture.compiler.version.lock() += 1;
     assert!(fixture.run(&same).is_outdated());
     assert_eq!(shown(fixture.run(&same)), "a 1 stale");
-    reference::build(fixture.run(&snapshot(&program(&[1]))), GpuId::ACTIVE, &[]);
+    reference::build(fixture.run(&fixture.snapshot(&program(&[1]))), GpuId::ACTIVE, &[]);
     assert_eq!(fixture.compiler.take_log(), ["build"]);
 }
 
 #[test]
 fn a_kernel_that_crashes_the_compiler_costs_the_others_only_their_exactness() {
-    let (fixture, edited) = (Fixture::built(&[1]), snapshot(&program(&[4, 5, 666, 7])));
+    let fixture = Fixture::built(&[1]);
+    let edited = fixture.snapshot(&program(&[4, 5, 666, 7]));
     reference::build(fixture.run(&edited), GpuId::ACTIVE, &[]);
     assert_eq!(
         shown(fixture.run(&edited)),
@@ -109,7 +116,7 @@ fn a_kernel_that_crashes_the_compiler_costs_the_others_only_their_exactness() {
 fn a_kernel_past_a_limit_is_left_alone_until_it_or_a_directive_changes() {
     let fixture = Fixture::built(&[1, 2]);
     let compiles_for = |text: String| {
-        let edited = snapshot(&text);
+        let edited = fixture.snapshot(&text);
         preview::edited(fixture.run(&edited), GpuId::ACTIVE);
         reference::build(fixture.run(&edited), GpuId::ACTIVE, &[]);
         fixture.compiler.take_log()
@@ -122,8 +129,8 @@ fn a_kernel_past_a_limit_is_left_alone_until_it_or_a_directive_changes() {
 
 #[test]
 fn a_program_that_is_not_compiled_says_why() {
-    let (fixture, edited) =
-        (Fixture::built(&[1]), snapshot(&format!("#include \"gone.h\"\n{}", program(&[2, 3]))));
+    let fixture = Fixture::built(&[1]);
+    let edited = fixture.snapshot(&format!("#include \"gone.h\"\n{}", program(&[2, 3])));
     reference::build(fixture.run(&edited), GpuId::ACTIVE, &[]);
     let shown = shown(fixture.run(&edited));
     assert!(
@@ -137,7 +144,8 @@ fn a_program_that_is_not_compiled_says_why() {
 
 #[test]
 fn lines_are_taken_only_from_a_build_with_the_same_code() {
-    let (fixture, first) = (Fixture::built(&[1]), snapshot(&program(&[1, 555])));
+    let fixture = Fixture::built(&[1]);
+    let first = fixture.snapshot(&program(&[1, 555]));
     let has_lines = |run: Run| {
         reference::ask_for(run, GpuId::ACTIVE, Detail::LINES);
         preview::edited(run, GpuId::ACTIVE);
@@ -154,14 +162,15 @@ fn lines_are_taken_only_from_a_build_with_the_same_code() {
 
     // The other kernel keeps its lines, and the preview has those of the edited one.
     fixture.compiler.take_log();
-    assert_eq!(has_lines(fixture.run(&snapshot(&program(&[1, 2])))), [true, true]);
+    assert_eq!(has_lines(fixture.run(&fixture.snapshot(&program(&[1, 2])))), [true, true]);
     assert_eq!(fixture.compiler.take_log(), ["preview b", "build"]);
 }
 
 #[test]
 fn in_any_order_of_steps_an_exact_figure_is_the_reference_builds() {
     let (mut random, mut exact) = (fastrand::Rng::with_seed(14), 0);
-    let (fixture, mut snapshots) = (Fixture::built(&[1, 1]), Vec::new());
+    let fixture = Fixture::built(&[1, 1]);
+    let mut snapshots = Vec::new();
     for _ in 0..3000 {
         if snapshots.is_empty() || random.u32(0..5) == 0 {
             let numbers =
@@ -169,7 +178,8 @@ fn in_any_order_of_steps_an_exact_figure_is_the_reference_builds() {
             let really = random.bool().then(|| random.u32(4..6));
             let text = program(&numbers)
                 + &really.map(|number| format!("// really {number}")).unwrap_or_default();
-            snapshots.push((snapshot(&text), numbers.map(|number| really.unwrap_or(number))));
+            snapshots
+                .push((fixture.snapshot(&text), numbers.map(|number| really.unwrap_or(number))));
         }
         let recent = &snapshots[snapshots.len().saturating_sub(3)..];
         let run = fixture.run(&recent[random.usize(..recent.len())].0);

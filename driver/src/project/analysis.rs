@@ -10,20 +10,45 @@ use wavelens_analysis::rules::compiler::{COMPILER_CRASH, CONFIGURATION, INCOMPLE
 use wavelens_analysis::rules::overlap;
 use wavelens_analysis::text::{FileId, FileRange, SourceFile};
 use wavelens_analysis::{Cancellation, Cancelled, Program, uncancelled};
+use wavelens_codegen::{Compiler, Failure};
 
 use super::{AnalysisRequest, Project};
+use crate::compilers::ChosenCompilers;
 use crate::settings::Resolved;
 
 pub struct Analysis {
     pub program: Program,
     pub settings: Resolved,
     pub focus: Arc<SourceFile>,
+    pub compilers: ChosenCompilers,
+    /// Of the active one, when this was made.
+    pub compiler_fingerprint: Option<u64>,
     rule_diagnostics: OnceCell<Vec<Diagnostic>>,
 }
 
 impl Analysis {
     pub(super) fn new(program: Program, settings: Resolved, request: &AnalysisRequest) -> Self {
-        Self { program, settings, focus: request.focus.clone(), rule_diagnostics: OnceCell::new() }
+        Self {
+            program,
+            settings,
+            focus: request.focus.clone(),
+            compilers: request.compilers.clone(),
+            compiler_fingerprint: request.compilers.active().map(Compiler::fingerprint),
+            rule_diagnostics: OnceCell::new(),
+        }
+    }
+
+    pub fn compiler(&self) -> &dyn Compiler {
+        self.compilers.active().expect("a request that is compiled names a compiler")
+    }
+
+    /// Why the analysis went by LLVM 22's macros on this GPU, though another compiler is chosen.
+    pub fn without_facts(&self, gpu: GpuId) -> Option<Failure> {
+        let (profile, compiler) = (&self.program.profile, self.compilers.active()?);
+        let lacks_them = !compiler.is_llvm_22() && profile.facts_of(&profile.gpus[gpu]).is_none();
+        let ask =
+            || compiler.facts(&profile.gpus[gpu], &profile.options, &[], self.settings.limits);
+        lacks_them.then(ask)?.err()
     }
 
     pub fn is_main(&self) -> bool {

@@ -1,6 +1,7 @@
 //! What the server and the command line share: a file's settings, its context and its analysis.
 
 mod analysis;
+mod compiler_facts;
 mod context_fixes;
 mod lookups;
 mod request;
@@ -20,7 +21,6 @@ use view::View;
 use wavelens_analysis::gpu::Gpus;
 use wavelens_analysis::text::{SourceFile, Sources};
 use wavelens_analysis::{Cache, Cancellation, Cancelled, Profile, Program, uncancelled};
-use wavelens_codegen::Compiler;
 
 use crate::disk::{Era, Files, canonical};
 use crate::settings::{Resolved, SettingsFile, SettingsFiles};
@@ -32,22 +32,12 @@ pub struct Project {
     pub folders: RwLock<Vec<PathBuf>>,
     trees: dashmap::DashMap<PathBuf, Arc<Tree>>,
     cache: Arc<Cache>,
-    compiler: Option<Arc<dyn Compiler>>,
 }
 
 impl Project {
-    /// One that only analyses.
     pub fn new(files: Files, cache_bytes: u64) -> Self {
-        let (configs, folders, trees, compiler) = Default::default();
-        Self { files, configs, folders, trees, cache: Cache::new(cache_bytes), compiler }
-    }
-
-    pub fn with_compiler(self, compiler: Arc<dyn Compiler>) -> Self {
-        Self { compiler: Some(compiler), ..self }
-    }
-
-    pub(crate) fn compiler(&self) -> &dyn Compiler {
-        self.compiler.as_deref().expect("a project that is compiled was given a compiler")
+        let (configs, folders, trees) = Default::default();
+        Self { files, configs, folders, trees, cache: Cache::new(cache_bytes) }
     }
 
     pub fn view(&self) -> View<'_> {
@@ -173,12 +163,14 @@ impl Project {
         if let Some(folder) = &request.named_in {
             Arc::make_mut(&mut profile).options.include_folders.insert(0, folder.clone());
         }
-        Program::analyse(
-            main,
-            profile,
-            &View { project: self, request: Some(request) },
-            &self.cache,
-            cancellation,
-        )
+        let view = View { project: self, request: Some(request) };
+        let analyse =
+            |profile| Program::analyse(main.clone(), profile, &view, &self.cache, cancellation);
+        match request.compilers.active() {
+            Some(compiler) => {
+                compiler_facts::analyse_with(compiler, profile, settings.limits, analyse)
+            }
+            None => analyse(profile),
+        }
     }
 }

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use wavelens_analysis::text::SourceFile;
 
 use super::lookups::Lookups;
+use crate::compilers::ChosenCompilers;
 use crate::disk::{Era, Head, canonical};
 use crate::settings::{GpuName, Layer, Settings};
 
@@ -22,6 +23,7 @@ pub struct AnalysisRequest {
     pub includer: Option<PathBuf>,
     /// A GPU to put before the chosen ones.
     pub active_gpu: Option<String>,
+    pub compilers: ChosenCompilers,
     /// Which version of the other files is read.
     pub era: Era,
     pub lookups: Arc<Lookups>,
@@ -34,8 +36,8 @@ impl AnalysisRequest {
             .parent()
             .map(canonical)
             .filter(|folder| Some(folder.as_path()) != focus.path.parent());
-        let (includer, active_gpu, era, lookups) = Default::default();
-        Self { focus, named_in, layers, includer, active_gpu, era, lookups }
+        let (includer, active_gpu, compilers, era, lookups) = Default::default();
+        Self { focus, named_in, layers, includer, active_gpu, compilers, era, lookups }
     }
 
     /// The same text with settings that outrank all others.
@@ -48,6 +50,10 @@ impl AnalysisRequest {
     /// With only these GPUs chosen.
     pub fn on(&self, gpus: GpuName) -> Self {
         Self { active_gpu: None, ..self.with(Settings { gpus: vec![gpus], ..Settings::default() }) }
+    }
+
+    pub fn by(&self, compilers: ChosenCompilers) -> Self {
+        Self { compilers, ..self.clone() }
     }
 
     /// With every file looked up anew.

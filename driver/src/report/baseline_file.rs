@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use wavelens_analysis::gpu::Gpus;
 
-use super::Row;
+use super::row::{Row, Saved};
 use crate::disk::Stream;
 use crate::disk::{read_text, replace_file};
 
@@ -16,23 +16,6 @@ const FORMAT: u32 = 1;
 pub struct BaselineFile {
     wavelens_baseline: u32,
     kernels: Vec<Saved>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Saved {
-    pub file: String,
-    pub kernel: String,
-    pub gpu: String,
-    pub variant: Option<String>,
-    pub vgprs: u32,
-    pub agprs: u32,
-    pub sgprs: u32,
-    pub vgpr_spills: u32,
-    pub sgpr_spills: u32,
-    pub scratch_bytes: u32,
-    pub lds_bytes: u32,
-    pub occupancy: Option<u32>,
-    pub compiler: String,
 }
 
 impl BaselineFile {
@@ -56,7 +39,7 @@ impl BaselineFile {
             Self::read(path).with_context(|| format!("{} is not replaced", path.display()))?;
         }
         let write = || -> Result<()> {
-            let kernels = serde_json::from_value(serde_json::to_value(rows)?)?;
+            let kernels = rows.iter().map(Saved::from).collect();
             let text =
                 serde_json::to_string_pretty(&Self { wavelens_baseline: FORMAT, kernels })? + "\n";
             match stream {
@@ -67,14 +50,17 @@ impl BaselineFile {
         write().with_context(|| format!("cannot write the baseline {}", path.display()))
     }
 
-    /// The same kernel, also where its file is now spelt from another folder.
+    /// The same kernel, also where its file is now spelt from another folder. It is by another
+    /// compiler only if the baseline has nothing by this one.
     pub fn find(&self, row: &Row) -> Option<&Saved> {
         // 0.1 named a chip, such as Polaris, by the processor that it shares with others.
         let chip = Gpus::choose(&[&row.gpu]).ok().map(|gpus| gpus.active().processor.name);
         let has_own_name = self.kernels.iter().any(|saved| saved.gpu == row.gpu);
         let gpu = chip.filter(|_| !has_own_name && !row.gpu.contains(':')).unwrap_or(&row.gpu);
+        let has_compiler = self.kernels.iter().any(|saved| saved.compiler == row.compiler);
         let is_same = |saved: &&Saved| {
             (&saved.kernel, &*saved.gpu, &saved.variant) == (&row.kernel, gpu, &row.variant)
+                && (saved.compiler == row.compiler || !has_compiler)
         };
         let same = || self.kernels.iter().filter(is_same);
         let name = |file: &str| Path::new(file).file_name().map(ToOwned::to_owned);

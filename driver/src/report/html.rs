@@ -40,7 +40,7 @@ pub fn page(
          <meta name=\"viewport\" content=\"width=device-width\"><title>Wavelens report</title>\n<style>\n{}</style></head>\n\
          <body><h1>Wavelens report</h1><p>{}</p>\n<div class=\"scroll\"><table class=\"figures\">\n{}\n</table></div>\n{}</body></html>\n",
         include_str!("page.css"),
-        escaped(provenance),
+        escaped(provenance).replace('\n', "<br>"),
         table.iter().enumerate().map(row).join("\n"),
         sections
             .iter()

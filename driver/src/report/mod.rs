@@ -3,6 +3,7 @@
 pub mod baseline_file;
 mod basis;
 mod budget;
+mod comparison;
 pub mod details;
 mod enqueue;
 pub mod gpus;
@@ -35,6 +36,8 @@ pub struct Report<'a> {
     pub places: Places<'a>,
     /// What tells this build from others of the same file.
     pub variant: Option<String>,
+    /// `None` unless several are chosen.
+    pub compiler: Option<String>,
 }
 
 impl<'a> Report<'a> {
@@ -45,6 +48,7 @@ impl<'a> Report<'a> {
             gpu: &analysis.program.profile.gpus[gpu],
             places,
             variant: analysis.settings.variant.clone(),
+            compiler: analysis.compilers.label_among_several(),
         }
     }
 

@@ -1,6 +1,6 @@
 //! One kernel on one GPU, as `stats --format json` and `wavelens/stats` give it.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use wavelens_codegen::occupancy::Limiter;
 
 use super::Report;
@@ -52,6 +52,47 @@ pub struct Row {
     pub basis: Basis,
     pub compiler: String,
     pub device_libraries: String,
+    /// Where several compilers are compared, the first one's figures for this kernel.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub against: Option<Saved>,
+}
+
+/// The part of a row that others are compared with. Baseline files store it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Saved {
+    pub file: String,
+    pub kernel: String,
+    pub gpu: String,
+    pub variant: Option<String>,
+    pub vgprs: u32,
+    pub agprs: u32,
+    pub sgprs: u32,
+    pub vgpr_spills: u32,
+    pub sgpr_spills: u32,
+    pub scratch_bytes: u32,
+    pub lds_bytes: u32,
+    pub occupancy: Option<u32>,
+    pub compiler: String,
+}
+
+impl From<&Row> for Saved {
+    fn from(row: &Row) -> Self {
+        Self {
+            file: row.file.clone(),
+            kernel: row.kernel.clone(),
+            gpu: row.gpu.clone(),
+            variant: row.variant.clone(),
+            vgprs: row.vgprs,
+            agprs: row.agprs,
+            sgprs: row.sgprs,
+            vgpr_spills: row.vgpr_spills,
+            sgpr_spills: row.sgpr_spills,
+            scratch_bytes: row.scratch_bytes,
+            lds_bytes: row.lds_bytes,
+            occupancy: row.occupancy,
+            compiler: row.compiler.clone(),
+        }
+    }
 }
 
 /// A kernel that has no figures of its present text.
@@ -61,6 +102,8 @@ pub struct MissingRow {
     pub kernel: String,
     pub gpu: String,
     pub variant: Option<String>,
+    /// `None` unless several are chosen.
+    pub compiler: Option<String>,
     pub reason: String,
 }
 
@@ -71,15 +114,16 @@ impl Report<'_> {
         named: &KernelFigures,
         has_lines: bool,
         spell: &dyn Fn(&std::path::Path) -> String,
-    ) -> Result<Row, MissingRow> {
+    ) -> Result<Row, Box<MissingRow>> {
         let Some(kernel) = named.figures.current() else {
-            return Err(MissingRow {
+            return Err(Box::new(MissingRow {
                 file: spell(&self.place(named).file.path),
                 kernel: named.name.clone(),
                 gpu: self.gpu.name.clone(),
                 variant: self.variant.clone(),
+                compiler: self.compiler.clone(),
                 reason: named.figures.reason().map(ToString::to_string).unwrap_or_default(),
-            });
+            }));
         };
         let (resources, range, occupancy) =
             (&kernel.resources, self.range(kernel), self.occupancy(kernel));
@@ -112,7 +156,8 @@ impl Report<'_> {
             peak_live_vgprs: kernel.peak().filter(|_| has_lines).map(|peak| peak.vgprs),
             lines: (has_lines && kernel.pressure.is_some()).then(|| self.lines(kernel, spell)),
             basis: self.basis(kernel),
-            compiler: kernel.toolchain.compiler.clone(),
+            compiler: self.compiler.as_ref().unwrap_or(&kernel.toolchain.compiler).clone(),
+            against: None,
             device_libraries: kernel.toolchain.libraries.to_string(),
         })
     }

@@ -1,10 +1,11 @@
-//! Rows as a table of text, with the change from a saved baseline.
+//! Rows as a table of text, with the change from a saved baseline, or else from the first compiler.
 
 use itertools::Itertools;
 
-use super::baseline_file::{BaselineFile, Saved};
+use super::baseline_file::BaselineFile;
+use super::comparison::Harm;
 use super::lens::change;
-use super::{MissingRow, Row};
+use super::row::{MissingRow, Row, Saved};
 use crate::figures::State;
 
 pub struct Table {
@@ -15,20 +16,23 @@ pub struct Table {
 }
 
 /// Columns that would say nothing are left out. The kernels without figures come last.
-pub fn table(rows: &[Row], missing: &[MissingRow], baseline: Option<&BaselineFile>) -> Table {
+pub fn table(
+    rows: &[Row],
+    missing: &[MissingRow],
+    baseline: Option<&BaselineFile>,
+    has_compilers: bool,
+) -> Table {
+    let earlier =
+        |row: &Row| baseline.map_or(row.against.as_ref(), |baseline| baseline.find(row)).cloned();
     type Column<'a> = (&'a str, bool, Box<dyn Fn(&Row) -> String + 'a>);
     let figure = |name, is_shown, now: fn(&Row) -> u32, before: fn(&Saved) -> u32| -> Column {
         let text = move |row: &Row| {
-            format!(
-                "{}{}",
-                now(row),
-                change(now(row), baseline.and_then(|baseline| baseline.find(row)).map(before))
-            )
+            format!("{}{}", now(row), change(now(row), earlier(row).as_ref().map(before)))
         };
         (name, is_shown || rows.iter().any(|row| now(row) > 0), Box::new(text))
     };
     let waves = |row: &Row| {
-        let before = baseline.and_then(|baseline| baseline.find(row)?.occupancy);
+        let before = earlier(row).and_then(|earlier| earlier.occupancy);
         row.occupancy
             .zip(row.max_occupancy)
             .map_or("-".into(), |(waves, most)| format!("{waves}/{most}{}", change(waves, before)))
@@ -40,11 +44,18 @@ pub fn table(rows: &[Row], missing: &[MissingRow], baseline: Option<&BaselineFil
             baseline.filter(|baseline| baseline.find(row).is_none()).map(|_| "new".to_owned());
         let parent = row.enqueued_by.as_ref().map(|parent| format!("block in {parent}"));
         let provisional = (row.state == State::Provisional).then(|| "provisional".to_owned());
+        let saved = baseline.and_then(|baseline| baseline.find(row));
+        let other_compiler = saved.filter(|saved| saved.compiler != row.compiler);
+        let other_compiler =
+            other_compiler.map(|saved| format!("the baseline is by {}", saved.compiler));
+        let harm = Harm::of(row).words().filter(|_| baseline.is_none()).map(String::from);
         let notes =
-            [provisional, row.next_step.clone(), outside, parent, new].into_iter().flatten();
+            [provisional, harm, other_compiler, row.next_step.clone(), outside, parent, new]
+                .into_iter()
+                .flatten();
         notes.chain(row.basis.labels()).join("; ")
     };
-    let words: [Column; 4] = [
+    let words: [Column; 5] = [
         (
             "File",
             !rows
@@ -62,6 +73,7 @@ pub fn table(rows: &[Row], missing: &[MissingRow], baseline: Option<&BaselineFil
                 || missing.iter().any(|row| row.variant.is_some()),
             Box::new(|row| row.variant.clone().unwrap_or_default()),
         ),
+        ("Compiler", has_compilers, Box::new(|row| row.compiler.clone())),
     ];
     let others: [Column; 10] = [
         figure("VGPRs", true, |row| row.vgprs, |saved| saved.vgprs),
@@ -98,6 +110,7 @@ pub fn table(rows: &[Row], missing: &[MissingRow], baseline: Option<&BaselineFil
             "Kernel" => row.kernel.clone(),
             "GPU" => row.gpu.clone(),
             "Variant" => row.variant.clone().unwrap_or_default(),
+            "Compiler" => row.compiler.clone().unwrap_or_default(),
             "" => format!("no figures: {}", row.reason),
             _ => "-".into(),
         };

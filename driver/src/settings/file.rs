@@ -83,8 +83,12 @@ fn parse(source: &Arc<SourceFile>) -> Result<Settings, Box<Diagnostic>> {
     if source.text.len() > MOST_BYTES {
         return Err(at(0..0, "the file is larger than the limit of 1 MiB"));
     }
-    let settings: Settings = toml::from_str(&source.text)
-        .map_err(|error| at(error.span().unwrap_or(0..0), error.message()))?;
+    const NOT_HERE: &str = "no project file can choose a compiler, since that is code which is run; \
+        use `--compiler`, WAVELENS_COMPILER or the editor's `compiler` setting";
+    let settings: Settings = toml::from_str(&source.text).map_err(|error| {
+        let names_compiler = error.message().starts_with("unknown field `compiler");
+        at(error.span().unwrap_or(0..0), if names_compiler { NOT_HERE } else { error.message() })
+    })?;
     settings.check_pattern_count().map_err(|message| at(0..0, &message))?;
     let find = |text: &str| source.text.find(text).map_or(0..0, |start| start..start + text.len());
     if let Some(name) =

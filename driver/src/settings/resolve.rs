@@ -121,7 +121,7 @@ pub fn resolve(layers: &[Layer], file: &Path) -> Resolved {
             ..section.clone()
         })
         .collect();
-    let profile = Arc::new(Profile { gpus, options });
+    let profile = Arc::new(Profile::new(gpus, options));
     let mut resolved = Resolved {
         profile,
         variant,

@@ -32,6 +32,7 @@ struct Choices {
     gpu: String,
     main: PathBuf,
     layers: Vec<Layer>,
+    compiler: Option<u64>,
     toolchain: Option<Arc<Toolchain>>,
 }
 
@@ -44,13 +45,15 @@ impl Choices {
             gpu: analysis.program.profile.gpus.active().name.clone(),
             main: analysis.program.main.path.clone(),
             layers: run.snapshot.request.layers.clone(),
+            compiler: analysis.compiler_fingerprint,
             toolchain: build.and_then(|build| Some(build.kernels.first()?.toolchain.clone())),
         }
     }
 
     fn suit(&self, now: &Self) -> bool {
         let is_same = |(old, new): (&Layer, &Layer)| Arc::ptr_eq(&old.settings, &new.settings);
-        (self.source, &self.gpu, &self.main) == (now.source, &now.gpu, &now.main)
+        (self.source, &self.gpu, &self.main, self.compiler)
+            == (now.source, &now.gpu, &now.main, now.compiler)
             && self.layers.iter().zip(&now.layers).all(is_same)
             && (now.toolchain.is_none() || self.toolchain == now.toolchain)
     }

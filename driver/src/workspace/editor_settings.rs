@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use wavelens_analysis::text::SourceFile;
 
+use crate::compilers::ChosenCompilers;
 use crate::project::{AnalysisRequest, Project};
 use crate::settings::{Layer, Settings};
 
@@ -16,6 +17,7 @@ pub struct EditorSettings {
     /// What the user picked through a command.
     pub picked: Arc<Settings>,
     pub active_gpu: Option<String>,
+    pub compilers: ChosenCompilers,
 }
 
 impl EditorSettings {
@@ -34,6 +36,7 @@ impl EditorSettings {
             .map(|settings| Layer { settings: settings.clone(), folder: folder.clone() });
         AnalysisRequest {
             active_gpu: self.active_gpu.clone(),
+            compilers: self.compilers.clone(),
             ..AnalysisRequest::new(named, focus, layers.into())
         }
     }

@@ -33,8 +33,12 @@ impl Fixture {
     async fn open(text: String) -> Self {
         let (compiler, folder) = (Arc::new(Scripted::default()), tempfile::tempdir().unwrap());
         std::fs::write(folder.path().join("value.h"), "#define VALUE 1\n").unwrap();
-        let project = Project::new(Files::live(), 1 << 20).with_compiler(compiler.clone());
+        let project = Project::new(Files::live(), 1 << 20);
         let workspace = Workspace::new(project, Arc::default(), Arc::new(Deaf), || {});
+        workspace.configure(|settings| {
+            settings.compilers = compiler.chosen();
+            true
+        });
         let document =
             workspace.open("k".into(), folder.path().join("k.cl"), DocumentKind::OpenCl, 1, text);
         let fixture = Self { compiler, workspace, document, folder };

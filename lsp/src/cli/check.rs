@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use itertools::Itertools;
-use wavelens_analysis::diagnostic::Severity;
+use rayon::prelude::*;
+use wavelens_analysis::diagnostic::{self, Severity};
 use wavelens_codegen::Detail;
 use wavelens_driver::pipeline;
 use wavelens_driver::report::text::printable;
@@ -56,30 +57,40 @@ impl Check {
             Depth::Frontend => pipeline::Depth::FrontEnd,
             Depth::Backend => pipeline::Depth::BackEnd,
         };
+        let compilers = inputs.compilers.each().collect_vec();
         let mistakes = inputs.configuration_mistakes();
         let files = if mistakes.is_empty() { &inputs.files[..] } else { &[] };
         let checked: Vec<Result<Checked>> = output::with_progress(files.len(), |bar| {
             let check = |path: &PathBuf| {
                 bar.set_message(printable(&path.to_string_lossy()));
-                let outcome = inputs.run(
-                    inputs.request(path, self.variant.as_ref())?,
-                    depth,
-                    Detail::NONE,
-                )?;
-                let (analysis, coverage) =
-                    (outcome.analysis(), FileCoverage::of(path.display().to_string(), &outcome));
+                let run = |compiler| {
+                    inputs.run(
+                        inputs.request(path, self.variant.as_ref(), compiler)?,
+                        depth,
+                        Detail::NONE,
+                    )
+                };
+                let outcomes = match &compilers[..] {
+                    [only] => vec![run(only)?],
+                    several => several.par_iter().map(run).collect::<Result<_>>()?,
+                };
                 bar.inc(1);
-                let units = analysis.program.units.iter();
+                let units = outcomes.iter().flat_map(|outcome| &outcome.analysis().program.units);
                 let kernels = units.flat_map(|unit| unit.kernels());
+                let found = outcomes.iter().map(|outcome| {
+                    let label = outcome.analysis().compilers.label_among_several();
+                    (label.unwrap_or_default(), outcome.diagnostics.clone())
+                });
+                let found = diagnostic::merge(diagnostic::across_compilers(found.collect()));
                 Ok(Checked {
                     shown: inputs.place(
                         path,
-                        analysis,
-                        outcome.diagnostics.clone(),
+                        outcomes[0].analysis(),
+                        found,
                         self.format == Format::Text,
                     ),
                     kernels: kernels.map(|kernel| kernel.decl.name_text().into()).collect(),
-                    coverage,
+                    coverage: FileCoverage::of_all(&path.display().to_string(), &outcomes),
                 })
             };
             inputs::in_parallel(files, |path| path, check)
@@ -111,7 +122,7 @@ impl Check {
 
         let unreadable = unreadable.iter().map(|error| format!("{error:#}")).unique();
         let mut gaps = inputs.gaps.iter().cloned().chain(unreadable).collect_vec();
-        let summary = coverage::summary(&covered, depth, !gaps.is_empty());
+        let summary = coverage::summary(&covered, depth, &inputs.compilers, !gaps.is_empty());
         gaps.extend(coverage::gap_messages(&covered));
         if gaps.is_empty() && is_configured && covered.iter().all(|file| file.left_alone.is_some())
         {
@@ -127,6 +138,7 @@ impl Check {
                 output::print_styled(&shown.iter().map(|found| found.render() + "\n\n").join(""))?
             }
         }
+        coverage::assumptions(&covered).for_each(|text| output::complain("warning", &text));
         gaps.iter().for_each(|gap| output::complain("error", gap));
         match self.format {
             Format::Text => output::print(&summary)?,

@@ -7,7 +7,8 @@ use wavelens_analysis::diagnostic::Severity;
 use wavelens_analysis::gpu::GpuId;
 use wavelens_analysis::rules::is_lisp;
 use wavelens_analysis::support::suggest::list;
-use wavelens_codegen::Failure;
+use wavelens_codegen::{Compiler, Failure};
+use wavelens_driver::compilers::ChosenCompilers;
 use wavelens_driver::figures::{Reason, State};
 use wavelens_driver::pipeline::{Depth, GpuFigures, Outcome};
 
@@ -26,10 +27,25 @@ pub struct FileCoverage {
     has_stopped: bool,
     /// What did, each with its GPU, unless that is an error which is shown.
     gaps: Vec<(String, String)>,
+    /// Why the chosen compiler did not say what it predefines, where nothing else needed it.
+    without_facts: Vec<String>,
 }
 
 impl FileCoverage {
-    pub fn of(file: String, outcome: &Outcome) -> Self {
+    /// From one outcome for each compiler.
+    pub fn of_all(file: &str, outcomes: &[Outcome]) -> Self {
+        let each = outcomes.iter().map(|outcome| Self::of(file.into(), outcome));
+        let both = |first: Self, second: Self| Self {
+            kernels: first.kernels.min(second.kernels),
+            has_stopped: first.has_stopped || second.has_stopped,
+            gaps: [first.gaps, second.gaps].concat(),
+            without_facts: [first.without_facts, second.without_facts].concat(),
+            ..first
+        };
+        each.reduce(both).unwrap_or_default()
+    }
+
+    fn of(file: String, outcome: &Outcome) -> Self {
         let (analysis, gpus) = (outcome.analysis(), &outcome.analysis().program.profile.gpus);
         let left_alone = match () {
             _ if analysis.settings.is_excluded => Some("excluded by the settings"),
@@ -46,12 +62,16 @@ impl FileCoverage {
         };
         let gap = |(gpu, shortfall): (GpuId, &Option<Reason>)| {
             let cause = match shortfall.as_ref()? {
-                Reason::Failed(Failure::Unavailable(cause)) => {
+                Reason::Failed(Failure::Unavailable(cause)) if analysis.compiler().is_llvm_22() => {
                     format!("{cause}; `--depth analysis` needs no compiler")
                 }
+                Reason::Failed(Failure::Unavailable(cause)) => cause.clone(),
                 _ if has_error(gpu) => return None,
                 reason @ Reason::NoBackEnd => format!("{reason}; use `--depth frontend`"),
-                reason => reason.to_string(),
+                reason => match analysis.compilers.label_among_several() {
+                    Some(compiler) => format!("{reason} [with {compiler}]"),
+                    None => reason.to_string(),
+                },
             };
             Some((gpus[gpu].name.clone(), cause))
         };
@@ -72,7 +92,10 @@ impl FileCoverage {
         };
         let unchecked = GpuId::FIRST.onwards().zip(&outcome.figures).filter_map(unchecked_bound);
         let gaps = GpuId::FIRST.onwards().zip(&outcome.shortfalls).filter_map(gap);
+        let unreported = gpus.all().iter().filter(|gpu| outcome.shortfalls[gpu.index()].is_none());
+        let without_facts = unreported.filter_map(|gpu| analysis.without_facts(gpu));
         Self {
+            without_facts: without_facts.map(|failure| failure.to_string()).collect(),
             file,
             left_alone,
             gpus: gpus.iter().map(|gpu| gpu.name.clone()).collect(),
@@ -84,6 +107,11 @@ impl FileCoverage {
             gaps: gaps.chain(unchecked).collect(),
         }
     }
+}
+
+pub fn assumptions(files: &[FileCoverage]) -> impl Iterator<Item = String> {
+    let causes = files.iter().flat_map(|file| &file.without_facts).unique();
+    causes.map(|cause| format!("the analysis went by LLVM 22's macros, because {cause}"))
 }
 
 /// One message for each cause.
@@ -104,7 +132,12 @@ pub fn gap_messages(files: &[FileCoverage]) -> Vec<String> {
 }
 
 /// "Checked 2 of 3 files and 5 kernels on gfx1100, to depth backend".
-pub fn summary(files: &[FileCoverage], depth: Depth, has_other_gaps: bool) -> String {
+pub fn summary(
+    files: &[FileCoverage],
+    depth: Depth,
+    compilers: &ChosenCompilers,
+    has_other_gaps: bool,
+) -> String {
     let asked = files.iter().filter(|file| file.left_alone.is_none()).collect_vec();
     let whole = asked.iter().filter(|file| !file.has_stopped && file.gaps.is_empty()).count();
     let mut text = String::from("checked ");
@@ -119,8 +152,17 @@ pub fn summary(files: &[FileCoverage], depth: Depth, has_other_gaps: bool) -> St
     if !gpus.is_empty() {
         text += &format!(" on {}", some_of(&gpus));
     }
+    let is_plain = |each: ChosenCompilers| each.active().is_some_and(Compiler::is_llvm_22);
+    let has_only_llvm = compilers.each().all(is_plain);
+    if !has_only_llvm {
+        text += &format!(
+            " with {}",
+            list(&compilers.each().map(|each| each.label()).collect_vec(), "and")
+        );
+    }
     text += match depth {
-        Depth::Analysis => ", to depth analysis (no compiler)",
+        Depth::Analysis if has_only_llvm => ", to depth analysis (no compiler)",
+        Depth::Analysis => ", to depth analysis (nothing compiled)",
         Depth::FrontEnd => ", to depth frontend (no code generation)",
         Depth::BackEnd => ", to depth backend",
     };

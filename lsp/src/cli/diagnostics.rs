@@ -20,6 +20,9 @@ pub struct PlacedDiagnostic {
     pub code: String,
     pub message: String,
     pub gpus: Vec<String>,
+    /// Empty unless several are chosen.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub compilers: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<PlacedNote>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -89,6 +92,7 @@ impl PlacedDiagnostic {
             severity: diagnostic.severity,
             message: diagnostic.text(gpus),
             gpus: gpus.members(diagnostic.gpus).map(|gpu| gpu.name.clone()).collect(),
+            compilers: diagnostic.compilers,
             notes: diagnostic
                 .notes
                 .into_iter()

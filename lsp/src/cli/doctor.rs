@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use clap::Args;
 use wavelens_analysis::gpu::Gpu;
 use wavelens_analysis::options::Standard;
 use wavelens_analysis::text::SourceFile;
-use wavelens_codegen::{Clang, Detail, Libraries};
+use wavelens_codegen::{Detail, Libraries, without_home, worker_llvm_version};
+use wavelens_driver::compilers::ChosenCompilers;
 use wavelens_driver::disk::{Files, canonical, machine_gpus};
 use wavelens_driver::pipeline::{Depth, Outcome, Snapshot};
 use wavelens_driver::project::{AnalysisRequest, Project};
@@ -25,18 +27,48 @@ fn needed(outcome: Result<String, impl ToString>) -> Finding {
     outcome.map_or_else(|advice| ("MISSING", advice.to_string()), |found| ("ok", found))
 }
 
-pub(super) fn run() -> Result<Status> {
-    let (project, programs) =
-        (toolchain::project(Files::settled(), 1 << 20), toolchain::programs());
-    let (clang, path) = (Clang::new(programs.clone()), canonical(Path::new("wavelens-doctor.cl")));
-    let settings = project.view().settings(&path, &[]);
-    let gpu = settings.profile.gpus.active();
+#[derive(Args)]
+pub struct Doctor {
+    /// The compiler to try, as `stats` takes it
+    #[arg(long, value_name = "C")]
+    compiler: Option<String>,
+}
 
-    let compiler =
-        clang.installed().map(|(program, version)| format!("{version} ({})", program.display()));
-    let worker =
-        clang.worker_version().map(|version| format!("{version} ({})", programs.worker.display()));
-    let libraries = Libraries::find(gpu, settings.device_libs.as_deref());
+impl Doctor {
+    pub(super) fn run(self) -> Result<Status> {
+        let chosen = toolchain::choose(self.compiler.as_slice(), Some(&canonical(Path::new("."))));
+        let status = show_parts(&chosen)?;
+        show_compilers()?;
+        Ok(status)
+    }
+}
+
+fn show_compilers() -> Result<()> {
+    let row = |listed: toolchain::Listed| {
+        vec![
+            without_home(listed.choice.as_ref()).display().to_string(),
+            listed.problem.unwrap_or(listed.name),
+        ]
+    };
+    let heading = ["Choice for --compiler", ""].map(String::from).to_vec();
+    output::print("\n")?;
+    output::print_table(
+        &[heading].into_iter().chain(toolchain::list(&[]).into_iter().map(row)).collect::<Vec<_>>(),
+        1,
+    )
+}
+
+fn show_parts(chosen: &ChosenCompilers) -> Result<Status> {
+    let (project, programs) = (Project::new(Files::settled(), 1 << 20), toolchain::programs());
+    let path = canonical(Path::new("wavelens-doctor.cl"));
+    let settings = project.view().settings(&path, &[]);
+    let (gpu, active) =
+        (settings.profile.gpus.active(), chosen.active().context("no compiler is chosen")?);
+
+    let compiler = active
+        .identity()
+        .and_then(|identity| Ok(format!("{} ({})", identity.name, active.path()?.display())));
+    let libraries = active.libraries(gpu, settings.device_libs.as_deref());
     let can_compile = compiler.is_ok() && libraries.is_ok() && gpu.has_back_end();
     let libraries = match libraries {
         Ok(libclc @ Libraries::Libclc(_)) if gpu.is_amdgcn() => (
@@ -71,18 +103,27 @@ pub(super) fn run() -> Result<Status> {
     };
     let mut parts = vec![
         ("wavelens", ("ok", env!("CARGO_PKG_VERSION").into())),
-        ("clang", needed(compiler)),
-        ("LLVM", needed(worker)),
+        ("compiler", needed(compiler)),
         ("device libraries", libraries),
         ("clang-format", formatter),
         ("wavelens.toml", needed(config)),
         ("active GPU", ("ok", format!("{} ({origin})", gpu.name))),
     ];
+    if active.is_llvm_22() {
+        let worker = worker_llvm_version(&programs.worker);
+        parts.insert(
+            2,
+            (
+                "LLVM",
+                needed(worker.map(|version| format!("{version} ({})", programs.worker.display()))),
+            ),
+        );
+    }
     if can_compile {
         let root = path.ancestors().last().unwrap_or(&path);
         parts.push((
             "trial kernel",
-            try_kernel(&project, root, gpu, settings.device_libs.as_deref())?,
+            try_kernel(&project, chosen, root, gpu, settings.device_libs.as_deref())?,
         ));
     }
     let is_well = parts.iter().all(|(_, (state, _))| ["ok", "absent"].contains(state));
@@ -95,6 +136,7 @@ pub(super) fn run() -> Result<Status> {
 /// The probe stands in `root`, apart from the project, whose preludes it has no use for.
 fn try_kernel(
     project: &Project,
+    compilers: &ChosenCompilers,
     root: &Path,
     gpu: &Gpu,
     libraries: Option<&Path>,
@@ -110,7 +152,7 @@ fn try_kernel(
     let request = AnalysisRequest::new(&path, SourceFile::new(&path, PROBE.into()), Vec::new());
     let outcome = Outcome::of(
         project,
-        Snapshot::new(0, request.with(settings)),
+        Snapshot::new(0, request.with(settings).by(compilers.clone())),
         Depth::BackEnd,
         Detail::NONE,
     );

@@ -4,13 +4,12 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use itertools::Itertools;
-use wavelens_analysis::diagnostic::Severity;
+use wavelens_analysis::diagnostic::{Diagnostic, Severity};
 use wavelens_analysis::support::suggest;
 use wavelens_codegen::{Detail, Failure};
 use wavelens_driver::figures::Reason;
 use wavelens_driver::pipeline::{Depth, Outcome};
 use wavelens_driver::project::AnalysisRequest;
-use wavelens_driver::report::Report;
 
 use super::diagnostics::PlacedDiagnostic;
 use super::inputs::Inputs;
@@ -20,7 +19,7 @@ use super::output::{self, Status};
 #[derive(Default)]
 pub struct Problems {
     diagnostics: Vec<PlacedDiagnostic>,
-    /// Each with its file and GPU.
+    /// Each with its file, and its GPU and compiler.
     shortfalls: Vec<(String, String, Reason)>,
     /// Every kernel that was found, wanted or not.
     pub kernels: Vec<String>,
@@ -40,7 +39,10 @@ pub fn compile(
         found.code != "budget"
             && (found.severity == Severity::Error || explaining.contains(&&*found.code))
     });
-    let diagnostics = inputs.place(given, outcome.analysis(), shown.cloned().collect(), true);
+    let compiler = outcome.analysis().compilers.label_among_several();
+    let shown = shown
+        .map(|found| Diagnostic { compilers: compiler.iter().cloned().collect(), ..found.clone() });
+    let diagnostics = inputs.place(given, outcome.analysis(), shown.collect(), true);
     let mut problems = Problems { diagnostics, ..Problems::default() };
     for figures in &outcome.figures {
         let report = figures.report();
@@ -55,10 +57,9 @@ pub fn compile(
             None => figures.shortfall(),
         };
         let shortfall = shortfall.filter(|reason| *reason != Reason::Excluded);
-        let Report { gpu, .. } = report;
-        problems
-            .shortfalls
-            .extend(shortfall.map(|why| (given.display().to_string(), gpu.name.clone(), why)));
+        let with = compiler.as_ref().map(|compiler| format!(" with {compiler}"));
+        let target = report.gpu.name.clone() + &with.unwrap_or_default();
+        problems.shortfalls.extend(shortfall.map(|why| (given.display().to_string(), target, why)));
     }
     Ok((outcome, problems))
 }

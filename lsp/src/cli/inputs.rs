@@ -9,6 +9,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use wavelens_analysis::diagnostic::Diagnostic;
 use wavelens_codegen::Detail;
+use wavelens_driver::compilers::ChosenCompilers;
 use wavelens_driver::disk::{Coverage, Files, canonical, is_opencl, read_text, walk};
 use wavelens_driver::pipeline::{Depth, Outcome, Snapshot};
 use wavelens_driver::project::{Analysis, AnalysisRequest, Project};
@@ -22,6 +23,9 @@ pub struct Choices {
     /// A processor (gfx1100), target id (gfx90a:xnack+), product ("RX 7900 XTX"), family (rdna3) or all
     #[arg(long = "gpu", value_name = "G", value_parser = |name: &str| GpuName::try_from(name.to_owned()))]
     gpus: Vec<GpuName>,
+    /// auto (the installed driver's, or else LLVM 22), llvm, a clang, a comgr library or a ROCm folder; give several to compare them [env: WAVELENS_COMPILER]
+    #[arg(long = "compiler", value_name = "C")]
+    compilers: Vec<String>,
     /// Build options, as clBuildProgram takes them, and -include
     #[arg(last = true, value_name = "OPTIONS")]
     options: Vec<String>,
@@ -34,13 +38,15 @@ pub struct Inputs {
     /// What could not be read, so that files or settings may be missing.
     pub gaps: Vec<String>,
     pub layer: Layer,
+    pub compilers: ChosenCompilers,
 }
 
 impl Inputs {
     /// Not dropped, since the process ends sooner than the caches could be freed.
     pub fn new(paths: &[PathBuf], choices: Choices) -> Result<&'static Self> {
         let folder = canonical(Path::new("."));
-        let project = toolchain::project(Files::settled(), 512 << 20);
+        let compilers = toolchain::choose_existing(&choices.compilers, Some(&folder))?;
+        let project = Project::new(Files::settled(), 512 << 20);
         let (mut files, mut gaps) = (Vec::new(), Vec::new());
         for path in paths {
             if path.metadata().with_context(|| format!("cannot read {}", path.display()))?.is_dir()
@@ -71,17 +77,30 @@ impl Inputs {
         let files = files.into_iter().unique().collect_vec();
         let folders = files.iter().unique_by(|file| file.parent());
         gaps.extend(folders.filter_map(|file| unreadable_settings(&canonical(file))).unique());
-        Ok(Box::leak(Box::new(Self { project, files, gaps, layer: Layer { settings, folder } })))
+        Ok(Box::leak(Box::new(Self {
+            project,
+            files,
+            gaps,
+            layer: Layer { settings, folder },
+            compilers,
+        })))
     }
 
-    pub fn request(&self, path: &Path, variant: Option<&String>) -> Result<AnalysisRequest> {
+    pub fn request(
+        &self,
+        path: &Path,
+        variant: Option<&String>,
+        compiler: &ChosenCompilers,
+    ) -> Result<AnalysisRequest> {
         let focus = self
             .project
             .files
             .read_once(path)
             .with_context(|| format!("cannot read {}", path.display()))?;
         let variant = Settings { variant: variant.cloned(), ..Settings::default() };
-        Ok(AnalysisRequest::new(path, focus, vec![self.layer.clone()]).with(variant))
+        Ok(AnalysisRequest::new(path, focus, vec![self.layer.clone()])
+            .with(variant)
+            .by(compiler.clone()))
     }
 
     /// Fails if the request names a variant that the file's settings do not have.
@@ -111,7 +130,14 @@ impl Inputs {
             if searches && self.files.len() <= 20 {
                 diagnostic.fixes = self.project.fixes(analysis, &diagnostic);
             }
-            PlacedDiagnostic::new(diagnostic, &analysis.program.profile.gpus, &spell)
+            let mut placed =
+                PlacedDiagnostic::new(diagnostic, &analysis.program.profile.gpus, &spell);
+            if placed.compilers.is_empty() {
+                placed
+                    .compilers
+                    .extend(self.compilers.each().filter_map(|each| each.label_among_several()));
+            }
+            placed
         };
         diagnostics.into_iter().map(place).collect()
     }

@@ -7,6 +7,7 @@ use anyhow::Result;
 use clap::Args;
 use itertools::Itertools;
 use wavelens_codegen::Detail;
+use wavelens_driver::compilers::ChosenCompilers;
 use wavelens_driver::disk::Head;
 use wavelens_driver::figures::KernelFigures;
 use wavelens_driver::pipeline::GpuFigures;
@@ -19,6 +20,7 @@ use wavelens_driver::settings::{GpuName, Settings};
 use super::figures::{Problems, compile};
 use super::inputs::{Choices, Inputs};
 use super::output::{self, Status};
+use crate::toolchain;
 
 #[derive(Args)]
 pub struct Isa {
@@ -40,6 +42,9 @@ pub struct Isa {
     /// Show the difference from another variant
     #[arg(long, group = "other", value_name = "NAME")]
     diff_variant: Option<String>,
+    /// Show the difference from another compiler
+    #[arg(long, group = "other", value_name = "C")]
+    diff_compiler: Option<String>,
     /// Show the difference from the project in git's HEAD
     #[arg(long, group = "other")]
     diff_head: bool,
@@ -53,17 +58,40 @@ impl Isa {
         let inputs =
             Inputs::new(std::slice::from_ref(&self.file), self.choices.take().unwrap_or_default())?;
         inputs.require_sound_configuration()?;
-        let request = inputs.request(&self.file, self.variant.as_ref())?;
+        let (mut problems, mut count) = (Problems::default(), 0);
+        for compiler in inputs.compilers.each() {
+            count += self.show(inputs, &compiler, &mut problems)?;
+        }
+        problems.conclude(inputs, self.kernel.as_deref(), count)
+    }
+
+    /// Returns how many kernels it showed.
+    fn show(
+        &self,
+        inputs: &Inputs,
+        compiler: &ChosenCompilers,
+        problems: &mut Problems,
+    ) -> Result<usize> {
+        let request = inputs.request(&self.file, self.variant.as_ref(), compiler)?;
         let active = inputs.project.analyse(&request).program.profile.gpus.active().name.clone();
         let request = request.on(active.try_into()?);
-        let other = match (&self.diff_gpu, &self.diff_variant) {
-            (Some(gpu), _) => Some((gpu.as_ref(), request.on(gpu.clone()))),
-            (_, Some(name)) => Some((
-                &**name,
+        let mut label = self.file.to_string_lossy().into_owned();
+        let other = match (&self.diff_gpu, &self.diff_variant, &self.diff_compiler) {
+            (Some(gpu), ..) => Some((gpu.as_ref().to_owned(), request.on(gpu.clone()))),
+            (_, Some(name), _) => Some((
+                name.clone(),
                 request.with(Settings { variant: Some(name.clone()), ..Settings::default() }),
             )),
+            (.., Some(choice)) => {
+                let other = toolchain::choose_existing(
+                    std::slice::from_ref(choice),
+                    Some(&inputs.layer.folder),
+                )?;
+                label = compiler.label();
+                Some((other.label(), request.by(other)))
+            }
             _ if self.diff_head => {
-                Some(("HEAD", request.committed(Head::around(&request.focus.path)?.into())?))
+                Some(("HEAD".into(), request.committed(Head::around(&request.focus.path)?.into())?))
             }
             _ => None,
         };
@@ -80,19 +108,19 @@ impl Isa {
             };
             rayon::join(|| self.compile(inputs, request.clone(), detail), there)
         });
-        let (figures, mut problems) = here?;
+        let (figures, met) = here?;
+        problems.append(met);
         let (report, kernels) = (figures.report(), self.wanted(&figures));
         let text = match there.transpose()? {
             None => kernels.iter().map(|kernel| self.text(&report, kernel)).join("\n"),
-            Some((label, (old, met))) => {
+            Some((old_label, (old, met))) => {
                 problems.append(met);
-                let new = report.side(&self.file.to_string_lossy(), kernels.iter().copied());
-                unified_diff(&old.report().side(label, self.wanted(&old)), &new)
+                let new = report.side(&label, kernels.iter().copied());
+                unified_diff(&old.report().side(&old_label, self.wanted(&old)), &new)
             }
         };
         output::print_styled(&text.lines().map(coloured).collect::<String>())?;
-        let count = kernels.iter().filter(|kernel| kernel.figures.current().is_some()).count();
-        problems.conclude(inputs, self.kernel.as_deref(), count)
+        Ok(kernels.iter().filter(|kernel| kernel.figures.current().is_some()).count())
     }
 
     fn compile(

@@ -46,8 +46,8 @@ enum Command {
     Isa(isa::Isa),
     /// List the GPUs and what each has
     Gpus(gpus::Gpus),
-    /// Show which compiler and device libraries are in use, and try them
-    Doctor,
+    /// List the compilers, show which one and which device libraries are in use, and try them
+    Doctor(doctor::Doctor),
     /// Write a starting wavelens.toml from what the project's files need
     Init(init::Init),
     /// Print a script that completes these commands in a shell
@@ -67,7 +67,7 @@ pub fn run() -> ExitCode {
         Command::Stats(stats) => stats.run(),
         Command::Isa(isa) => isa.run(),
         Command::Gpus(gpus) => gpus.run(),
-        Command::Doctor => doctor::run(),
+        Command::Doctor(doctor) => doctor.run(),
         Command::Init(init) => init.run(),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -48,7 +48,7 @@ pub fn log(shown: &[PlacedDiagnostic], gaps: &[String]) -> Value {
             "message": message(&found.message),
             "locations": [{ "physicalLocation": location(&found.at) }],
             "relatedLocations": related.collect_vec(),
-            "properties": { "gpus": found.gpus },
+            "properties": { "gpus": found.gpus, "compilers": found.compilers },
         })
     };
     let driver = json!({ "name": "Wavelens", "version": env!("CARGO_PKG_VERSION"), "rules": shown.iter().map(|found| &found.code).unique().map(rule).collect_vec() });

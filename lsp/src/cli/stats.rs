@@ -9,6 +9,7 @@ use wavelens_analysis::ide::Markup;
 use wavelens_analysis::text::Line;
 use wavelens_codegen::Detail;
 use wavelens_driver::figures::KernelFigures;
+use wavelens_driver::project::AnalysisRequest;
 use wavelens_driver::report::baseline_file::BaselineFile;
 use wavelens_driver::report::lines::LineFigures;
 use wavelens_driver::report::sheet::Sheet;
@@ -84,14 +85,17 @@ impl Stats {
             .map(|sweep| sweep.0.iter().cloned())
             .multi_cartesian_product()
             .collect_vec();
-        let jobs = itertools::iproduct!(&inputs.files, variants, &defines).collect_vec();
+        let compilers = inputs.compilers.each().collect_vec();
+        let jobs =
+            itertools::iproduct!(&inputs.files, variants, &defines, &compilers).collect_vec();
         let measured = output::with_progress(jobs.len(), |bar| {
             in_parallel(
                 &jobs,
                 |(path, ..)| path,
-                |&(path, variant, defines)| {
+                |&(path, variant, defines, compiler)| {
                     bar.set_message(printable(&path.to_string_lossy()));
-                    self.measure(inputs, path, variant, defines).inspect(|_| bar.inc(1))
+                    let request = inputs.request(path, variant, compiler)?;
+                    self.measure(inputs, path, &request, defines).inspect(|_| bar.inc(1))
                 },
             )
         });
@@ -136,12 +140,10 @@ impl Stats {
         &self,
         inputs: &Inputs,
         path: &Path,
-        variant: Option<&String>,
+        request: &AnalysisRequest,
         defines: &[String],
     ) -> Result<(Sheet, Problems)> {
-        let request = inputs
-            .request(path, variant)?
-            .with(Settings { defines: defines.to_vec(), ..Settings::default() });
+        let request = request.with(Settings { defines: defines.to_vec(), ..Settings::default() });
         let has_lines = self.pressure || self.format == Format::Html;
         let detail = if has_lines { Detail::PRESSURE } else { Detail::NONE };
         let (outcome, problems) = compile(inputs, path, request, detail, self.kernel.as_deref())?;
@@ -214,8 +216,9 @@ impl Stats {
         let details =
             Some(markup.to_plain_text()).filter(|text| !text.is_empty()).map(|text| text + "\n");
         format!(
-            "\n{}: {}\n\n{}",
+            "\n{}{}: {}\n\n{}",
             row.kernel,
+            report.compiler.as_ref().map(|label| format!(" with {label}")).unwrap_or_default(),
             report.lens(&kernel.figures, None),
             details.into_iter().chain(lines).join("\n")
         )

@@ -8,8 +8,8 @@ use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::request::{GotoDeclarationParams, GotoTypeDefinitionParams};
 use tower_lsp_server::ls_types::*;
 use tower_lsp_server::{Client, LanguageServer};
-use wavelens_driver::settings::Settings;
 
+use super::configuration::{self, configure};
 use super::editor::real_path;
 use super::handlers::custom::{self, ExplainParams, IncludedParams, Params};
 use super::handlers::{
@@ -21,40 +21,6 @@ use super::state::State;
 
 pub struct Backend {
     pub state: Arc<State>,
-}
-
-/// Reads the client's settings. Those with a mistake are reported, and not used.
-fn parse_settings(state: &State, value: Value) -> Option<Arc<Settings>> {
-    let mut value = value.get("wavelens").cloned().unwrap_or(value);
-    if let Some(keys) = value.as_object_mut() {
-        // These two are for the client itself.
-        keys.retain(|key, value| !value.is_null() && key != "path" && key != "trace");
-    }
-    match value {
-        Value::Null => Some(Arc::default()),
-        // An empty table of Lua's.
-        Value::Array(items) if items.is_empty() => Some(Arc::default()),
-        value => serde_json::from_value::<Arc<Settings>>(value)
-            .map_err(|error| error.to_string())
-            .and_then(|settings| settings.check_pattern_count().map(|()| settings))
-            .inspect_err(|error| {
-                state.editor.outbox.warn_once(format!("the settings are not used: {error}"))
-            })
-            .ok(),
-    }
-}
-
-fn configure(state: &State, value: Value) {
-    let Some(new) = parse_settings(state, value) else { return };
-    state.workspace.configure(|settings| {
-        let has_changed = format!("{:?}", settings.configured) != format!("{new:?}");
-        if has_changed {
-            let old = std::mem::replace(&mut settings.configured, new.clone());
-            // What the user sets now outranks what they picked before.
-            settings.active_gpu.take_if(|_| format!("{:?}", old.gpus) != format!("{:?}", new.gpus));
-        }
-        has_changed
-    });
 }
 
 impl Backend {
@@ -76,6 +42,10 @@ impl Backend {
 
     pub async fn stats(&self, params: Params) -> Result<Value> {
         custom::stats(&self.state, params).await
+    }
+
+    pub async fn compilers(&self) -> Result<Value> {
+        custom::compilers(&self.state).await
     }
 
     pub async fn report(&self, params: Params) -> Result<Value> {
@@ -130,12 +100,7 @@ impl LanguageServer for Backend {
             .collect();
         params.process_id.into_iter().for_each(super::lifetime::end_with);
         state.workspace.index.columns.get_or_init(|| abilities.encoding.measure());
-        let initial =
-            params.initialization_options.and_then(|options| parse_settings(state, options));
-        state.workspace.configure(|settings| {
-            settings.initial = initial.unwrap_or_default();
-            true
-        });
+        configuration::initialise(state, params.initialization_options);
         let server_info = Some(ServerInfo {
             name: "wavelens".into(),
             version: Some(env!("CARGO_PKG_VERSION").into()),

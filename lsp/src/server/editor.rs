@@ -106,6 +106,7 @@ impl Editor {
             "message": status.message,
             "gpu": gpus.active().name,
             "gpus": gpus.iter().map(|gpu| &gpu.name).collect_vec(),
+            "compiler": analysis.compilers.label(),
             "variant": analysis.settings.variant,
             "includer": (!analysis.is_main()).then(|| self.uri(&analysis.program.main)),
             "compiled": status.previewed,

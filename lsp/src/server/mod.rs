@@ -2,6 +2,8 @@
 
 mod backend;
 mod buffer;
+mod compiler_choices;
+mod configuration;
 mod editor;
 mod exports;
 mod handlers;
@@ -33,6 +35,7 @@ pub fn run() -> ExitCode {
             .custom_method("wavelens/explain", Backend::explain)
             .custom_method("wavelens/status", Backend::status)
             .custom_method("wavelens/choices", Backend::choices)
+            .custom_method("wavelens/compilers", Backend::compilers)
             .custom_method("wavelens/included", Backend::included)
             .finish();
         let state = service.inner().state.clone();

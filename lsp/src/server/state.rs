@@ -5,34 +5,38 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use dashmap::DashMap;
+use parking_lot::Mutex;
 use tower_lsp_server::Client;
 use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::{DidChangeTextDocumentParams, TextDocumentItem, Uri};
 use wavelens_driver::disk::{Files, canonical, is_opencl};
+use wavelens_driver::project::Project;
 use wavelens_driver::workspace::{Document, DocumentKind, Workspace};
 
 use super::buffer::Buffer;
+use super::compiler_choices::CompilerChoices;
 use super::editor::{Editor, named_path, real_path};
 use super::protocol::capabilities::Abilities;
-use crate::toolchain;
 
 pub struct State {
     pub workspace: Arc<Workspace>,
     pub editor: Arc<Editor>,
     /// By the documents' ids.
     buffers: DashMap<String, Arc<Buffer>>,
+    pub compiler_choices: Mutex<CompilerChoices>,
     pub is_shut_down: AtomicBool,
 }
 
 impl State {
     pub fn new(client: Client) -> Self {
         let (editor, project) =
-            (Arc::new(Editor::new(client)), toolchain::project(Files::live(), 48 << 20));
+            (Arc::new(Editor::new(client)), Project::new(Files::live(), 48 << 20));
         // SAFETY: this only hands the allocator's free pages back to the system.
         let release_memory = || unsafe { libmimalloc_sys::mi_collect(true) };
         let workspace =
             Workspace::new(project, editor.documents.clone(), editor.clone(), release_memory);
-        Self { workspace, editor, buffers: DashMap::new(), is_shut_down: AtomicBool::new(false) }
+        let (buffers, compiler_choices, is_shut_down) = Default::default();
+        Self { workspace, editor, buffers, compiler_choices, is_shut_down }
     }
 
     pub fn abilities(&self) -> &Abilities {

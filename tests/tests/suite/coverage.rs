@@ -193,6 +193,7 @@ fn every_view_says_what_a_figure_rests_on() {
     let libclc = wavelens_codegen::Libraries::find(
         wavelens_analysis::gpu::Gpus::choose(&["cayman"]).unwrap().active(),
         None,
+        wavelens_codegen::LinkingClang::LLVM_22,
     );
     let libclc = libclc.unwrap().files()[0].with_file_name("");
     for (settings, label, field, kernels) in [

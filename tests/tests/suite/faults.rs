@@ -9,7 +9,7 @@ use wavelens_codegen::protocol::{self, Hello};
 use wavelens_tests::client::Client;
 use wavelens_tests::{Folder, Output, SLOW, binary, eventually};
 
-use crate::{PLAIN, kernel};
+use crate::{PLAIN, messages, write_script};
 
 fn server(command: &mut Command, folder: &Folder) -> Client {
     Client::spawn(command.arg("lsp"), folder.path()).initialised(json!({}), json!({}))
@@ -31,16 +31,6 @@ fn busy_compiler(client: &Client) -> Option<u32> {
         status.contains("(clang") && ticks > Some(50) && is_running(process)
     };
     client.children().into_iter().find(is_busy)
-}
-
-fn messages(client: &Client) -> Vec<&str> {
-    let shown = client.inbox.iter().filter(|message| message["method"] == "window/showMessage");
-    shown.map(|message| message["params"]["message"].as_str().unwrap()).collect()
-}
-
-fn write_script(folder: &Folder, name: &str, text: &str) {
-    folder.write(name, format!("#!/bin/sh\n{text}\n"));
-    std::fs::set_permissions(folder.path().join(name), PermissionsExt::from_mode(0o755)).unwrap();
 }
 
 #[test]
@@ -76,49 +66,49 @@ fn a_missing_or_mismatched_llvm_is_one_message() {
     };
     let unloadable = "echo 'libLLVM.so.22.1: cannot open shared object file' >&2; exit 127";
     write_script(&programs, "clang", "echo 17.0.6");
-    // Only the figures of a kernel that enqueues a block need the worker.
-    let enqueues =
-        kernel("*p = 1; enqueue_kernel(get_default_queue(), 0, ndrange_1D(8), ^{ *p = 0; });");
-    for (worker, clang, cause) in [
-        (None, "", "No such file"),
-        (Some(unloadable.into()), "", "libLLVM.so.22.1"),
-        (Some(greeting("old", protocol::version(), "21.1.0")), "", "LLVM 21.1.0"),
-        (Some(greeting("other", "0.0.1".into(), "22.1.8")), "", "another build"),
-        (None, programs.path().join("clang").to_str().unwrap(), "is not clang 22"),
+    let folder = Folder::with(&[("k.cl", PLAIN), ("l.cl", PLAIN)]);
+    let command = || {
+        let mut command = Command::new(&copy);
+        command.current_dir(folder.path());
+        command
+    };
+    // The worker only makes previews quicker.
+    for (worker, cause) in [
+        (None, "No such file"),
+        (Some(unloadable.into()), "libLLVM.so.22.1"),
+        (Some(greeting("old", protocol::version(), "21.1.0")), "LLVM 21.1.0"),
+        (Some(greeting("other", "0.0.1".into(), "22.1.8")), "another build"),
     ] {
         worker.iter().for_each(|text| write_script(&programs, "wavelens-worker", text));
-        let folder = Folder::with(&[("k.cl", &enqueues), ("l.cl", &enqueues)]);
-        folder.write("wavelens.toml", "options = ['-cl-std=CL2.0']");
-        let command = || {
-            let mut command = Command::new(&copy);
-            command.current_dir(folder.path()).env("WAVELENS_CLANG", clang);
-            command
-        };
-        let output = Output::of(command().args(["stats", "."]));
-        assert!(
-            output.status == 2
-                && output.stderr.lines().count() == 1
-                && output.stderr.contains(cause),
-            "{}",
-            output.stderr
-        );
-
-        let mut client = server(&mut command(), &folder);
+        let doctor = Output::of(command().arg("doctor"));
+        assert!(doctor.status == 1 && doctor.stdout.contains(cause), "{}", doctor.stdout);
+        let mut client = server(command().stderr(Stdio::null()), &folder);
         client.open("k.cl");
-        for (old, new) in [("1", "2"), ("2", "3")] {
-            client.replace("k.cl", old, new);
-            assert_eq!(client.settle("k.cl")["state"], "unavailable");
-        }
-        assert!(
-            matches!(messages(&client)[..], [only] if only.contains(cause)),
-            "{:?}",
-            messages(&client)
-        );
-        assert!(client.request("textDocument/hover", client.at("k.cl", "*|p =")).is_object());
-        client.set_text("k.cl", PLAIN);
-        let state = if clang.is_empty() { "ready" } else { "unavailable" };
-        assert_eq!(client.settle("k.cl")["state"], state);
+        client.settle("k.cl");
+        client.replace("k.cl", "1", "2");
+        assert_eq!(client.settle("k.cl")["state"], "ready");
     }
+
+    let (clang, cause) = (programs.path().join("clang"), "is not clang 22");
+    let output = Output::of(command().env("WAVELENS_CLANG", &clang).args(["stats", "."]));
+    let is_one_line = output.stderr.lines().count() == 1;
+    assert!(
+        output.status == 2 && is_one_line && output.stderr.contains(cause),
+        "{}",
+        output.stderr
+    );
+    let mut client = server(command().env("WAVELENS_CLANG", &clang), &folder);
+    client.open("k.cl");
+    for (old, new) in [("1", "2"), ("2", "3")] {
+        client.replace("k.cl", old, new);
+        assert_eq!(client.settle("k.cl")["state"], "unavailable");
+    }
+    assert!(
+        matches!(messages(&client)[..], [only] if only.contains(cause)),
+        "{:?}",
+        messages(&client)
+    );
+    assert!(client.request("textDocument/hover", client.at("k.cl", "*|p =")).is_object());
 }
 
 #[test]

@@ -9,7 +9,7 @@ use inkwell::module::Linkage;
 use inkwell::values::FunctionValue;
 use wavelens_codegen::protocol::{ByteBuf, source_name};
 
-use super::raw::{self, Value};
+use super::raw;
 
 pub fn prune(
     context: &Context,
@@ -48,7 +48,7 @@ fn prune_one(
         .map(|function| (function.as_global_value(), function.get_type()))
         .chain(raw::function_aliases(&full))
     {
-        let symbol = Value::of(&global).name();
+        let symbol = global.get_name().to_string_lossy().into_owned();
         if !matches!(global.get_linkage(), Linkage::Internal | Linkage::Private) {
             // The linker copies such a function only if something declares it.
             global.set_linkage(Linkage::LinkOnceODR);
@@ -59,7 +59,9 @@ fn prune_one(
     }
     pruned.link_in_module(full).map_err(|error| error.to_string())?;
     let undefined = pruned.get_functions().filter(|function| !is_defined(*function));
-    names.extend(undefined.map(|function| source_name(&Value::of(&function).name()).into()));
+    names.extend(
+        undefined.map(|function| source_name(&function.get_name().to_string_lossy()).into()),
+    );
     let bitcode = pruned.write_bitcode_to_memory();
     // Bitcode is whole words, and inkwell adds a terminator.
     Ok(bitcode.as_slice()[..bitcode.get_size() / 4 * 4].to_vec())

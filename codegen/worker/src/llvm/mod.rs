@@ -1,13 +1,12 @@
 //! Answers one request on standard input.
 
-mod enqueue;
 mod library;
 mod raw;
 
 use std::io::{self, BufReader, BufWriter};
 
 use inkwell::context::Context;
-use wavelens_codegen::protocol::{self, Hello, Request, Response};
+use wavelens_codegen::protocol::{self, Hello, Request};
 
 pub fn serve() -> io::Result<()> {
     let mut output = BufWriter::new(io::stdout().lock());
@@ -16,11 +15,6 @@ pub fn serve() -> io::Result<()> {
     protocol::send(&mut output, &hello)?;
     let context = Context::create();
     raw::ignore_messages(&context);
-    let response = match protocol::receive(&mut BufReader::new(io::stdin().lock()))? {
-        Request::Prune { libraries, names } => {
-            library::prune(&context, &libraries, names).map(Response::Pruned)
-        }
-        Request::FindEnqueues(bitcode) => enqueue::find(&context, &bitcode).map(Response::Enqueues),
-    };
-    protocol::send(&mut output, &response.unwrap_or_else(Response::Failed))
+    let Request { libraries, names } = protocol::receive(&mut BufReader::new(io::stdin().lock()))?;
+    protocol::send(&mut output, &library::prune(&context, &libraries, names))
 }

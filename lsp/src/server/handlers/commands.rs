@@ -14,17 +14,20 @@ use wavelens_driver::workspace::Document;
 
 use super::workspace_edit::{self, Basis};
 use super::{isa, refusal};
+use crate::server::configuration::pick_compiler;
 use crate::server::editor::real_path;
 use crate::server::state::State;
+use crate::toolchain;
 
 const SHOW_ISA: &str = "wavelens.showIsa";
 const SET_GPU: &str = "wavelens.setGpu";
+const SET_COMPILER: &str = "wavelens.setCompiler";
 const SET_VARIANT: &str = "wavelens.setVariant";
 const SET_INCLUDER: &str = "wavelens.setIncluder";
 pub(super) const CHANGE_SETTING: &str = "wavelens.changeSetting";
 pub(super) const APPLY_EDIT: &str = "wavelens.applyEdit";
-pub const COMMANDS: [&str; 6] =
-    [SHOW_ISA, SET_GPU, SET_VARIANT, SET_INCLUDER, CHANGE_SETTING, APPLY_EDIT];
+pub const COMMANDS: [&str; 7] =
+    [SHOW_ISA, SET_GPU, SET_COMPILER, SET_VARIANT, SET_INCLUDER, CHANGE_SETTING, APPLY_EDIT];
 
 pub(super) fn show_isa(title: String, uri: &Uri, kernel: &str) -> Command {
     Command::new(
@@ -60,6 +63,13 @@ pub async fn execute(state: &Arc<State>, params: ExecuteCommandParams) -> Result
                 settings.active_gpu = name;
                 true
             });
+        }
+        SET_COMPILER => {
+            let choice: Option<String> = argument(&params)?;
+            if choice.is_some() {
+                toolchain::choose_existing(choice.as_slice(), None).map_err(refusal)?;
+            }
+            pick_compiler(state, choice);
         }
         SET_VARIANT => {
             let variant = argument(&params)?;

@@ -16,7 +16,7 @@ use wavelens_driver::report::isa_document::explanation;
 use wavelens_driver::report::sheet::Sheet;
 use wavelens_driver::report::{gpus, text};
 
-use super::figures::{Choice, analysed, figures, interrupted};
+use super::figures::{Choice, analysed, figures, interrupted, of_other};
 use super::{Extent, hover, read};
 use crate::server::editor::real_path;
 use crate::server::protocol::blocking;
@@ -47,7 +47,8 @@ fn full_path(path: &Path) -> String {
     path.to_string_lossy().into()
 }
 
-/// The kernels on each GPU that `params` means: those that it names, or else the chosen ones.
+/// The kernels on each GPU that `params` means: those that it names, or else the chosen ones. Each
+/// chosen compiler builds them.
 async fn sheet(
     state: &Arc<State>,
     params: Params,
@@ -63,6 +64,12 @@ async fn sheet(
     for gpu in named.as_ref().unwrap_or(chosen).iter() {
         let choice = Choice { gpu: gpu.name.clone().try_into().ok(), ..params.choice.clone() };
         all.push(figures(state, &document, &choice, detail).await?);
+        for (compiler, gpu) in
+            snapshot.request.compilers.each().skip(1).cartesian_product(choice.gpu.clone())
+        {
+            let request = snapshot.request.on(gpu).by(compiler);
+            all.push(of_other(state, &document, request, detail, &choice).await?);
+        }
     }
     blocking(move || {
         let mut sheet = Sheet::default();
@@ -159,6 +166,11 @@ pub async fn choices(state: &Arc<State>, params: Params) -> Result<Option<Value>
         }))
     })
     .await
+}
+
+pub async fn compilers(state: &State) -> Result<Value> {
+    let configured = state.compiler_choices.lock().of_settings().to_vec();
+    blocking(move || json!(crate::toolchain::list(&configured))).await
 }
 
 /// For each URI, whether an OpenCL program includes that file.

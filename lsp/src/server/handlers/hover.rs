@@ -113,7 +113,12 @@ fn add_portability(reading: &Reading, name: &str, markup: &mut Markup) {
     if let Some((runs_on, reasons)) =
         portability(&everywhere.program, everywhere.rule_diagnostics(project), name)
     {
-        markup.text([format!("Runs on {runs_on}.")].into_iter().chain(reasons).join("\n"));
+        let source = if reading.analysis.compiler().is_llvm_22() {
+            ""
+        } else {
+            ", by what LLVM 22 supports"
+        };
+        markup.text([format!("Runs on {runs_on}{source}.")].into_iter().chain(reasons).join("\n"));
     }
 }
 

@@ -22,6 +22,7 @@ use super::figures::{Choice, figures, of_other};
 use crate::server::protocol::outbox::Message;
 use crate::server::protocol::{blocking, refusal};
 use crate::server::state::State;
+use crate::toolchain;
 
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -42,11 +43,13 @@ enum Against {
     Baseline,
     Gpu(GpuName),
     Variant(String),
+    Compiler(String),
 }
 
 struct Listed {
     kernel: KernelFigures,
     gpu: String,
+    compiler: String,
     version: i32,
     document: IsaDocument,
     /// Both sides of a diff.
@@ -76,11 +79,15 @@ async fn list(state: &Arc<State>, params: &IsaParams) -> Result<Listed> {
         Some(against) => Some(other_side(state, &document, &figures, against, choice).await?),
         None => None,
     };
-    let is_ir = params.ir;
+    let (is_ir, is_by_compiler) = (params.ir, matches!(params.against, Some(Against::Compiler(_))));
     blocking(move || {
         let report = figures.report();
-        let old = other.map(|other| other.report().side("other", [&other.named(&kernel.name)]));
-        let sides = old.map(|old| [old, report.side("current", [&kernel])]);
+        let sides = other.map(|other| {
+            let compilers = [&other, &figures].map(|side| side.analysis().compilers.label());
+            let [old, new] =
+                if is_by_compiler { compilers } else { ["other", "current"].map(String::from) };
+            [other.report().side(&old, [&other.named(&kernel.name)]), report.side(&new, [&kernel])]
+        });
         let document = match &sides {
             Some([old, new]) => IsaDocument::plain(&unified_diff(old, new)),
             None if is_ir => report.ir_document(&kernel),
@@ -90,6 +97,7 @@ async fn list(state: &Arc<State>, params: &IsaParams) -> Result<Listed> {
         Listed {
             kernel,
             gpu: report.gpu.name.clone(),
+            compiler: report.analysis.compilers.label(),
             version: figures.snapshot.version,
             document,
             sides,
@@ -113,6 +121,10 @@ async fn other_side(
             .request
             .on(gpu)
             .with(Settings { variant: Some(name), ..Settings::default() }),
+        Against::Compiler(choice) => {
+            let other = toolchain::choose_existing(&[choice], None).map_err(refusal)?;
+            figures.snapshot.request.on(gpu).by(other)
+        }
         Against::Baseline => {
             let (project, document) = (state.workspace.project.clone(), document.clone());
             let request = move || baseline_request(document.run(&project, &document.current()));
@@ -133,6 +145,7 @@ pub async fn answer(state: &Arc<State>, params: IsaParams) -> Result<Value> {
     Ok(json!({
         "kernel": listed.kernel.name,
         "gpu": listed.gpu,
+        "compiler": listed.compiler,
         "version": listed.version,
         "state": figures.state(),
         "reason": figures.reason().map(ToString::to_string),

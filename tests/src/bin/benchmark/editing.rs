@@ -40,7 +40,9 @@ fn measure(case: &Case, server: Server) -> Vec<(&'static str, f64)> {
     let unavailable = time(&|session, n| {
         let line = format!("ulong probe{n} = __builtin_amdgcn_s_memtime();");
         match server {
-            Server::Wavelens => session.edit(&line, true, says("s_memtime".into())),
+            Server::Wavelens | Server::With(_) => {
+                session.edit(&line, true, says("s_memtime".into()))
+            }
             Server::Clangd => session.edit(&line, true, |client, file, _| {
                 drop(client.diagnostics_where(file, |_| true))
             }),

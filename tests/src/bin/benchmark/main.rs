@@ -20,9 +20,10 @@ fn main() {
     // The first call may build it, which must not be timed.
     eprintln!("Timing {}", wavelens_tests::binary().display());
     let cases = Case::all();
-    let parts: [(&str, Part); 7] = [
+    let parts: [(&str, Part); 8] = [
         ("editing", editing::run),
         ("figures", figures::run),
+        ("compilers", figures::run_on_other_compilers),
         ("short-cuts", short_cuts::run),
         ("projects", projects::run),
         ("requests", requests::run),

@@ -64,6 +64,8 @@ impl Case {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Server {
     Wavelens,
+    /// Wavelens with another compiler than LLVM 22.
+    With(&'static str),
     Clangd,
 }
 
@@ -95,9 +97,14 @@ impl<'a> Session<'a> {
         if case.is_header() {
             options.extend(["-include", "inc_vendor.h"]);
         }
+        let wavelens = |compiler: &str| {
+            let settings = json!({ "gpus": [GPU], "options": options, "compiler": compiler });
+            Client::spawn(Command::new(binary()).arg("lsp"), root)
+                .initialised(full_capabilities(), settings)
+        };
         let mut client = match server {
-            Server::Wavelens => Client::spawn(Command::new(binary()).arg("lsp"), root)
-                .initialised(full_capabilities(), json!({ "gpus": [GPU], "options": options })),
+            Server::Wavelens => wavelens("llvm"),
+            Server::With(compiler) => wavelens(compiler),
             Server::Clangd => {
                 let flags = [
                     reference::flags(GPU),
@@ -130,7 +137,7 @@ impl<'a> Session<'a> {
     /// Lets background work end, as a pause in typing does.
     pub fn rest(&mut self) {
         match self.server {
-            Server::Wavelens => drop(self.client.settle(self.file)),
+            Server::Wavelens | Server::With(_) => drop(self.client.settle(self.file)),
             Server::Clangd => drop(
                 self.client.request("textDocument/documentSymbol", self.client.document(self.file)),
             ),

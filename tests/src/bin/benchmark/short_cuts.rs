@@ -1,11 +1,12 @@
 //! What each of a preview's short cuts saves, and how often a preview is wrong.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use wavelens_analysis::Program;
 use wavelens_analysis::gpu::GpuId;
-use wavelens_codegen::{BuildRequest, Cancel, Clang, Compiler, Detail, Limits, Programs};
+use wavelens_codegen::{BuildRequest, Cancel, Compiler, Compilers, Detail, LLVM, Limits, Programs};
 use wavelens_tests::{binary, corpus};
 
 use crate::session::{Case, GPU, milliseconds};
@@ -13,8 +14,8 @@ use crate::table::median;
 
 const ROUNDS: usize = 5;
 
-fn clang(worker: PathBuf) -> Clang {
-    Clang::new(Programs { worker, llvm_folder: None })
+fn clang(worker: PathBuf) -> Arc<dyn Compiler> {
+    Compilers::new(Programs { worker, llvm_folder: None }).choose(LLVM, None)
 }
 
 fn request<'a>(program: &'a Program, cancel: &'a Cancel, detail: Detail) -> BuildRequest<'a> {
@@ -41,19 +42,20 @@ pub fn run(cases: &[Case]) {
         let kernels: Vec<String> =
             request.unit.kernels().map(|kernel| kernel.decl.name_text().to_string()).collect();
         let edited = &kernels[kernels.len() / 2..][..1];
-        let time = |worker: PathBuf, has_spares: bool, work: &dyn Fn(&Clang)| {
+        let time = |worker: PathBuf, has_spares: bool, work: &dyn Fn(&dyn Compiler)| {
             let clang = clang(worker);
-            work(&clang);
+            work(&*clang);
             median(ROUNDS, |_| {
                 if has_spares {
                     clang.prepare(&request);
                     std::thread::sleep(Duration::from_millis(150));
                 }
-                milliseconds(|| work(&clang))
+                milliseconds(|| work(&*clang))
             })
         };
-        let preview =
-            |clang: &Clang| assert_eq!(clang.preview(&request, edited).unwrap().kernels.len(), 1);
+        let preview = |clang: &dyn Compiler| {
+            assert_eq!(clang.preview(&request, edited).unwrap().kernels.len(), 1)
+        };
         // Without its worker, a preview links the whole libraries, as the reference build does.
         println!(
             "| {} | {:.0} | {:.0} | {:.0} | {:.0} |",
