@@ -9,6 +9,7 @@ mod exports;
 mod handlers;
 mod lifetime;
 mod listener;
+mod memory;
 mod protocol;
 mod state;
 
@@ -21,6 +22,7 @@ use protocol::dispatch;
 use tower_lsp_server::LspService;
 
 pub fn run() -> ExitCode {
+    memory::keep_while_busy();
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()

@@ -31,10 +31,12 @@ impl State {
     pub fn new(client: Client) -> Self {
         let (editor, project) =
             (Arc::new(Editor::new(client)), Project::new(Files::live(), 48 << 20));
-        // SAFETY: this only hands the allocator's free pages back to the system.
-        let release_memory = || unsafe { libmimalloc_sys::mi_collect(true) };
-        let workspace =
-            Workspace::new(project, editor.documents.clone(), editor.clone(), release_memory);
+        let workspace = Workspace::new(
+            project,
+            editor.documents.clone(),
+            editor.clone(),
+            super::memory::release,
+        );
         let (buffers, compiler_choices, is_shut_down) = Default::default();
         Self { workspace, editor, buffers, compiler_choices, is_shut_down }
     }
