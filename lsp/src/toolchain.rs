@@ -19,9 +19,13 @@ pub fn programs() -> Programs {
     }
 }
 
+fn from_environment() -> Option<String> {
+    std::env::var("WAVELENS_COMPILER").ok().filter(|choice| !choice.is_empty())
+}
+
 /// With no `choices`, WAVELENS_COMPILER or `auto`. Only a path that was typed in `folder` may be relative.
 pub fn choose(choices: &[String], folder: Option<&Path>) -> ChosenCompilers {
-    let variable = std::env::var("WAVELENS_COMPILER").ok().filter(|choice| !choice.is_empty());
+    let variable = from_environment();
     let by_default =
         choices.is_empty().then(|| COMPILERS.choose(variable.as_deref().unwrap_or(AUTO), None));
     ChosenCompilers::new(
@@ -55,8 +59,11 @@ pub struct Listed {
 
 /// `auto`, the machine's compilers and the `configured` ones. Each is run, to ask its name.
 pub fn list(configured: &[String]) -> Vec<Listed> {
-    let choices =
-        [AUTO.into()].into_iter().chain(COMPILERS.installed()).chain(configured.iter().cloned());
+    let choices = [AUTO.into()]
+        .into_iter()
+        .chain(COMPILERS.installed())
+        .chain(configured.iter().cloned())
+        .chain(from_environment());
     let describe = |choice: String| {
         let compiler = COMPILERS.choose(&choice, None);
         let (path, identity) = (compiler.path().ok().map(PathBuf::from), compiler.identity());

@@ -121,9 +121,7 @@ impl Link {
         });
         complaint.map_or(Ok(()), |(file, cause)| {
             let file = file.display();
-            Err(Failure::Unavailable(format!(
-                "there are no figures, because {file} cannot be used: {cause}"
-            )))
+            Err(Failure::Unavailable(format!("{file} cannot be used: {cause}")))
         })
     }
 }

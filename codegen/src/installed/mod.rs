@@ -81,6 +81,9 @@ fn locate(choice: &str, folder: Option<&Path>) -> Result<PathBuf, &'static str> 
     let path = in_home.unwrap_or_else(|| folder.unwrap_or(Path::new("")).join(choice));
     match path {
         // A project may have a file or a folder of that name.
+        _ if is_name && folder.is_some() && path.exists() => {
+            Err("nothing is installed under that name; for the one here, put `./` before it")
+        }
         _ if is_name => Err("nothing is installed under that name"),
         _ if path.is_relative() => Err("a path must be absolute here"),
         _ if path.is_dir() => (search::comgr_in(&path).or_else(|| search::clang_in(&path)))

@@ -52,7 +52,7 @@ struct Symbol<'a> {
 fn symbol<'a>(record: &'a Record, strings: &'a [u8]) -> Option<Symbol<'a>> {
     /// Several times the longest builtin's.
     const LONGEST_NAME: u64 = 1024;
-    let [offset, length] = &record.operands[..] else { return None };
+    let [offset, length, ..] = &record.operands[..] else { return None };
     if !NAMED_RECORDS.contains(&record.code) || length.value > LONGEST_NAME {
         return None;
     }

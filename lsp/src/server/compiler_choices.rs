@@ -10,6 +10,8 @@ pub struct CompilerChoices {
     pub initial: Vec<String>,
     pub configured: Vec<String>,
     pub picked: Option<String>,
+    /// All that have been picked, so that a path need be typed only once.
+    pub earlier: Vec<String>,
 }
 
 impl CompilerChoices {

@@ -82,6 +82,7 @@ pub fn configure(state: &State, value: Value) {
 /// `None` goes back to the settings.
 pub fn pick_compiler(state: &State, choice: Option<String>) {
     let mut choices = state.compiler_choices.lock();
+    choices.earlier.extend(choice.clone());
     choices.picked = choice;
     state.workspace.configure(|settings| {
         settings.compilers = choices.choose();

@@ -1,6 +1,6 @@
 //! The precompiled header that the runtime gives comgr, up to ROCm 6.
 //!
-//! It holds declarations and macros, but reads each macro's numbers from clang's opencl-c-base.h. In
+//! It holds declarations and macros, but reads each macro's spelling from clang's opencl-c-base.h. In
 //! conda-forge's packages that file is missing and its recorded name is damaged, so a program fails at
 //! its first `M_PI_F`. There a stand-in takes the file's place, and the macros are defined again from
 //! our tables. The rest of the header, and so what is predefined, stays as the driver has it.
@@ -66,9 +66,7 @@ pub(super) fn restored_macros(own: &FxHashSet<String>, options: &BuildOptions) -
     });
     let (given, mut text) = (given.collect_vec(), String::new());
     for (name, definition) in known_macros().unique_by(|(name, _)| *name) {
-        let has_literal =
-            definition[name.len()..].contains(|next: char| next.is_ascii_digit() || next == '"');
-        if has_literal && !own.contains(name) && !given.contains(&name) {
+        if !own.contains(name) && !given.contains(&name) {
             let _ = writeln!(text, "#ifdef {name}\n#undef {name}\n#define {definition}\n#endif");
         }
     }

@@ -169,7 +169,10 @@ pub async fn choices(state: &Arc<State>, params: Params) -> Result<Option<Value>
 }
 
 pub async fn compilers(state: &State) -> Result<Value> {
-    let configured = state.compiler_choices.lock().of_settings().to_vec();
+    let configured = {
+        let choices = state.compiler_choices.lock();
+        [choices.of_settings(), &choices.earlier].concat()
+    };
     blocking(move || json!(crate::toolchain::list(&configured))).await
 }
 

@@ -21,6 +21,15 @@ fn takes(plain: Plain, condition: &str) -> [bool; 2] {
 }
 
 #[test]
+fn the_standard_macros_are_whole_under_comgr() {
+    let uses =
+        "*p = NAN + INFINITY + M_PI_F + FLT_MAX + MAXFLOAT + CLK_ADDRESS_CLAMP + (p == NULL);";
+    let folder = Folder::with(&[("k.cl", &kernel(uses))]);
+    let output = run(&folder, &[Plain::Comgr], "check k.cl");
+    assert!(output.status == 0 && !output.stdout.contains("error"), "{}", output.stdout);
+}
+
+#[test]
 fn the_analysis_takes_the_branch_that_the_compiler_takes() {
     for (condition, expected) in [
         ("defined __gfx1100__ || defined __HAS_FMAF__", [false, true, true]),
