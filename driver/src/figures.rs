@@ -22,6 +22,7 @@ pub enum Figures {
 pub enum Reason {
     Compiling,
     Excluded,
+    SwitchedOff,
     NoBackEnd,
     /// In the program; the text is that of its diagnostic.
     Fault(String),
@@ -93,6 +94,7 @@ impl fmt::Display for Reason {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Compiling => out.write_str("it is being compiled"),
+            Self::SwitchedOff => out.write_str("no program includes the file under these options"),
             Self::Excluded => out.write_str("the settings exclude the file"),
             Self::NoBackEnd => out.write_str("LLVM's back end does not work for this GPU"),
             Self::Fault(text) => out.write_str(text),

@@ -3,6 +3,7 @@
 //! Each module uses only those before it here: `disk`, `settings`, `project`, `editing`, `drafting`,
 //! `figures`, `report`, `pipeline`, `workspace`.
 
+pub mod capture;
 pub mod compilers;
 pub mod disk;
 pub mod drafting;

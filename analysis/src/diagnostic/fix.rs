@@ -29,5 +29,9 @@ pub enum SettingChange {
     Define(String),
     IncludeFolder(std::path::PathBuf),
     IgnoreInclude(String),
-    Prelude(std::path::PathBuf),
+    /// For one program only, since others may declare the same names themselves.
+    Prelude {
+        prelude: std::path::PathBuf,
+        program: std::path::PathBuf,
+    },
 }

@@ -1,6 +1,7 @@
 //! Build options, as `clBuildProgram` takes them. Only those on an allow-list reach a compiler.
 
 mod inert;
+pub mod words;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -127,6 +128,11 @@ impl BuildOptions {
             "-D" | "-U" if !is_name => return Err("it does not start with a macro's name"),
             "-D" => self.macros.push(MacroOption::Define(value.into())),
             "-U" => self.macros.push(MacroOption::Undefine(value.into())),
+            // clang has read these already.
+            "-include"
+                if ["opencl-c.h", "opencl-c-base.h"]
+                    .iter()
+                    .any(|name| Path::new(value).ends_with(name)) => {}
             "-include" => self.preludes.push((value.into(), folder.into())),
             _ => self.include_folders.push(folder.join(value).components().collect()),
         }

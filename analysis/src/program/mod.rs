@@ -17,13 +17,14 @@ pub use cache::Cache;
 use itertools::Itertools;
 pub use unit::{Function, Unit};
 
-use crate::gpu::GpuId;
+use crate::gpu::{GpuId, GpuSet};
 use crate::preprocess::Profile;
 use crate::support::{Cancellation, Cancelled};
 use crate::text::{FileId, FileRange, SourceFile, Sources, Span};
 
 pub struct Program {
     pub main: Arc<SourceFile>,
+    /// With the active GPU's options. Each unit has its own.
     pub profile: Arc<Profile>,
     /// One for each class of GPUs, that of the active GPU first.
     pub units: Vec<Unit>,
@@ -38,8 +39,19 @@ impl Program {
         cache: &Arc<Cache>,
         cancellation: Cancellation,
     ) -> Result<Self, Cancelled> {
+        Self::analyse_on(profile.gpus.all(), main, profile, sources, cache, cancellation)
+    }
+
+    /// For only some of the GPUs. The others have other options, and their units are to be added.
+    pub fn analyse_on(
+        mut remaining: GpuSet,
+        main: Arc<SourceFile>,
+        profile: Arc<Profile>,
+        sources: &dyn Sources,
+        cache: &Arc<Cache>,
+        cancellation: Cancellation,
+    ) -> Result<Self, Cancelled> {
         let mut units = Vec::new();
-        let mut remaining = profile.gpus.all();
         while !remaining.is_empty() {
             let unit = Unit::build(&main, remaining, &profile, sources, cache, cancellation)?;
             remaining = remaining - unit.expanded.class;

@@ -88,7 +88,11 @@ pub(super) fn check(part: &PartView, findings: &mut Findings) {
 /// How each expression differs across a work-group.
 fn spreads(part: &PartView) -> Vec<Spread> {
     let (tree, values) = (part.tree, part.single_assignments());
-    let required = work_group_size::required(&part.item.head_tree);
+    let required = work_group_size::required_work_group_size(&part.item.head_tree);
+    let is_rounded = |id: ExprId| {
+        let written = tree.named(id).and_then(|decl| values.get(&decl)).unwrap_or(&id);
+        is_rounded_down(tree, *written)
+    };
     let mut spreads = Vec::with_capacity(tree.exprs.len());
     for expr in &tree.exprs {
         let of = |id: ExprId| spreads.get(id.0 as usize).copied().unwrap_or(Spread::Unknown);
@@ -112,6 +116,10 @@ fn spreads(part: &PartView) -> Vec<Spread> {
                 let constant = |id: ExprId| tree[id].value.and_then(Constant::integer);
                 match (of(left), of(right)) {
                     (Spread::Unknown, Spread::Unknown) => Spread::Unknown,
+                    // A bound that is a whole number of tiles may well lie between work-groups.
+                    _ if is_test(operator) && (is_rounded(left) || is_rounded(right)) => {
+                        Spread::Unknown
+                    }
                     (spread, Spread::Unknown) => combine(operator, spread, constant(right), false),
                     (Spread::Unknown, spread) => combine(operator, spread, constant(left), true),
                     _ if matches!(operator, sym::AND) => Spread::Truth { certain: false },
@@ -123,6 +131,23 @@ fn spreads(part: &PartView) -> Vec<Spread> {
         });
     }
     spreads
+}
+
+/// `(n / TILE) * TILE`, `n - n % TILE` or `n & ~(TILE - 1)`.
+fn is_rounded_down(tree: &Tree, id: ExprId) -> bool {
+    let binary = |id| match tree[tree.without_parentheses(id)].kind {
+        ExprKind::Binary(operator, left, right) => Some((operator, left, right)),
+        _ => None,
+    };
+    let is = |wanted: Symbol, id| binary(id).is_some_and(|(operator, ..)| operator == wanted);
+    let is_high_mask =
+        |id: ExprId| tree[id].value.and_then(Constant::integer).is_some_and(|mask| mask & 1 == 0);
+    match binary(id).filter(|_| tree[id].value.is_none()) {
+        Some((sym::STAR, left, right)) => is(sym::SLASH, left) || is(sym::SLASH, right),
+        Some((sym::MINUS, _, right)) => is(sym::PERCENT, right),
+        Some((sym::AMPERSAND, _, right)) => is_high_mask(right),
+        _ => false,
+    }
 }
 
 fn id_spread(tree: &Tree, call: &Call, required: Option<&[i64]>) -> Option<Spread> {
@@ -186,6 +211,15 @@ mod tests {
         format!(
             "#define SYNC barrier(CLK_LOCAL_MEM_FENCE)\nkernel void k(global int *a, int n) {{ int lane = get_local_id(0);\n{body}\n}}"
         )
+    }
+
+    #[test]
+    fn a_bound_of_whole_tiles_is_silent() {
+        for bound in ["(n / 8) * 8", "n - n % 8", "(n & ~7)", "whole"] {
+            let body =
+                format!("int whole = n / 8 * 8; if (lane + get_group_id(0) * 8 < {bound}) SYNC;");
+            check_silent("", &kernel(&body));
+        }
     }
 
     #[test]

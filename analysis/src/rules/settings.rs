@@ -3,7 +3,7 @@
 use super::Rule;
 use crate::diagnostic::{Diagnostic, Message, Severity};
 use crate::options::Standard;
-use crate::program::Program;
+use crate::program::{Program, Unit};
 use crate::text::SourceFile;
 
 pub static BUILD_OPTION: Rule = Rule {
@@ -34,7 +34,7 @@ pub fn is_lisp(file: &SourceFile) -> bool {
 }
 
 pub(super) fn check(program: &Program) -> Vec<Diagnostic> {
-    let (gpus, options) = (&program.profile.gpus, &program.profile.options);
+    let gpus = &program.profile.gpus;
     if is_lisp(&program.main) {
         return vec![NOT_OPENCL.at(
             program.start(),
@@ -42,15 +42,21 @@ pub(super) fn check(program: &Program) -> Vec<Diagnostic> {
             "this looks like Common Lisp, not OpenCL C, so it is not checked",
         )];
     }
+    let of_unit = |unit| check_options(program, unit);
+    crate::diagnostic::merge(program.units.iter().flat_map(of_unit))
+}
+
+fn check_options(program: &Program, unit: &Unit) -> Vec<Diagnostic> {
+    let (gpus, options) = (&unit.profile.gpus, &unit.profile.options);
     let refusal = |(option, reason): &(String, &str)| {
         BUILD_OPTION.at(
             program.start(),
-            gpus.all(),
+            unit.expanded.class,
             format!("the option `{option}` is left out: {reason}"),
         )
     };
     let mut diagnostics: Vec<Diagnostic> = options.refused.iter().map(refusal).collect();
-    let on_rocm = gpus.such_that(|gpu| gpu.is_amdgcn());
+    let on_rocm = gpus.such_that(|gpu| gpu.is_amdgcn()) & unit.expanded.class;
     if options.standard > Standard::Cl20 && options.cpp_standard.is_none() && !on_rocm.is_empty() {
         let message = Message::from(format!(
             "ROCm's OpenCL runtime does not take -cl-std={}",

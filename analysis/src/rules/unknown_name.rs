@@ -25,8 +25,8 @@ pub static MISSING_CONTEXT: Rule = Rule {
     code: "missing-context",
     severity: Severity::Error,
     page: "The file needs macros or other files that its host program supplies. This stands for all \
-           the unknown names that follow from that. `wavelens init` writes a starting \
-           [wavelens.toml](configuration.md).",
+           the unknown names that follow from that. [`wavelens capture`](capture.md) records what the \
+           host supplies, and `wavelens init` guesses a [wavelens.toml](configuration.md).",
 };
 
 pub(super) const HOST_DEFINES: &str = "if the host program defines it, add it to wavelens.toml";
@@ -236,7 +236,8 @@ fn missing_context(
     let mut listed = names.iter().take(MOST_NAMED).map(|name| format!("`{name}`")).collect_vec();
     listed.extend((names.len() > MOST_NAMED).then(|| format!("{} more", names.len() - MOST_NAMED)));
     let listed = suggest::list(&listed, "and");
-    let advice = "`wavelens init` drafts a wavelens.toml with what the host program supplies";
+    let advice =
+        "`wavelens capture` records what the host program supplies, and `wavelens init` guesses it";
     let (cause, mut diagnostic) = match guard {
         Some((name, span)) => {
             let message = Message::from(format!(
@@ -322,7 +323,7 @@ mod tests {
             "",
             text,
             expect![
-                "1 «STATIC» Error missing-context: `STATIC` is not defined, so the includes are skipped, and `KERNEL` and `ATTRIBUTES` are undeclared; `wavelens init` drafts a wavelens.toml with what the host program supplies"
+                "1 «STATIC» Error missing-context: `STATIC` is not defined, so the includes are skipped, and `KERNEL` and `ATTRIBUTES` are undeclared; `wavelens capture` records what the host program supplies, and `wavelens init` guesses it"
             ],
         );
         check_silent("-DSTATIC", text);

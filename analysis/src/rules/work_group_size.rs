@@ -22,7 +22,7 @@ fn values(tree: &Tree, name: &str) -> Option<(usize, Vec<i64>)> {
 }
 
 /// The sizes in a function head's `reqd_work_group_size`.
-pub(super) fn required(head: &Tree) -> Option<Vec<i64>> {
+pub fn required_work_group_size(head: &Tree) -> Option<Vec<i64>> {
     values(head, "reqd_work_group_size").map(|(_, sizes)| sizes)
 }
 

@@ -10,6 +10,7 @@ use quick_cache::sync::Cache;
 use wavelens_analysis::text::SourceFile;
 use wavelens_codegen::FileStamp;
 
+use super::builds_file::{BUILDS_FILE, BuildsFile, is_stored, stored_place};
 use super::git::Head;
 use super::read::{canonical, read_text};
 
@@ -52,6 +53,8 @@ pub struct Files {
     /// By canonical path.
     buffers: DashMap<PathBuf, Buffer>,
     disk: Cache<PathBuf, Cached, Bytes>,
+    /// Each wavelens-builds.json whose texts have been read, with the hash of its own.
+    stores: DashMap<PathBuf, (u64, Arc<BuildsFile>)>,
     /// Every answer so far, for a run that is too short for the disk to change.
     settled: Option<DashMap<PathBuf, Option<Arc<SourceFile>>>>,
 }
@@ -63,7 +66,7 @@ impl Files {
             options.estimated_items_capacity(256).weight_capacity(32 << 20).shards(1).build();
         let options = options.expect("the options are valid");
         let disk = Cache::with_options(options, Bytes, Default::default(), Default::default());
-        Self { buffers: DashMap::new(), disk, settled: None }
+        Self { buffers: DashMap::new(), disk, stores: DashMap::new(), settled: None }
     }
 
     pub fn settled() -> Self {
@@ -107,6 +110,9 @@ impl Files {
     }
 
     pub fn read_in(&self, era: &Era, path: &Path) -> Option<Arc<SourceFile>> {
+        if let Some((store, name)) = stored_place(path) {
+            return self.read_stored(era, &store, &name);
+        }
         match (era, &self.settled) {
             (Era::Committed(head), _) => match head.read(path) {
                 Ok(committed) => committed.or_else(|| self.read_anew(era, path)),
@@ -124,6 +130,25 @@ impl Files {
             }
             _ => self.read_anew(era, path),
         }
+    }
+
+    fn read_stored(&self, era: &Era, store: &Path, name: &str) -> Option<Arc<SourceFile>> {
+        let (source, store) =
+            (self.read_in(era, store)?, canonical(&store.with_file_name("")).join(BUILDS_FILE));
+        let known = self.stores.get(&store).filter(|known| known.0 == source.hash);
+        let parsed = known.map(|known| known.1.clone()).unwrap_or_else(|| {
+            // The settings report a mistake in it.
+            let parsed = Arc::new(BuildsFile::parse(&source.text).unwrap_or_default());
+            self.stores.insert(store.clone(), (source.hash, parsed.clone()));
+            parsed
+        });
+        let (path, text) = (store.join(name), parsed.text(name, store.parent()?)?);
+        let cached = self.disk.get(&path).map(|cached| cached.source);
+        let source = cached
+            .filter(|source| source.text == text)
+            .unwrap_or_else(|| SourceFile::new(&path, text));
+        self.disk.insert(path, Cached { stamp: None, source: source.clone() });
+        Some(source)
     }
 
     fn read_anew(&self, era: &Era, path: &Path) -> Option<Arc<SourceFile>> {
@@ -146,6 +171,11 @@ impl Files {
     /// Reads a file that is wanted once, without pushing headers out of the cache.
     pub fn read_once(&self, path: &Path) -> io::Result<Arc<SourceFile>> {
         let path = canonical(path);
+        if is_stored(&path) {
+            return self
+                .read(&path)
+                .ok_or_else(|| io::Error::other("the capture has no such text"));
+        }
         let buffer = self.buffers.get(&path).map(|buffer| buffer.text.clone());
         buffer.map_or_else(|| Ok(SourceFile::new(&path, read_text(&path)?)), Ok)
     }

@@ -1,5 +1,6 @@
 //! Files and folders: reading, walking, watching and writing them, and their past in git.
 
+pub mod builds_file;
 mod files;
 mod git;
 mod ignore_rules;

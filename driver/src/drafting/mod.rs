@@ -1,235 +1,183 @@
-//! Finds what a project's programs need, by analysing them and mending one lack at a time.
+//! Finds what each of a project's programs needs, by trying settings and keeping those that help.
 
+mod candidates;
 mod draft;
+mod setting;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use itertools::Itertools;
-use regex::Regex;
-use rustc_hash::FxHashMap;
-use wavelens_analysis::diagnostic::{Change, Diagnostic, Missing, SettingChange, Severity};
-use wavelens_analysis::rules::looks_like_macro;
-use wavelens_analysis::text::sym;
+use wavelens_analysis::diagnostic::Severity;
 
-use self::draft::{Define, Draft};
-use crate::disk::{Files, is_opencl, is_source};
-use crate::project::{Analysis, AnalysisRequest, Project, declaring_files};
+use self::candidates::{Candidates, relative};
+use self::draft::Draft;
+use self::setting::{Setting, as_settings};
+use crate::disk::{Files, is_opencl};
+use crate::project::{Analysis, AnalysisRequest, Damage, Project, redefinitions};
 use crate::settings::Layer;
 
-const MOST_ROUNDS: usize = 40;
+const MOST_STEPS: usize = 60;
+/// In a project with more programs, they are taken to be built alike, where that does no harm.
+const MOST_APART: usize = 100;
 
 pub struct Drafted {
     pub draft: Draft,
     pub tried: usize,
+    /// The programs in which the analysis finds no error, without the draft and with it.
+    pub clean_before: usize,
     pub clean: usize,
 }
 
 struct Drafter<'a> {
-    project: Project,
+    project: &'a Project,
     root: &'a Path,
-    /// For each name after a `-D` in the host's code: its value if that is written out, and the file.
-    from_host: FxHashMap<String, (Option<String>, String)>,
-    draft: Draft,
+    candidates: Candidates<'a>,
+}
+
+/// A program under some settings.
+struct Trial {
+    settings: Vec<Setting>,
+    analysis: Analysis,
+    damage: Damage,
+    errors: usize,
 }
 
 /// `on_progress` gets how many programs are done, and how many there are.
 pub fn draft_settings(root: &Path, on_progress: impl Fn(usize, usize)) -> Drafted {
-    let project = Project::new(Files::settled(), 256 << 20);
+    let project = &Project::new(Files::settled(), 256 << 20);
     project.folders.write().push(root.into());
-    let tree = project.tree(root);
-    let mut drafter =
-        Drafter { project, root, from_host: FxHashMap::default(), draft: Draft::default() };
-    let option = Regex::new(r#"-D ?([A-Za-z_][A-Za-z0-9_]*)(?:=([^\s"'\\]*))?"#)
-        .expect("the pattern is valid");
-    for (path, text) in tree.texts().filter(|(path, _)| !is_opencl(path)) {
-        for hit in option.captures_iter(&text) {
-            let value = hit.get(2).map_or("1", |value| value.as_str());
-            let value = Some(value.to_owned())
-                .filter(|value| !value.is_empty() && !value.contains(['%', '{', '$']));
-            let file = drafter.relative(path);
-            let known = drafter.from_host.entry(hit[1].into()).or_insert((None, file.clone()));
-            if known.0.is_none() && value.is_some() {
-                *known = (value, file);
-            }
-        }
-    }
-
-    let programs = tree
-        .sources()
-        .filter(|path| is_opencl(path) && !tree.is_included(path))
-        .cloned()
-        .collect_vec();
+    let (tree, drafter) =
+        (project.tree(root), Drafter { project, root, candidates: Candidates::new(project, root) });
+    // A host's header may name a program too.
+    let is_program = |path: &&PathBuf| is_opencl(path) && tree.programs_including(path).is_empty();
+    let programs = tree.sources().filter(is_program).sorted().collect_vec();
+    let is_large = programs.len() > MOST_APART;
+    let (mut found, mut clean_before) = (Vec::<(&PathBuf, Vec<Setting>, Damage)>::new(), 0);
     for (done, program) in programs.iter().enumerate() {
         on_progress(done, programs.len());
-        let _ = (0..MOST_ROUNDS).all(|_| drafter.mend(program));
+        let Some(plain) = drafter.trial(program, Vec::new()) else { continue };
+        clean_before += usize::from(plain.damage == Damage::NONE);
+        let mended =
+            found.iter().rev().filter(|(_, _, damage)| is_large && *damage == Damage::NONE);
+        let earlier = mended.map(|(_, settings, _)| settings).unique().take(8);
+        let best = match plain.damage == Damage::NONE || plain.analysis.settings.captured.is_some()
+        {
+            true => plain,
+            false => {
+                let mut reused =
+                    earlier.filter_map(|settings| drafter.trial(program, settings.clone()));
+                reused
+                    .find(|trial| trial.damage == Damage::NONE)
+                    .unwrap_or_else(|| drafter.mend(plain))
+            }
+        };
+        found.push((program, best.settings, best.damage));
     }
-    let clean = programs
-        .iter()
-        .filter(|program| drafter.errors(program).is_some_and(|(_, errors)| errors.is_empty()))
-        .count();
-    Drafted { draft: drafter.draft, tried: programs.len(), clean }
+
+    let shared = drafter.shared(&found, is_large);
+    let own = |(program, settings, _): &(&PathBuf, Vec<Setting>, _)| {
+        let own = settings.iter().filter(|setting| !shared.contains(setting)).cloned();
+        (own.collect_vec(), relative(root, program))
+    };
+    let sections = found.iter().map(own).filter(|(own, _)| !own.is_empty()).into_group_map();
+    let sections = sections.into_iter().sorted_by_key(|(_, programs)| programs.clone()).collect();
+    let clean = found.iter().filter(|(.., damage)| *damage == Damage::NONE).count();
+    Drafted { draft: Draft { shared, sections }, tried: found.len(), clean_before, clean }
 }
 
 impl Drafter<'_> {
-    fn relative(&self, path: &Path) -> String {
-        let relative =
-            path.strip_prefix(self.root).unwrap_or(path).to_string_lossy().replace('\\', "/");
-        if relative.is_empty() { ".".into() } else { relative }
-    }
-
-    fn errors(&self, program: &Path) -> Option<(Analysis, Vec<Diagnostic>)> {
-        let layer = Layer {
-            settings: Arc::new(self.draft.settings(&self.relative(program))),
-            folder: self.root.into(),
-        };
+    fn trial(&self, program: &Path, settings: Vec<Setting>) -> Option<Trial> {
+        let layer = Layer { settings: Arc::new(as_settings(&settings)), folder: self.root.into() };
         let request =
             AnalysisRequest::new(program, self.project.files.read_once(program).ok()?, vec![layer]);
-        let analysis = self
-            .project
-            .analyse(&AnalysisRequest { includer: Some(request.focus.path.clone()), ..request });
-        let errors = analysis
-            .rule_diagnostics(&self.project)
-            .iter()
-            .filter(|found| found.severity == Severity::Error)
-            .cloned()
-            .collect();
-        Some((analysis, errors))
+        let includer = Some(request.focus.path.clone());
+        let analysis = self.project.analyse(&AnalysisRequest { includer, ..request });
+        let found = analysis.rule_diagnostics(self.project);
+        let errors = found.iter().filter(|found| found.severity == Severity::Error).count();
+        Some(Trial { settings, damage: Damage::of(&analysis.program, found), errors, analysis })
     }
 
-    /// Adds one thing that the program lacks, and returns whether there was one.
-    fn mend(&mut self, program: &Path) -> bool {
-        let Some((analysis, errors)) = self.errors(program) else { return false };
-        errors.iter().any(|error| self.mend_error(program, &analysis, error))
-            || self.define_tested(&analysis)
-    }
-
-    fn mend_error(&mut self, program: &Path, analysis: &Analysis, error: &Diagnostic) -> bool {
-        let changes = error.fixes.iter().filter_map(|fix| {
-            if let Change::Setting(change) = &fix.change { Some(change) } else { None }
-        });
-        let needed = changes.clone().find_map(|change| {
-            if let SettingChange::Standard(standard) = change { Some(*standard) } else { None }
-        });
-        match &error.missing {
-            None => {
-                needed > self.draft.standard
-                    && self.draft.standard.replace(needed.unwrap_or_default()) != needed
+    /// The best that was seen, less all that it can do without. A step may uncover more than it mends, so
+    /// the search goes on past a worse one.
+    fn mend(&self, plain: Trial) -> Trial {
+        let program = plain.analysis.program.main.path.clone();
+        let (mut best, mut latest) = ((plain.damage, Vec::new()), None);
+        for _ in 0..MOST_STEPS {
+            let Some(next) = self.step(latest.as_ref().unwrap_or(&plain)) else { break };
+            // A guess must mend more errors than it uncovers. Anything else must uncover no more.
+            let is_guessing = next.settings.iter().any(|setting| setting.guessed().is_some());
+            if next.damage < best.0 && next.errors + usize::from(is_guessing) <= plain.errors {
+                best = (next.damage, next.settings.clone());
             }
-            Some(Missing::Include(name)) => self.find_include(program, name),
-            Some(Missing::Name(name)) => {
-                let others = changes.filter_map(|change| {
-                    if let SettingChange::Define(name) = change {
-                        Some(name.as_str())
-                    } else {
-                        None
-                    }
-                });
-                [&**name].into_iter().chain(others).any(|name| self.supply(program, analysis, name))
-            }
+            latest = Some(next);
         }
+        let mut kept = self.trial(&program, best.1.clone()).unwrap_or(plain);
+        for setting in best.1.iter().rev() {
+            let others = kept.settings.iter().filter(|other| *other != setting).cloned().collect();
+            // A condition that is silently false would hide the kernels, and their errors with them.
+            let is_no_worse = |trial: &Trial| {
+                trial.damage <= kept.damage
+                    && trial.errors <= kept.errors
+                    && kernels(trial) >= kernels(&kept)
+            };
+            kept = self.trial(&program, others).filter(is_no_worse).unwrap_or(kept);
+        }
+        kept
     }
 
-    fn find_include(&mut self, program: &Path, name: &str) -> bool {
-        let add = |list: &mut Vec<String>, item: String| {
-            (!list.contains(&item)).then(|| list.push(item)).is_some()
+    /// With the best answer to the first error that has one.
+    fn step(&self, from: &Trial) -> Option<Trial> {
+        let Trial { settings, analysis, .. } = from;
+        let best_of = |steps: Vec<Vec<Setting>>| {
+            let is_new = |new: &Setting| {
+                settings.iter().all(|old| {
+                    old != new && (old.defined().is_none() || old.defined() != new.defined())
+                })
+            };
+            let steps = steps.into_iter().filter(|step| step.iter().all(is_new));
+            // What a prelude needs in turn goes before it, and what follows from it goes after.
+            let orders = steps.flat_map(|step| {
+                let is_prelude = matches!(step[0], Setting::Prelude(_));
+                let first = is_prelude.then(|| [&step[..], settings].concat());
+                [[settings, &step[..]].concat()].into_iter().chain(first)
+            });
+            let trials =
+                orders.unique().filter_map(|all| self.trial(&analysis.program.main.path, all));
+            let harmless = trials.filter(|trial| {
+                redefinitions(&trial.analysis.program) <= redefinitions(&analysis.program)
+                    && (kernels(trial) > 0 || kernels(from) == 0)
+            });
+            harmless.min_by_key(|trial| trial.damage)
         };
-        if let Some(folder) = self.project.folders_having(name, program).first() {
-            let folder = self.relative(folder);
-            return add(&mut self.draft.include_paths, folder);
-        }
-        // A computed include whose folder is a macro that nobody defined.
-        match name.split_once('/').filter(|(folder, _)| looks_like_macro(folder)) {
-            Some((folder, _)) => self.guess(folder, format!("{folder}=.")),
-            None => add(&mut self.draft.ignored_includes, name.into()),
-        }
+        let errors = analysis.rule_diagnostics(self.project).iter();
+        let errors = errors.filter(|found| found.severity == Severity::Error).collect_vec();
+        let direct =
+            errors.iter().find_map(|error| best_of(self.candidates.for_error(analysis, error)));
+        let by_condition =
+            || best_of(self.candidates.tested(analysis)).filter(|trial| trial.damage < from.damage);
+        direct.or_else(|| errors.first().and_then(|_| by_condition()))
     }
 
-    fn supply(&mut self, program: &Path, analysis: &Analysis, name: &str) -> bool {
-        let tokens = analysis
-            .program
-            .files()
-            .map(|file| &file.lexed().tokens)
-            .flat_map(|tokens| tokens.windows(3));
-        let uses = tokens.filter(|around| around[1].symbol.text() == name).collect_vec();
-        let is_guard = uses.iter().any(|around| matches!(around[0].symbol, sym::IFDEF));
-        if uses
-            .iter()
-            .any(|around| around[0].symbol == sym::INCLUDE && around[2].symbol == sym::L_PAREN)
-        {
-            // Such a macro turns a path into a string, after expanding the macros in it.
-            let inner = format!("{name}_QUOTED");
-            return self.guess(&inner, format!("{inner}(x)=#x"))
-                | self.guess(name, format!("{name}(x)={inner}(x)"));
-        }
-        if !self.from_host.contains_key(name) && !is_guard && self.add_prelude(program, name) {
-            return true;
-        }
-        let precedes_name = |around: &&[wavelens_analysis::text::Token]| {
-            around[2].is_name() && !around[2].starts_line()
+    /// What every program needs. In a large project, also what most need, if that harms none.
+    fn shared(&self, found: &[(&PathBuf, Vec<Setting>, Damage)], is_large: bool) -> Vec<Setting> {
+        // A prelude's place among a program's others matters, and it would apply to the preludes' own files.
+        let all = found.iter().flat_map(|(_, settings, _)| settings);
+        let all = all.filter(|setting| !matches!(setting, Setting::Prelude(_)));
+        let counts = all.clone().counts();
+        let needed_by = |least: usize| {
+            all.clone().unique().filter(|setting| counts[setting] >= least).cloned().collect_vec()
         };
-        let is_pointee = |around: &&[wavelens_analysis::text::Token]| {
-            around[2].symbol == sym::STAR
-                && around[0].symbol.is_keyword()
-                && around[0].symbol != sym::RETURN
+        let common = needed_by(found.len() / 2 + 1);
+        let is_unharmed = |(program, own, damage): &(&PathBuf, Vec<Setting>, Damage)| {
+            let with_common = || common.iter().chain(own).unique().cloned().collect();
+            common.iter().all(|setting| own.contains(setting))
+                || self.trial(program, with_common()).is_some_and(|trial| trial.damage <= *damage)
         };
-        let is_called = uses.iter().any(|around| around[2].symbol == sym::L_PAREN);
-        let guess = match uses.iter().any(|around| precedes_name(around) || is_pointee(around)) {
-            true if name.contains("IDX") || name.contains("INDEX") => "int",
-            true => "float",
-            false if name.contains("GROUP") || name.contains("LOCAL_SIZE") => "64",
-            false => "1",
-        };
-        (self.from_host.contains_key(name) || looks_like_macro(name) && !is_called)
-            && self.guess(name, format!("{name}={guess}"))
+        if is_large && found.iter().all(is_unharmed) { common } else { needed_by(found.len()) }
     }
+}
 
-    fn add_prelude(&mut self, program: &Path, name: &str) -> bool {
-        // Another program that happens to define the same macro is no prelude.
-        let is_library = |file: &PathBuf| {
-            !looks_like_macro(name)
-                || is_source(file)
-                    && !crate::disk::read_text(file).is_ok_and(|text| text.contains("kernel void"))
-        };
-        let Some(file) = declaring_files(&self.project, name, program).into_iter().find(is_library)
-        else {
-            return false;
-        };
-        let (program, file) = (self.relative(program), self.relative(&file));
-        let preludes = self.draft.preludes.entry(program).or_default();
-        // What a prelude needs in turn goes before it.
-        (!preludes.contains(&file)).then(|| preludes.insert(0, file)).is_some()
-    }
-
-    /// Defines a name as the host does or, failing that, as `guess`.
-    fn guess(&mut self, name: &str, guess: String) -> bool {
-        let define = match self.from_host.get(name) {
-            Some((Some(value), file)) if !guess.contains('(') => {
-                Define { text: format!("{name}={value}"), origin: Some(file.clone()) }
-            }
-            _ => Define { text: guess, origin: None },
-        };
-        !self.draft.defines.contains_key(name)
-            && self.draft.defines.insert(name.into(), define).is_none()
-    }
-
-    /// An undefined name in `#if` is no error, but if the host gives it a value, that matters.
-    fn define_tested(&mut self, analysis: &Analysis) -> bool {
-        let expanded = &analysis.program.active().expanded;
-        let undefined =
-            expanded.tests.iter().filter(|test| test.definition.is_none() && !test.is_undef);
-        let is_value = |test: &&wavelens_analysis::preprocess::MacroTest| {
-            let before = expanded
-                .source(test.name.file)
-                .line_before(test.name.offset)
-                .trim_end_matches([' ', '\t', '(']);
-            !before.ends_with("def") && !before.ends_with("defined")
-        };
-        let names = undefined
-            .filter(is_value)
-            .map(|test| test.name.symbol.text())
-            .filter(|name| self.from_host.contains_key(&**name))
-            .collect_vec();
-        names.into_iter().any(|name| self.guess(&name, format!("{name}=1")))
-    }
+fn kernels(trial: &Trial) -> usize {
+    trial.analysis.program.active().kernels().count()
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use wavelens_analysis::text::SourceFile;
 
+use crate::disk::builds_file::is_stored;
 use crate::disk::read_exactly;
 
 const BARE_RETURN: &str = "editors do not agree on its lines, some of which end in a bare CR";
@@ -20,8 +21,14 @@ fn has_bare_return(text: &str) -> bool {
     text.match_indices('\r').any(|(at, _)| !text[at..].starts_with("\r\n"))
 }
 
+fn check_is_a_file(source: &SourceFile) -> Result<(), String> {
+    let cause = "it is a text that the host program makes";
+    if is_stored(&source.path) { Err(refusal(source, cause)) } else { Ok(()) }
+}
+
 /// For a file that the editor will load by itself, in an encoding that we cannot know.
 pub fn check_on_disk(source: &SourceFile) -> Result<(), String> {
+    check_is_a_file(source)?;
     let text = read_exactly(&source.path).map_err(|error| refusal(source, error))?;
     if text.strip_prefix('\u{feff}').unwrap_or(&text) != source.text {
         Err(changed_meanwhile(&source.path))
@@ -36,6 +43,7 @@ pub fn check_on_disk(source: &SourceFile) -> Result<(), String> {
 
 /// For an open file. Neovim takes a CR among other line ends for text, and the protocol does not.
 pub fn check_line_ends(source: &SourceFile) -> Result<(), String> {
+    check_is_a_file(source)?;
     let is_mixed = has_bare_return(&source.text) && source.text.contains('\n');
     if is_mixed { Err(refusal(source, BARE_RETURN)) } else { Ok(()) }
 }

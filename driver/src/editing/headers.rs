@@ -29,7 +29,7 @@ pub fn reads(project: &Project, analysis: &Analysis, header: &Path) -> bool {
 pub fn has_saved_includer(project: &Project, header: &Path, request_for: &RequestFor) -> bool {
     const MOST_TRIED: usize = 20;
     let settings = project.view().settings(header, &[]);
-    let mut preludes = settings.profile.options.preludes.iter();
+    let mut preludes = settings.profile().options.preludes.iter();
     if !settings.program.is_empty()
         || preludes.any(|(name, folder)| canonical(&folder.join(name)) == header)
     {

@@ -87,7 +87,7 @@ impl<'a> Scanner<'a> {
         let empty = wavelens_analysis::text::SourceFile::new(&path, String::new());
         let request = request_for(named, empty);
         let settings = self.project.view().settings(&path, &request.layers);
-        let options = &settings.profile.options;
+        let options = &settings.profile().options;
         let folders =
             request.named_in.iter().chain(&options.include_folders).cloned().collect_vec();
         let mut pending = vec![path];

@@ -62,6 +62,9 @@ impl<'a> Run<'a> {
         if analysis.settings.is_excluded {
             return Some(Reason::Excluded);
         }
+        if analysis.is_switched_off {
+            return Some(Reason::SwitchedOff);
+        }
         analysis.blocker(self.project, gpu).map(|fault| Reason::Fault(fault.message.fault.clone()))
     }
 

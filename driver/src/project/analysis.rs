@@ -23,12 +23,19 @@ pub struct Analysis {
     pub compilers: ChosenCompilers,
     /// Of the active one, when this was made.
     pub compiler_fingerprint: Option<u64>,
+    /// Whether the focus is a fragment that its programs leave out under these settings.
+    pub is_switched_off: bool,
+    /// Whether reports have the kernels of all the program's files.
+    pub is_whole: bool,
     rule_diagnostics: OnceCell<Vec<Diagnostic>>,
 }
 
 impl Analysis {
     pub(super) fn new(program: Program, settings: Resolved, request: &AnalysisRequest) -> Self {
         Self {
+            is_switched_off: false,
+            is_whole: program.main.path == request.focus.path
+                && (request.is_whole || settings.program.is_empty()),
             program,
             settings,
             focus: request.focus.clone(),
@@ -44,7 +51,7 @@ impl Analysis {
 
     /// Why the analysis went by LLVM 22's macros on this GPU, though another compiler is chosen.
     pub fn without_facts(&self, gpu: GpuId) -> Option<Failure> {
-        let (profile, compiler) = (&self.program.profile, self.compilers.active()?);
+        let (profile, compiler) = (&self.program.unit_of(gpu).profile, self.compilers.active()?);
         let lacks_them = !compiler.is_llvm_22() && profile.facts_of(&profile.gpus[gpu]).is_none();
         let ask =
             || compiler.facts(&profile.gpus[gpu], &profile.options, &[], self.settings.limits);
@@ -66,6 +73,9 @@ impl Analysis {
         project: &Project,
         cancellation: Cancellation,
     ) -> Result<&[Diagnostic], Cancelled> {
+        if self.is_switched_off {
+            return Ok(&[]);
+        }
         let diagnostics =
             self.rule_diagnostics.get_or_try_init(|| match self.settings.is_excluded {
                 true => Ok(Vec::new()),
@@ -89,21 +99,28 @@ impl Analysis {
         Ok(diagnostics)
     }
 
-    /// Whether the file makes no sense by itself: it has no kernel, or lacks declarations.
-    pub(super) fn is_fragment(
+    pub(super) fn has_own_kernel(&self) -> bool {
+        let unit = self.program.active();
+        unit.kernels().any(|kernel| unit.item_span(kernel.item).file == FileId::MAIN)
+    }
+
+    /// Whether declarations, macros or includes are missing.
+    pub(super) fn lacks_context(
         &self,
         project: &Project,
         cancellation: Cancellation,
     ) -> Result<bool, Cancelled> {
-        let unit = self.program.active();
         let lacks = |found: &Diagnostic| found.missing.is_some() || found.code == "error-directive";
-        Ok(!unit.kernels().any(|kernel| unit.item_span(kernel.item).file == FileId::MAIN)
-            || self.try_rule_diagnostics(project, cancellation)?.iter().any(lacks))
+        Ok(self.try_rule_diagnostics(project, cancellation)?.iter().any(lacks))
+    }
+
+    pub fn is_left_alone(&self) -> bool {
+        self.settings.is_excluded || self.is_switched_off
     }
 
     /// The GPUs that are worth compiling for.
     pub fn compilable(&self, project: &Project) -> GpuSet {
-        match self.settings.is_excluded {
+        match self.is_left_alone() {
             true => GpuSet::NONE,
             false => {
                 self.program.profile.gpus.all()
@@ -122,7 +139,7 @@ impl Analysis {
 
     /// In C++ the compiler takes branches, and so includes, that the analysis does not.
     pub fn may_read_more(&self) -> bool {
-        self.program.profile.options.cpp_standard.is_some()
+        self.program.units.iter().any(|unit| unit.profile.options.cpp_standard.is_some())
     }
 
     /// Ours and the compilers' together, as the user has them set.

@@ -1,11 +1,13 @@
 //! Searches the project for what a program lacks: the folder of an include, or a file with a name.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use itertools::Itertools;
 use wavelens_analysis::diagnostic::{Change, Diagnostic, Fix, Missing, SettingChange};
 use wavelens_analysis::semantic::DeclFlags;
 use wavelens_analysis::text::{FileId, OwnedSymbol, SourceFile};
+use wavelens_analysis::{Program, uncancelled};
 
 use super::{Analysis, AnalysisRequest, Project};
 use crate::disk::{is_opencl, read_text};
@@ -52,13 +54,18 @@ impl Project {
                 self.folders_having(name, main).into_iter().map(add).collect()
             }
             Some(Missing::Name(name)) => {
-                let add = |file: PathBuf| {
+                let add = |prelude: PathBuf| {
                     fix(
-                        format!("Add `{}` as a prelude in wavelens.toml", shown(&file)),
-                        SettingChange::Prelude(file),
+                        format!(
+                            "Add `{}` as a prelude of `{}` in wavelens.toml",
+                            shown(&prelude),
+                            shown(main)
+                        ),
+                        SettingChange::Prelude { prelude, program: main.clone() },
                     )
                 };
-                declaring_files(self, name, main).into_iter().map(add).collect()
+                let files = declaring_files(self, name, main).into_iter();
+                files.filter(|file| self.helps_as_prelude(analysis, file, name)).map(add).collect()
             }
         };
         let (edits, settings): (Vec<_>, Vec<_>) = diagnostic
@@ -68,6 +75,32 @@ impl Project {
             .partition(|fix| matches!(fix.change, Change::Edits(_)));
         [edits, found, settings].concat()
     }
+
+    /// Whether `name` is declared with it, and nothing of the program's own is defined twice. What the
+    /// prelude lacks in turn is left to the next fix.
+    fn helps_as_prelude(&self, analysis: &Analysis, file: &Path, name: &str) -> bool {
+        let (main, mut profile) = (&analysis.program.main, analysis.program.profile.clone());
+        Arc::make_mut(&mut profile)
+            .options
+            .preludes
+            .push((file.to_string_lossy().into(), PathBuf::new()));
+        let view = self.view();
+        let (program, found) = uncancelled(|cancellation| {
+            let program =
+                Program::analyse(main.clone(), profile.clone(), &view, &self.cache, cancellation)?;
+            let found = program.diagnostics(&main.path, &view, cancellation)?;
+            Ok((program, found))
+        });
+        let is_lacking = |found: &Diagnostic| matches!(&found.missing, Some(Missing::Name(lacking)) if &**lacking == name);
+        !found.iter().any(is_lacking) && redefinitions(&program) <= redefinitions(&analysis.program)
+    }
+}
+
+/// How many functions are defined again. Only a compiler reports those.
+pub fn redefinitions(program: &Program) -> usize {
+    let functions =
+        program.active().functions().filter(|function| !function.decl.is(DeclFlags::OVERLOADABLE));
+    functions.map(|function| function.decl.name).duplicates().count()
 }
 
 /// The project's files, other than `main`, that declare or define `name` at file scope.
@@ -84,7 +117,7 @@ pub fn declaring_files(project: &Project, name: &str, main: &Path) -> Vec<PathBu
     let mentioning = others.filter_map(|path| {
         Some(SourceFile::new(path, read_text(path).ok().filter(|text| text.contains(name))?))
     });
-    let declares = |source: &std::sync::Arc<SourceFile>| {
+    let declares = |source: &Arc<SourceFile>| {
         let request = AnalysisRequest {
             includer: Some(source.path.clone()),
             ..AnalysisRequest::new(&source.path, source.clone(), Vec::new())

@@ -8,6 +8,7 @@ use wavelens_analysis::text::SourceFile;
 
 use super::lookups::Lookups;
 use crate::compilers::ChosenCompilers;
+use crate::disk::builds_file::is_stored;
 use crate::disk::{Era, Head, canonical};
 use crate::settings::{GpuName, Layer, Settings};
 
@@ -23,6 +24,8 @@ pub struct AnalysisRequest {
     pub includer: Option<PathBuf>,
     /// A GPU to put before the chosen ones.
     pub active_gpu: Option<String>,
+    /// Whether the focus stands for its whole program, where that is joined from several files.
+    pub is_whole: bool,
     pub compilers: ChosenCompilers,
     /// Which version of the other files is read.
     pub era: Era,
@@ -32,18 +35,17 @@ pub struct AnalysisRequest {
 impl AnalysisRequest {
     /// `path` is the file as it was named.
     pub fn new(path: &Path, focus: Arc<SourceFile>, layers: Vec<Layer>) -> Self {
-        let named_in = path
-            .parent()
-            .map(canonical)
-            .filter(|folder| Some(folder.as_path()) != focus.path.parent());
-        let (includer, active_gpu, compilers, era, lookups) = Default::default();
-        Self { focus, named_in, layers, includer, active_gpu, compilers, era, lookups }
+        let named_in = path.parent().map(canonical).filter(|folder| {
+            Some(folder.as_path()) != focus.path.parent() && !is_stored(&focus.path)
+        });
+        let (includer, active_gpu, is_whole, compilers, era, lookups) = Default::default();
+        Self { focus, named_in, layers, includer, active_gpu, is_whole, compilers, era, lookups }
     }
 
     /// The same text with settings that outrank all others.
     pub fn with(&self, settings: Settings) -> Self {
         let mut request = self.clone();
-        request.layers.push(Layer { settings: Arc::new(settings), folder: PathBuf::new() });
+        request.layers.push(settings.into());
         request
     }
 

@@ -3,11 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use itertools::Itertools;
 use wavelens_analysis::text::{SourceFile, Sources, defines};
 
 use super::{AnalysisRequest, Project};
 use crate::disk::Era;
-use crate::settings::{Layer, Resolved, SettingsFile, SettingsFiles, resolve};
+use crate::disk::builds_file::is_stored;
+use crate::settings::captures::Captures;
+use crate::settings::{Layer, Resolved, SettingsFile, SettingsFiles, Target, resolve};
 
 /// The project's files as they are now or, for a request, as it has found them.
 pub struct View<'a> {
@@ -24,10 +27,28 @@ impl View<'_> {
         }
     }
 
+    pub fn captures(&self, file: &Path) -> Option<Result<Arc<Captures>, String>> {
+        self.project.configs.captures(file, self)
+    }
+
     pub fn settings(&self, file: &Path, layers: &[Layer]) -> Resolved {
-        let from_file = self.config(file).map(|config| config.layer.clone());
-        let stored = self.project.configs.compile_flags(file, self).into_iter().chain(from_file);
-        resolve(&stored.chain(layers.iter().cloned()).collect::<Vec<_>>(), file)
+        self.settings_of(
+            Target { main: file, focus: file, active_gpu: None, borrows: false },
+            layers,
+        )
+    }
+
+    pub(super) fn settings_of(&self, target: Target, layers: &[Layer]) -> Resolved {
+        let (captures, mistake) =
+            self.captures(target.main).into_iter().partition_result::<Vec<_>, Vec<_>, _, _>();
+        // A stored text lies beside no wavelens.toml but the outermost, so the focus's applies.
+        let config = self.config(if is_stored(target.main) { target.focus } else { target.main });
+        let layers =
+            config.map(|config| config.layer.clone()).into_iter().chain(layers.iter().cloned());
+        let database = self.project.configs.compile_flags(target.main, self);
+        let mut resolved = resolve(captures.first(), database, &layers.collect_vec(), target);
+        resolved.refusals.extend(mistake);
+        resolved
     }
 
     pub fn root(&self, file: &Path) -> PathBuf {
@@ -35,7 +56,11 @@ impl View<'_> {
         let folder =
             || folders.read().iter().filter(|folder| file.starts_with(folder)).max().cloned();
         let configured = self.config(file).map(|config| config.layer.folder.clone());
-        configured.or_else(folder).unwrap_or_else(|| file.with_file_name("").components().collect())
+        let captured = || Some(self.captures(file)?.ok()?.folder.clone());
+        configured
+            .or_else(folder)
+            .or_else(captured)
+            .unwrap_or_else(|| file.with_file_name("").components().collect())
     }
 }
 

@@ -13,6 +13,9 @@ pub struct Basis {
     /// The defines with guessed values that the kernel's code may depend on.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub guessed: Vec<String>,
+    /// Where the captured build is not quite the host's build of this program on this GPU.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assumed: Option<String>,
     /// Whether libclc stands in for ROCm's libraries, which often give other figures.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub libclc_for_rocm: bool,
@@ -24,7 +27,7 @@ impl Basis {
         let guessed =
             (!self.guessed.is_empty()).then(|| format!("guessed: {}", self.guessed.join(", ")));
         let libclc = self.libclc_for_rocm.then(|| "libclc, not ROCm's libraries".into());
-        guessed.into_iter().chain(libclc).collect()
+        guessed.into_iter().chain(self.assumed.clone()).chain(libclc).collect()
     }
 
     pub fn sentences(&self) -> Vec<String> {
@@ -35,7 +38,9 @@ impl Basis {
              install rocm-device-libs."
                 .into()
         });
-        guessed.chain(libclc).collect()
+        let assumed =
+            self.assumed.iter().map(|label| format!("The host's own build may differ: {label}."));
+        guessed.chain(assumed).chain(libclc).collect()
     }
 }
 
@@ -43,6 +48,12 @@ impl Report<'_> {
     pub fn basis(&self, kernel: &Kernel) -> Basis {
         Basis {
             guessed: self.guesses(kernel),
+            assumed: self
+                .analysis
+                .settings
+                .captured
+                .as_ref()
+                .and_then(|chosen| chosen.assumption(self.gpu)),
             libclc_for_rocm: matches!(kernel.toolchain.libraries, Libraries::Libclc(_))
                 && self.gpu.is_amdgcn(),
         }

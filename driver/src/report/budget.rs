@@ -49,9 +49,11 @@ impl Report<'_> {
         let launch = self.launch(kernel);
         let bytes = u64::from(kernel.resources.lds_bytes) + u64::from(launch.local_bytes?);
         let (name, most) = (&kernel.name, self.gpu.local_memory);
-        let fault = format!(
-            "with its `local_argument_bytes`, `{name}` needs {bytes} bytes of local memory"
-        );
+        let cause = match self.analysis.settings.launch(name, true).local_bytes {
+            Some(_) => "its `local_argument_bytes`",
+            None => "the `local` arguments that the host was captured passing",
+        };
+        let fault = format!("with {cause}, `{name}` needs {bytes} bytes of local memory");
         (bytes > most.into())
             .then(|| Message::from(fault).advise(format!("a work-group can have {most}")))
     }

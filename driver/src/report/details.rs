@@ -63,7 +63,7 @@ pub fn comparison(columns: &[(Report, Figures)]) -> Block {
 
 impl Report<'_> {
     pub fn details(&self, kernel: &Kernel, markup: &mut Markup) {
-        let (resources, options) = (&kernel.resources, &self.analysis.program.profile.options);
+        let (resources, options) = (&kernel.resources, &self.places.unit.profile.options);
         let mut facts = Vec::new();
         if let Some(occupancy) = self.occupancy(kernel) {
             let advice = way_up(&occupancy).map(|text| format!("; {text}")).unwrap_or_default();

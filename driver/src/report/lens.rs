@@ -113,7 +113,7 @@ impl Report<'_> {
         };
         parts.extend(unless_zero("spills", spills).map(|text| format!("{mark}{text}")));
         parts.extend((!kernel.outside_calls.is_empty()).then(|| "includes an outside call".into()));
-        parts.extend(self.variant.clone());
+        parts.extend(self.variant_at(&self.analysis.focus.path));
         parts.extend(self.basis(kernel).labels());
         parts
     }

@@ -18,6 +18,7 @@ pub mod text;
 
 use std::path::Path;
 
+use itertools::Itertools;
 pub use lens::Lens;
 pub use row::{MissingRow, Row};
 use wavelens_analysis::anchor::Places;
@@ -34,8 +35,8 @@ pub struct Report<'a> {
     pub analysis: &'a Analysis,
     pub gpu: &'a Gpu,
     pub places: Places<'a>,
-    /// What tells this build from others of the same file.
-    pub variant: Option<String>,
+    /// The defines that a sweep gives this build.
+    pub swept: Vec<String>,
     /// `None` unless several are chosen.
     pub compiler: Option<String>,
 }
@@ -47,7 +48,7 @@ impl<'a> Report<'a> {
             analysis,
             gpu: &analysis.program.profile.gpus[gpu],
             places,
-            variant: analysis.settings.variant.clone(),
+            swept: Vec::new(),
             compiler: analysis.compilers.label_among_several(),
         }
     }
@@ -67,25 +68,48 @@ impl<'a> Report<'a> {
 
     /// Whether the kernel belongs in a report on the focus: a header has only its own.
     pub fn is_shown(&self, kernel: &KernelFigures) -> bool {
-        self.analysis.is_main() && self.analysis.settings.program.is_empty()
-            || self.is_focus(&self.place(kernel).file.path)
+        self.analysis.is_whole || self.is_focus(&self.place(kernel).file.path)
+    }
+
+    /// What tells this build from the others of `file`.
+    pub fn variant_at(&self, file: &Path) -> Option<String> {
+        let chosen = self.analysis.settings.variant_at(file);
+        Some(chosen.iter().chain(&self.swept).join(" ")).filter(|label| !label.is_empty())
     }
 
     pub fn is_focus(&self, path: &Path) -> bool {
         path.as_os_str() == self.analysis.focus.path.as_os_str()
     }
 
-    /// The launch that the settings give, without a size that the kernel cannot be launched with.
+    /// The launch that the settings give, or else the capture, without a size that the kernel cannot be
+    /// launched with.
     pub fn launch(&self, kernel: &Kernel) -> Launch {
-        let has_local_arguments = kernel.arguments.iter().any(Argument::is_local);
-        let launch = self.analysis.settings.launch(&kernel.name, has_local_arguments);
-        let work_items = launch.work_items.filter(|size| *size <= kernel.resources.most_work_items);
-        Launch { work_items, ..launch }
+        let (settings, has_local_arguments) =
+            (&self.analysis.settings, kernel.arguments.iter().any(Argument::is_local));
+        let set = settings.launch(&kernel.name, has_local_arguments);
+        let captured = settings.captured.as_ref().map(|chosen| {
+            let launch = chosen.launch(&kernel.name);
+            // A host sizes these for its device, and another device may have more room.
+            let fits = |bytes: &u32| {
+                chosen.build().is_for(self.gpu)
+                    || bytes.saturating_add(kernel.resources.lds_bytes) <= self.gpu.local_memory
+            };
+            Launch {
+                local_bytes: launch.local_bytes.filter(fits).filter(|_| has_local_arguments),
+                ..launch
+            }
+        });
+        let captured = captured.unwrap_or_default();
+        let work_items = set.work_items.or(captured.work_items);
+        Launch {
+            work_items: work_items.filter(|size| *size <= kernel.resources.most_work_items),
+            local_bytes: set.local_bytes.or(captured.local_bytes),
+        }
     }
 
     pub fn model(&self, kernel: &Kernel) -> Option<Model> {
         let launch = self.launch(kernel);
-        Model::new(self.gpu, &self.analysis.program.profile.options, &kernel.resources, launch)
+        Model::new(self.gpu, &self.places.unit.profile.options, &kernel.resources, launch)
     }
 
     pub fn occupancy(&self, kernel: &Kernel) -> Option<Occupancy> {
@@ -100,8 +124,10 @@ pub fn provenance(kernel: &Kernel) -> String {
 /// "free 6 VGPRs for 9", or what limits a kernel that no single saving helps.
 pub fn way_up(occupancy: &Occupancy) -> Option<String> {
     let limiter = occupancy.limiter.unit();
-    let step =
-        occupancy.next.map(|step| format!("free {} {limiter} for {}", step.free, step.waves));
+    let step = occupancy.next.map(|step| {
+        let unit = if step.free == 1 { limiter.replacen('s', "", 1) } else { limiter.into() };
+        format!("free {} {unit} for {}", step.free, step.waves)
+    });
     step.or_else(|| {
         (occupancy.waves < occupancy.most)
             .then(|| format!("limited by {}", limiter.trim_start_matches("bytes of ")))

@@ -55,6 +55,9 @@ pub struct Row {
     /// Where several compilers are compared, the first one's figures for this kernel.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub against: Option<Saved>,
+    /// In the first compiler's row, those that give the kernel no figures.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lost_with: Vec<String>,
 }
 
 /// The part of a row that others are compared with. Baseline files store it.
@@ -120,7 +123,7 @@ impl Report<'_> {
                 file: spell(&self.place(named).file.path),
                 kernel: named.name.clone(),
                 gpu: self.gpu.name.clone(),
-                variant: self.variant.clone(),
+                variant: self.variant_at(&self.place(named).file.path),
                 compiler: self.compiler.clone(),
                 reason: named.figures.reason().map(ToString::to_string).unwrap_or_default(),
             }));
@@ -134,7 +137,7 @@ impl Report<'_> {
             line: range.line().number(),
             kernel: kernel.name.clone(),
             gpu: self.gpu.name.clone(),
-            variant: self.variant.clone(),
+            variant: self.variant_at(&range.file.path),
             vgprs: resources.vgprs,
             agprs: resources.agprs,
             sgprs: resources.sgprs,
@@ -158,6 +161,7 @@ impl Report<'_> {
             basis: self.basis(kernel),
             compiler: self.compiler.as_ref().unwrap_or(&kernel.toolchain.compiler).clone(),
             against: None,
+            lost_with: Vec::new(),
             device_libraries: kernel.toolchain.libraries.to_string(),
         })
     }

@@ -56,7 +56,7 @@ impl Sheet {
     pub fn in_order(mut self) -> Self {
         let compilers = self.compilers.into_iter().unique().collect_vec();
         if let Some(first) = compilers.first() {
-            comparison::pair(&mut self.rows, first);
+            comparison::pair(&mut self.rows, &self.missing, first);
         }
         let kernel = |row: &Row| (row.file.clone(), row.kernel.clone());
         let build = |row: &Row| (kernel(row), row.gpu.clone(), row.variant.clone());

@@ -49,8 +49,10 @@ pub fn table(
         let other_compiler =
             other_compiler.map(|saved| format!("the baseline is by {}", saved.compiler));
         let harm = Harm::of(row).words().filter(|_| baseline.is_none()).map(String::from);
+        let lost = (!row.lost_with.is_empty())
+            .then(|| format!("⚠ no figures with {}", row.lost_with.join(", ")));
         let notes =
-            [provisional, harm, other_compiler, row.next_step.clone(), outside, parent, new]
+            [provisional, lost, harm, other_compiler, row.next_step.clone(), outside, parent, new]
                 .into_iter()
                 .flatten();
         notes.chain(row.basis.labels()).join("; ")

@@ -63,37 +63,51 @@ impl Databases {
         let command = commands.iter().find(is_for_file)?;
         let words =
             command.arguments.clone().or_else(|| shlex::split(command.command.as_ref()?))?;
-        Some(layer(words.into_iter().skip(1), folder(command), Some(&command.file)))
+        let is_launcher = |word: &String| {
+            let name = Path::new(word).file_stem().unwrap_or_default();
+            ["ccache", "sccache", "distcc", "icecc", "buildcache"]
+                .iter()
+                .any(|known| name == *known)
+        };
+        Some(layer(
+            words.into_iter().skip_while(is_launcher).skip(1),
+            folder(command),
+            Some(&command.file),
+        ))
     }
 }
 
 /// Drops what only tells a compiler that this is OpenCL, or where to write. The rest meets the allow-list.
 fn layer(words: impl Iterator<Item = String>, folder: PathBuf, file: Option<&Path>) -> Layer {
-    const PLAIN: [&str; 9] = [
-        "",
-        "-c",
-        "-S",
-        "-xcl",
-        "-emit-llvm",
-        "-nogpulib",
-        "-MD",
-        "-finclude-default-header",
-        "-fdeclare-opencl-builtins",
-    ];
+    const PLAIN: &str = "-c -S -xcl -emit-llvm -nogpulib -nogpuinc -nostdlib -cc1 -pipe -fsyntax-only -M -MM \
+        -MD -MMD -MP -MG -finclude-default-header -fdeclare-opencl-builtins -cl-no-stdinc -include";
+    const PLAIN_STARTS: [&str; 8] =
+        ["--target=", "-MF", "-MT", "-MQ", "-Wp,-M", "-fdiagnostics-", "-fcolor-", "--rocm-"];
+    const NAMING_GPU: [&str; 3] = ["-mcpu=", "-march=", "--offload-arch="];
+    let is_plain = |word: &str| word.is_empty() || PLAIN.split(' ').any(|plain| plain == word);
     let mut settings = Settings::default();
     let mut words = words.peekable();
     while let Some(word) = words.next() {
         let is_other_language =
             word.strip_prefix("-std=").is_some_and(|name| !name.to_lowercase().starts_with("cl"));
+        let gpu = match word.as_str() {
+            "-mcpu" | "-target-cpu" => words.next(),
+            _ => NAMING_GPU.iter().find_map(|start| word.strip_prefix(start)).map(String::from),
+        };
         match word.as_str() {
-            "-x" | "-target" => drop(words.next()),
-            "-o" | "-MF" | "-MT" if file.is_some() => drop(words.next()),
-            "-Xclang" if words.peek().is_some_and(|next| PLAIN.contains(&next.as_str())) => {}
-            _ if word.starts_with("-mcpu=") => {
-                settings.gpus.extend(GpuName::try_from(word["-mcpu=".len()..].to_owned()))
+            _ if let Some(name) = gpu => match GpuName::try_from(name.clone()) {
+                Ok(gpu) => settings.gpus.push(gpu),
+                Err(_) => settings.options.push(format!("-mcpu={name}")),
+            },
+            "-x" | "-target" | "-triple" | "-MF" | "-MT" | "-MQ" => drop(words.next()),
+            "-o" if file.is_some() => drop(words.next()),
+            "-include" => {
+                words.next_if_eq("-Xclang");
+                settings.options.push(word);
             }
-            _ if PLAIN.contains(&word.as_str())
-                || word.starts_with("--target=")
+            "-Xclang" if words.peek().is_some_and(|next| is_plain(next)) => {}
+            _ if is_plain(&word)
+                || PLAIN_STARTS.iter().any(|start| word.starts_with(start))
                 || is_other_language => {}
             _ if file.is_some_and(|file| {
                 !word.starts_with('-') && Path::new(&word).file_name() == file.file_name()

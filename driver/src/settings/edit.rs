@@ -22,7 +22,10 @@ pub fn apply(text: &str, folder: &Path, change: &SettingChange) -> Option<String
         SettingChange::Define(name) => ("defines", format!("{name}=1")),
         SettingChange::IncludeFolder(path) => ("include_paths", relative(path)),
         SettingChange::IgnoreInclude(name) => ("ignore_includes", name.clone()),
-        SettingChange::Prelude(path) => ("preludes", relative(path)),
+        SettingChange::Prelude { prelude, program } => {
+            let text = add_prelude(text, &pattern_of(&relative(program)), &relative(prelude))?;
+            return Some(format!("{mark}{text}"));
+        }
     };
     let text = match change {
         SettingChange::Define(name) => add(text, "guessed", name)?,
@@ -47,6 +50,43 @@ fn add(text: &str, key: &str, element: &str) -> Option<String> {
             vec![(at..at, format!("{lead}{key} = [{}]{line_end}", Value::from(element)))]
         }
     };
+    spliced(text, splices)
+}
+
+/// The pattern that matches one file, whose path starts at the settings' folder.
+pub fn pattern_of(path: &str) -> String {
+    format!("./{}", globset::escape(path))
+}
+
+/// In the `files` section that is for `pattern` alone, which is added if there is none.
+fn add_prelude(text: &str, pattern: &str, prelude: &str) -> Option<String> {
+    let document = Document::parse(text).ok()?;
+    let files = document.get("files");
+    let is_for_it = |patterns: &Array| patterns.iter().map(Value::as_str).eq([Some(pattern)]);
+    let sections = files.and_then(|files| files.as_array_of_tables()).into_iter().flatten();
+    let known = sections
+        .filter(|section| {
+            section.get("match").and_then(|list| list.as_array()).is_some_and(is_for_it)
+        })
+        .find_map(|section| section.get("preludes")?.as_array());
+    let (patterns, preludes) = (
+        format!("match = [{}]", Value::from(pattern)),
+        format!("preludes = [{}]", Value::from(prelude)),
+    );
+    let splices = match (known, files.and_then(|files| files.as_array())) {
+        (Some(list), _) => extend_list(text, list, prelude)?,
+        (None, Some(inline)) => insert(text, inline, format!("{{ {patterns}, {preludes} }}"))?,
+        (None, None) => {
+            let (end, line_end) = (text.len(), line_end(text, text.len()));
+            let breaks = if text.is_empty() { 0 } else { 1 + usize::from(!text.ends_with('\n')) };
+            let lines = ["[[files]]", &patterns, &preludes, ""].join(line_end);
+            vec![(end..end, line_end.repeat(breaks) + &lines)]
+        }
+    };
+    spliced(text, splices)
+}
+
+fn spliced(text: &str, splices: Vec<(Range<usize>, String)>) -> Option<String> {
     let mut text = text.to_owned();
     splices.into_iter().rev().for_each(|(range, new)| text.replace_range(range, &new));
     text.parse::<toml::Table>().is_ok().then_some(text)
@@ -54,7 +94,7 @@ fn add(text: &str, key: &str, element: &str) -> Option<String> {
 
 /// The replacements, in order, that put `element` into `list`.
 fn extend_list(text: &str, list: &Array, element: &str) -> Option<Vec<(Range<usize>, String)>> {
-    let (quoted, brackets) = (Value::from(element).to_string(), list.span()?);
+    let quoted = Value::from(element).to_string();
     let is_standard = |option: &str| option.starts_with("-cl-std=");
     // Of several standards, the last one holds.
     let standard = list.iter().filter(|old| old.as_str().is_some_and(is_standard)).last();
@@ -64,6 +104,11 @@ fn extend_list(text: &str, list: &Array, element: &str) -> Option<Vec<(Range<usi
     if list.iter().any(|old| old.as_str() == Some(element)) {
         return Some(Vec::new());
     }
+    insert(text, list, quoted)
+}
+
+fn insert(text: &str, list: &Array, quoted: String) -> Option<Vec<(Range<usize>, String)>> {
+    let brackets = list.span()?;
     let Some(last) = list.iter().last() else {
         return Some(vec![(brackets.start + 1..brackets.start + 1, quoted)]);
     };
@@ -139,7 +184,8 @@ mod tests {
         let changes = [
             SettingChange::Standard(Standard::Cl20),
             SettingChange::Define("B".into()),
-            SettingChange::Prelude("/p/inc/a.h".into()),
+            SettingChange::Prelude { prelude: "/p/inc/a.h".into(), program: "/p/k.cl".into() },
+            SettingChange::Prelude { prelude: "/p/b.h".into(), program: "/p/k.cl".into() },
         ];
         let changed = changes
             .iter()
@@ -152,10 +198,13 @@ mod tests {
               "B=1",
             ]
             guessed = ["B"]
-            preludes = ["inc/a.h"]
 
             [rules]
             slow-fma = "off"
+
+            [[files]]
+            match = ["./k.cl"]
+            preludes = ["inc/a.h", "b.h"]
         "##]]
         .assert_eq(&changed);
         assert_eq!(

@@ -9,12 +9,14 @@ use wavelens_analysis::gpu::GpuSet;
 use wavelens_analysis::rules::compiler::CONFIGURATION;
 use wavelens_analysis::text::{SourceFile, Sources};
 
+use super::captures::Captures;
 use super::{Layer, Settings, compile_database};
+use crate::disk::builds_file::BUILDS_FILE;
 
 pub const FILE_NAME: &str = "wavelens.toml";
 
 pub fn is_settings_file(path: &Path) -> bool {
-    [FILE_NAME, "compile_flags.txt", "compile_commands.json"]
+    [FILE_NAME, BUILDS_FILE, "compile_flags.txt", "compile_commands.json"]
         .iter()
         .any(|name| path.ends_with(name))
 }
@@ -36,6 +38,8 @@ pub struct SettingsFile {
 pub struct SettingsFiles {
     read: DashMap<PathBuf, Arc<SettingsFile>>,
     databases: compile_database::Databases,
+    /// By folder, each with the hash of its text.
+    captures: DashMap<PathBuf, (u64, Result<Arc<Captures>, String>)>,
 }
 
 impl SettingsFiles {
@@ -63,6 +67,25 @@ impl SettingsFiles {
         });
         self.read.insert(folder.into(), config.clone());
         Some(config)
+    }
+
+    /// The nearest wavelens-builds.json in the folders above `file`, or why it cannot be used.
+    pub fn captures(
+        &self,
+        file: &Path,
+        sources: &dyn Sources,
+    ) -> Option<Result<Arc<Captures>, String>> {
+        let mut folders = file.ancestors().skip(1);
+        let (folder, source) =
+            folders.find_map(|folder| Some((folder, sources.read(&folder.join(BUILDS_FILE))?)))?;
+        let known = self.captures.get(folder).filter(|known| known.0 == source.hash);
+        Some(known.map(|known| known.1.clone()).unwrap_or_else(|| {
+            let parsed = Captures::parse(&source.text, folder).map(Arc::new);
+            let parsed =
+                parsed.map_err(|why| format!("{} cannot be used: {why}", source.path.display()));
+            self.captures.insert(folder.into(), (source.hash, parsed.clone()));
+            parsed
+        }))
     }
 
     /// What compile_commands.json or compile_flags.txt says of `file`.

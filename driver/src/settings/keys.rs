@@ -7,8 +7,9 @@ use std::sync::OnceLock;
 
 use globset::{Glob, GlobBuilder, GlobMatcher};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use wavelens_analysis::gpu::Gpus;
+use wavelens_analysis::options::words;
 use wavelens_analysis::rules;
 use wavelens_analysis::support::suggest;
 
@@ -18,7 +19,9 @@ use wavelens_analysis::support::suggest;
 pub struct Settings {
     /// Processors (gfx1100), target ids (gfx90a:xnack+), products (RX 7900 XTX), families (rdna3) or "all". The first is the active GPU.
     pub gpus: Vec<GpuName>,
-    /// Options as clBuildProgram takes them, and -include.
+    /// Options as clBuildProgram takes them, and -include: a list, or a host's whole option string.
+    #[serde(deserialize_with = "option_words")]
+    #[schemars(with = "Options")]
     pub options: Vec<String>,
     /// Macros that the host defines: "NAME", "NAME=VALUE" or "NAME(x)=VALUE".
     pub defines: Vec<String>,
@@ -38,7 +41,11 @@ pub struct Settings {
     /// Settings for only some files. Every section that matches applies, in order.
     pub files: Vec<Settings>,
     /// Lists of files that the host joins, in order, into one program.
-    pub programs: Vec<Vec<String>>,
+    #[schemars(with = "Vec<WrittenProgram>")]
+    #[serde(deserialize_with = "program_entries")]
+    pub programs: Vec<ProgramEntry>,
+    /// Options and defines for one GPU or family, by its name.
+    pub gpu: BTreeMap<GpuName, GpuOptions>,
     /// Named sets of settings to switch between.
     pub variants: BTreeMap<String, Settings>,
     /// The variant in use.
@@ -89,6 +96,58 @@ impl Settings {
     }
 }
 
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct GpuOptions {
+    #[serde(deserialize_with = "option_words")]
+    #[schemars(with = "Options")]
+    pub options: Vec<String>,
+    pub defines: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ProgramEntry {
+    pub files: Vec<String>,
+    #[serde(default, deserialize_with = "option_words")]
+    #[schemars(with = "Options")]
+    pub options: Vec<String>,
+    #[serde(default)]
+    pub defines: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(
+    untagged,
+    expecting = "expected a list of files, or a table of `files`, `options` and `defines`"
+)]
+enum WrittenProgram {
+    Files(Vec<String>),
+    Entry(ProgramEntry),
+}
+
+fn program_entries<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<ProgramEntry>, D::Error> {
+    let entry = |written| match written {
+        WrittenProgram::Files(files) => ProgramEntry { files, ..ProgramEntry::default() },
+        WrittenProgram::Entry(entry) => entry,
+    };
+    Ok(Vec::deserialize(input)?.into_iter().map(entry).collect())
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a string of options, or a list of strings")]
+enum Options {
+    Whole(String),
+    Words(Vec<String>),
+}
+
+fn option_words<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+    Ok(match Options::deserialize(input)? {
+        Options::Whole(text) => words::split(&text),
+        Options::Words(words) => words,
+    })
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Budget {
@@ -125,7 +184,7 @@ pub enum Level {
 
 // These check themselves as they are read, so that a mistake is reported where it stands.
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct GpuName(String);
 

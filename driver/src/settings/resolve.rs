@@ -8,130 +8,130 @@ use std::time::Duration;
 use itertools::Itertools;
 use wavelens_analysis::Profile;
 use wavelens_analysis::diagnostic::{Diagnostic, Severity};
-use wavelens_analysis::gpu::Gpus;
+use wavelens_analysis::gpu::{Gpu, GpuSet, Gpus};
 use wavelens_analysis::options::{BuildOptions, MacroOption};
 use wavelens_analysis::rules::suppression::is_suppressed;
 use wavelens_codegen::Limits;
 use wavelens_codegen::occupancy::Launch;
 
-use super::{Budget, Level, Pattern, RuleCode, Settings};
+use super::captures::Captures;
+use super::chosen_build::{ChosenBuild, Target, Wishes, wished_gpus};
+use super::chosen_program::ChosenProgram;
+use super::layers::{Layer, Sections};
+use super::{Budget, Level, RuleCode, Settings, options};
+use crate::disk::builds_file::is_stored;
 use crate::disk::machine_gpus;
 
-/// Settings, and the folder that their relative paths start at.
-#[derive(Clone, Default)]
-pub struct Layer {
-    pub settings: Arc<Settings>,
-    pub folder: PathBuf,
-}
-
-impl Layer {
-    /// Whether any of these patterns, which start at the layer's folder, matches `file`.
-    pub fn matches(&self, patterns: &[Pattern], file: &Path) -> bool {
-        let relative = || pathdiff::diff_paths(file, &self.folder).unwrap_or_else(|| file.into());
-        patterns.iter().any(|pattern| pattern.matches(&relative()))
-    }
-}
-
 pub struct Resolved {
-    pub profile: Arc<Profile>,
-    pub variant: Option<String>,
+    /// Each with the GPUs that have its options, the active GPU's first.
+    pub profiles: Vec<(GpuSet, Arc<Profile>)>,
+    /// What can be chosen: named variants, captured builds and entries of `programs`.
     pub variants: Vec<String>,
+    /// Those of them that the host is known to build, and that a command therefore covers.
+    pub builds: Vec<String>,
+    /// Those of them that are sections of settings.
+    pub named_variants: Vec<String>,
+    /// Whether there are such sections, and none is in use.
+    pub lacks_variant: bool,
+    pub captured: Option<ChosenBuild>,
     pub is_excluded: bool,
+    pub is_in_other_variant: bool,
     /// The files that are joined into one program with this one, itself included.
     pub program: Vec<PathBuf>,
     pub device_libs: Option<PathBuf>,
     pub limits: Limits,
     /// What was asked for and is not followed.
     pub refusals: Vec<String>,
+    /// The named variant and the entry of `programs` that are in use.
+    chosen: Vec<String>,
     /// The sections that apply, the strongest last.
     sections: Vec<Settings>,
 }
 
-/// A later layer wins. Lists of options add up; anything else is replaced.
-pub fn resolve(layers: &[Layer], file: &Path) -> Resolved {
-    let mut applying: Vec<(&Settings, &Path)> = Vec::new();
-    let mut ends = Vec::new();
-    for layer in layers {
-        let matches = |section: &&Settings| layer.matches(&section.patterns, file);
-        let sections =
-            [&*layer.settings].into_iter().chain(layer.settings.files.iter().filter(matches));
-        applying.extend(sections.map(|section| (section, layer.folder.as_path())));
-        ends.push(applying.len());
-    }
-    let variants = applying
-        .iter()
-        .flat_map(|(section, _)| section.variants.keys().cloned())
-        .unique()
-        .collect_vec();
-    let variant = applying
-        .iter()
-        .rev()
-        .find_map(|(section, _)| section.variant.clone())
-        .filter(|name| variants.contains(name));
-    // A variant outranks the rest of its own layer, and no later one.
-    for (start, end) in [0].into_iter().chain(ends).tuple_windows().collect_vec().into_iter().rev()
+/// A later layer wins. Lists of options add up; anything else is replaced. A captured build is weaker than
+/// all `layers`, and takes the place of a compilation database's.
+pub fn resolve(
+    captures: Option<&Arc<Captures>>,
+    database: Option<Layer>,
+    layers: &[Layer],
+    target: Target,
+) -> Resolved {
+    let captured = captures.and_then(|captures| choose_build(captures, layers, target));
+    let weakest = captured.as_ref().map(|chosen| chosen.build().layer.clone()).or(database);
+    let layers = weakest.into_iter().chain(layers.iter().cloned()).collect_vec();
+    let mut files = vec![target.main];
+    if let Some(build) =
+        captured.as_ref().filter(|chosen| !chosen.is_borrowed).map(ChosenBuild::build)
     {
-        let chosen = applying[start..end].iter().filter_map(|(section, folder)| {
-            Some((section.variants.get(variant.as_ref()?)?, *folder))
-        });
-        let chosen = chosen.collect_vec();
-        applying.splice(end..end, chosen);
+        let included = build.includes.first().filter(|_| is_stored(build.main()));
+        files.extend(build.sources.iter().chain(included).map(PathBuf::as_path));
     }
+    let sections = Sections::of(&layers, &files);
+    let entry = ChosenProgram::choose(&sections, target);
 
-    let mut options = BuildOptions::default();
-    for (section, folder) in &applying {
-        let flagged = |flag: &str, values: &[String]| {
-            values.iter().flat_map(|value| [flag.to_owned(), value.clone()]).collect_vec()
-        };
-        let paths =
-            |values: &[String]| values.iter().map(|value| value.replace('\\', "/")).collect_vec();
-        options.extend(&flagged("-I", &paths(&section.include_paths)), folder);
-        options.extend(&flagged("-D", &section.defines), folder);
-        options.extend(&flagged("-include", &section.preludes), folder);
-        options.extend(&section.options, folder);
-        options.ignored_includes.extend(section.ignore_includes.iter().cloned());
-    }
-    let named =
-        applying.iter().rev().map(|(section, _)| &section.gpus).find(|gpus| !gpus.is_empty());
-    let gpus = named
-        .map_or_else(|| Gpus::choose(machine_gpus()), |names| Gpus::choose(names))
-        .unwrap_or_default();
+    let named = match &captured {
+        Some(chosen) => chosen.gpus.clone(),
+        None => named_gpus(&sections, target),
+    };
+    let gpus = match named.is_empty() {
+        true => Gpus::choose(machine_gpus()),
+        false => Gpus::choose(&named.iter().map(|gpu| &gpu.name).collect_vec()),
+    };
+    let captured_program = captured.as_ref().map(|chosen| chosen.program(target.main));
+    let options_of = |gpu: &Gpu| {
+        let mut all = BuildOptions::default();
+        for section in &sections.applying {
+            options::add_section(&mut all, *section, gpu, captured_program.as_deref());
+            let is_here = |entry: &&ChosenProgram| {
+                section.0.programs.iter().any(|own| std::ptr::eq(own, entry.entry))
+            };
+            if let Some(ChosenProgram { entry, folder, .. }) = entry.as_ref().filter(is_here) {
+                options::add(&mut all, &entry.defines, &entry.options, folder);
+            }
+        }
+        all
+    };
+    let differs_by_gpu = sections.applying.iter().any(|(section, _)| !section.gpu.is_empty());
+    let profiles = profiles(gpus.unwrap_or_default(), differs_by_gpu, options_of);
 
-    let mut programs = applying
-        .iter()
-        .flat_map(|(section, folder)| section.programs.iter().map(move |names| (names, folder)));
-    let program = programs.find_map(|(names, folder)| {
-        let path = |name: &String| folder.join(name.replace('\\', "/"));
-        let files = names
-            .iter()
-            .map(|name| dunce::canonicalize(path(name)).unwrap_or_else(|_| path(name)))
-            .collect_vec();
-        files.iter().any(|member| member == file).then_some(files)
-    });
-    let is_excluded = layers.iter().any(|layer| layer.matches(&layer.settings.exclude, file));
-    let device_libs = applying
-        .iter()
-        .rev()
-        .find_map(|(section, folder)| Some(folder.join(section.device_libs.as_ref()?)));
-    let sections = applying
-        .into_iter()
-        .map(|(section, _)| Settings {
-            files: Vec::new(),
-            variants: Default::default(),
-            ..section.clone()
-        })
-        .collect();
-    let profile = Arc::new(Profile::new(gpus, options));
+    let entry_names = entry.iter().flat_map(|entry| entry.names.iter().cloned());
+    let captured_names = captured.iter().flat_map(ChosenBuild::names);
+    let to_cover = captured.iter().flat_map(|chosen| chosen.to_cover.iter().cloned());
+    let strongest_first = || sections.applying.iter().rev();
+    let without_sections = |(section, _): &(&Settings, _)| Settings {
+        files: Vec::new(),
+        variants: Default::default(),
+        ..(*section).clone()
+    };
     let mut resolved = Resolved {
-        profile,
-        variant,
-        variants,
-        is_excluded,
-        program: program.unwrap_or_default(),
-        device_libs,
+        profiles,
+        variants: sections
+            .variants
+            .iter()
+            .cloned()
+            .chain(captured_names)
+            .chain(entry_names.clone())
+            .collect(),
+        builds: to_cover.chain(entry_names).collect(),
+        named_variants: sections.variants.clone(),
+        lacks_variant: sections.variant.is_none() && !sections.variants.is_empty(),
+        chosen: entry
+            .iter()
+            .filter_map(|entry| entry.name.clone())
+            .chain(sections.variant.clone())
+            .collect(),
+        program: match entry {
+            Some(entry) => entry.files,
+            None => captured_program.filter(|files| *files != [target.main]).unwrap_or_default(),
+        },
+        captured,
+        is_excluded: layers.iter().any(|layer| layer.matches(&layer.settings.exclude, target.main)),
+        is_in_other_variant: sections.has_in_other_variant(target.main),
+        device_libs: strongest_first()
+            .find_map(|(section, folder)| Some(folder.join(section.device_libs.as_ref()?))),
         limits: Limits::default(),
         refusals: Vec::new(),
-        sections,
+        sections: sections.applying.iter().map(without_sections).collect(),
     };
     if let Some(seconds) = resolved.get(|section| section.compile_seconds) {
         let seconds = resolved.capped("compile_seconds", seconds, 600);
@@ -143,7 +143,55 @@ pub fn resolve(layers: &[Layer], file: &Path) -> Resolved {
     resolved
 }
 
+fn named_gpus(sections: &Sections, target: Target) -> Vec<Gpu> {
+    let named = sections.naming_gpus().map_or(&[][..], |at| &sections.applying[at].0.gpus);
+    wished_gpus(target.active_gpu, named)
+}
+
+fn choose_build(captures: &Arc<Captures>, layers: &[Layer], target: Target) -> Option<ChosenBuild> {
+    let sections = Sections::of(layers, &[target.main, target.focus]);
+    let outranks_gpus =
+        |position| target.active_gpu.is_none() && Some(position) >= sections.naming_gpus();
+    let variants = sections.named_variants().map(|(at, name)| (name, outranks_gpus(at))).collect();
+    ChosenBuild::choose(
+        captures,
+        target,
+        &Wishes { gpus: &named_gpus(&sections, target), variants },
+    )
+}
+
+/// One for each distinct set of options.
+fn profiles(
+    gpus: Gpus,
+    differs_by_gpu: bool,
+    options_of: impl Fn(&Gpu) -> BuildOptions,
+) -> Vec<(GpuSet, Arc<Profile>)> {
+    let (mut remaining, mut profiles) = (gpus.all(), Vec::new());
+    let each = gpus.iter().filter(|_| differs_by_gpu).map(&options_of).collect_vec();
+    while !remaining.is_empty() {
+        let options = options_of(&gpus[remaining.first()]);
+        let is_alike = |gpu: &wavelens_analysis::gpu::GpuId| {
+            each.get(gpu.index()).is_none_or(|own| *own == options)
+        };
+        let alike: GpuSet = remaining.iter().filter(is_alike).collect();
+        remaining = remaining - alike;
+        profiles.push((alike, Arc::new(Profile::new(gpus.clone(), options))));
+    }
+    profiles
+}
+
 impl Resolved {
+    /// The active GPU's.
+    pub fn profile(&self) -> &Profile {
+        &self.profiles[0].1
+    }
+
+    /// What tells this build from the others of `file`.
+    pub fn variant_at(&self, file: &Path) -> Option<String> {
+        let captured = self.captured.as_ref().and_then(|chosen| chosen.name_at(file));
+        Some(captured.iter().chain(&self.chosen).join(", ")).filter(|name| !name.is_empty())
+    }
+
     /// An editor's settings can come from a cloned repository too, so only the environment lifts a ceiling.
     fn capped(&mut self, key: &str, asked: NonZeroU32, usual_ceiling: u32) -> u64 {
         let variable = format!("WAVELENS_MAX_{}", key.to_uppercase());
@@ -190,11 +238,6 @@ impl Resolved {
         }
     }
 
-    /// Whether the user chose the GPUs, as against getting the default.
-    pub fn names_gpus(&self) -> bool {
-        self.sections.iter().any(|section| !section.gpus.is_empty())
-    }
-
     pub fn has_budget(&self) -> bool {
         self.sections.iter().any(Settings::has_budget)
     }
@@ -202,9 +245,9 @@ impl Resolved {
     /// The defines whose values are guesses, unless a stronger section gives another.
     pub fn guessed(&self) -> Vec<&str> {
         let mut guessed: Vec<&str> = Vec::new();
-        for section in &self.sections {
+        for section in self.sections.iter().filter(|_| self.captured.is_none()) {
             let mut given = BuildOptions::default();
-            given.extend(&section.options, Path::new(""));
+            options::add(&mut given, &[], &section.options, Path::new(""));
             let in_options = given.macros.iter().map(|option| match option {
                 MacroOption::Define(text) | MacroOption::Undefine(text) => text,
             });

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, bail};
+use itertools::Itertools;
 use parking_lot::Mutex;
 use wavelens_analysis::gpu::GpuId;
 use wavelens_codegen::{Build, Cancel, Detail, Toolchain};
@@ -148,7 +149,10 @@ impl Attempt {
 fn is_same_program(first: &Analysis, second: &Analysis) -> bool {
     let texts =
         |analysis: &Analysis| analysis.program.files().map(|file| file.hash).collect::<Vec<_>>();
-    first.program.profile.options == second.program.profile.options && texts(first) == texts(second)
+    let options = |analysis: &Analysis| {
+        analysis.program.units.iter().map(|unit| unit.profile.options.clone()).dedup().collect_vec()
+    };
+    options(first) == options(second) && texts(first) == texts(second)
 }
 
 /// What a diff against the baseline compiles, or why there is nothing.

@@ -16,6 +16,7 @@ use super::editor_settings::EditorSettings;
 use super::events::Listener;
 use super::outline::{Indexed, symbols_of};
 use super::queue::{Activity, JobQueue, Turn};
+use crate::disk::builds_file::{BUILDS_FILE, is_stored};
 use crate::disk::{Coverage, Files, Watcher, is_opencl, is_source, read_text, walk};
 use crate::project::{Analysis, AnalysisRequest, Project};
 
@@ -75,7 +76,14 @@ impl Index {
             index.files.retain(|path, _| folders.iter().any(|folder| path.starts_with(folder)));
             index.watcher.watch_folders(folders.iter().map(PathBuf::as_path));
             let trees = folders.iter().map(|folder| index.project.tree(folder)).collect_vec();
-            let sources = trees.iter().flat_map(|tree| tree.sources()).collect_vec();
+            let captures = folders.iter().filter_map(|folder| {
+                index.project.view().captures(&folder.join(BUILDS_FILE))?.ok()
+            });
+            let captures = captures.collect_vec();
+            let captured =
+                captures.iter().flat_map(|all| all.builds()).flat_map(|build| &build.sources);
+            let stored = captured.filter(|path| is_stored(path)).unique();
+            let sources = trees.iter().flat_map(|tree| tree.sources()).chain(stored).collect_vec();
             // With caches of its own, the pass leaves nothing behind and evicts nothing that edits need.
             let project = Project::new(Files::live(), 32 << 20);
             project.folders.write().clone_from(&folders);
@@ -117,7 +125,9 @@ impl Index {
         }
         let roots = self.project.folders.read().clone();
         let is_inside = |folder: &&Path| roots.iter().any(|root| folder.starts_with(root));
-        self.watcher.watch_folders(path.ancestors().skip(1).take_while(is_inside));
+        self.watcher.watch_folders(
+            path.ancestors().skip(1).take_while(is_inside).filter(|_| !is_stored(path)),
+        );
         let Ok(focus) = self.project.files.read_once(path) else { return };
         let includer = Some(focus.path.clone());
         let alone = AnalysisRequest {

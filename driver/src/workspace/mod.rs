@@ -210,6 +210,14 @@ impl Workspace {
         includer.is_some()
     }
 
+    /// Whether an open file has a captured build of this name.
+    pub fn has_captured_variant(&self, name: &String) -> bool {
+        self.documents.all().iter().any(|document| {
+            let file = document.current().source().path.clone();
+            matches!(self.project.view().captures(&file), Some(Ok(all)) if all.names(&file).contains(name))
+        })
+    }
+
     pub fn changed_on_disk(&self, paths: Vec<PathBuf>) {
         let has_settings = paths.iter().any(|path| is_settings_file(path));
         let is_of_sources =

@@ -24,7 +24,7 @@ end
 return {
   cmd = { require("wavelens.server").find(), "lsp" },
   filetypes = { "opencl" },
-  root_markers = { "wavelens.toml", ".git" },
+  root_markers = { { "wavelens.toml", "wavelens-builds.json" }, ".git" },
   capabilities = {
     experimental = { wavelens = true, wavelensFixesAsCommands = true },
     workspace = { codeLens = { refreshSupport = true }, workspaceEdit = { documentChanges = true } },

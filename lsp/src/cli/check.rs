@@ -13,8 +13,9 @@ use wavelens_driver::pipeline;
 use wavelens_driver::report::text::printable;
 
 use super::coverage::{self, FileCoverage};
-use super::diagnostics::{PlacedDiagnostic, tally};
+use super::diagnostics::{PlacedDiagnostic, distinct, tally};
 use super::inputs::{self, Choices, Inputs};
+use super::jobs::{Job, Variants};
 use super::output::{self, Status};
 use super::sarif;
 
@@ -25,9 +26,8 @@ pub struct Check {
     depth: Depth,
     #[arg(long, default_value = "text")]
     format: Format,
-    /// A variant from wavelens.toml
-    #[arg(long)]
-    variant: Option<String>,
+    #[command(flatten)]
+    variants: Variants,
     /// Files, or folders to look for OpenCL files in
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -60,16 +60,14 @@ impl Check {
         let compilers = inputs.compilers.each().collect_vec();
         let mistakes = inputs.configuration_mistakes();
         let files = if mistakes.is_empty() { &inputs.files[..] } else { &[] };
-        let checked: Vec<Result<Checked>> = output::with_progress(files.len(), |bar| {
-            let check = |path: &PathBuf| {
+        let (jobs, parts) =
+            if mistakes.is_empty() { self.variants.jobs(inputs)? } else { Default::default() };
+        let checked: Vec<Result<Checked>> = output::with_progress(jobs.len(), |bar| {
+            let check = |job: &Job| {
+                let path = &job.file;
                 bar.set_message(printable(&path.to_string_lossy()));
-                let run = |compiler| {
-                    inputs.run(
-                        inputs.request(path, self.variant.as_ref(), compiler)?,
-                        depth,
-                        Detail::NONE,
-                    )
-                };
+                let run =
+                    |compiler| inputs.run(inputs.request(job, compiler)?, depth, Detail::NONE);
                 let outcomes = match &compilers[..] {
                     [only] => vec![run(only)?],
                     several => several.par_iter().map(run).collect::<Result<_>>()?,
@@ -93,7 +91,7 @@ impl Check {
                     coverage: FileCoverage::of_all(&path.display().to_string(), &outcomes),
                 })
             };
-            inputs::in_parallel(files, |path| path, check)
+            inputs::in_parallel(&jobs, |job| &job.file, check)
         });
         let (checked, unreadable): (Vec<_>, Vec<_>) = checked.into_iter().partition_result();
         let (mut found, mut kernels, mut covered) = (Vec::new(), BTreeSet::new(), Vec::new());
@@ -112,17 +110,12 @@ impl Check {
         let of_settings = mistakes.into_iter().chain(unknown).map(|mistake| {
             PlacedDiagnostic::new(mistake, &Default::default(), &|path| inputs.spell(path, None))
         });
-        // A header's fault is found again by every file that includes it.
-        let shown = of_settings
-            .chain(found)
-            .unique_by(|found| {
-                (found.at.file.clone(), found.at.line, found.at.column, found.message.clone())
-            })
-            .collect_vec();
+        let shown = distinct(of_settings.chain(found));
 
         let unreadable = unreadable.iter().map(|error| format!("{error:#}")).unique();
         let mut gaps = inputs.gaps.iter().cloned().chain(unreadable).collect_vec();
-        let summary = coverage::summary(&covered, depth, &inputs.compilers, !gaps.is_empty());
+        let summary =
+            coverage::summary((&covered, parts), depth, &inputs.compilers, !gaps.is_empty());
         gaps.extend(coverage::gap_messages(&covered));
         if gaps.is_empty() && is_configured && covered.iter().all(|file| file.left_alone.is_some())
         {

@@ -12,7 +12,9 @@ use wavelens_driver::compilers::ChosenCompilers;
 use wavelens_driver::figures::{Reason, State};
 use wavelens_driver::pipeline::{Depth, GpuFigures, Outcome};
 
-/// One file's share.
+use super::output::{counted, some_of};
+
+/// One job's share.
 #[derive(Default)]
 pub struct FileCoverage {
     file: String,
@@ -21,6 +23,8 @@ pub struct FileCoverage {
     gpus: Vec<String>,
     has_budget: bool,
     has_unchosen_variants: bool,
+    /// Whether it took a captured neighbour's options.
+    has_borrowed: bool,
     /// The kernels that have figures on every GPU.
     kernels: usize,
     /// Whether anything stopped it short of the depth.
@@ -49,11 +53,12 @@ impl FileCoverage {
         let (analysis, gpus) = (outcome.analysis(), &outcome.analysis().program.profile.gpus);
         let left_alone = match () {
             _ if analysis.settings.is_excluded => Some("excluded by the settings"),
+            _ if analysis.is_switched_off => Some("not included under these options"),
             _ if is_lisp(&analysis.program.main) => Some("left alone as Common Lisp"),
             _ => None,
         };
         if left_alone.is_some() {
-            return Self { left_alone, ..Self::default() };
+            return Self { file, left_alone, ..Self::default() };
         }
         let has_error = |gpu: GpuId| {
             let mut errors =
@@ -100,8 +105,12 @@ impl FileCoverage {
             left_alone,
             gpus: gpus.iter().map(|gpu| gpu.name.clone()).collect(),
             has_budget: analysis.settings.has_budget(),
-            has_unchosen_variants: analysis.settings.variant.is_none()
-                && !analysis.settings.variants.is_empty(),
+            has_unchosen_variants: analysis.settings.lacks_variant,
+            has_borrowed: analysis
+                .settings
+                .captured
+                .as_ref()
+                .is_some_and(|chosen| chosen.is_borrowed),
             kernels: outcome.figures.iter().map(exact).min().unwrap_or(0),
             has_stopped: outcome.shortfalls.iter().any(Option::is_some),
             gaps: gaps.chain(unchecked).collect(),
@@ -131,22 +140,29 @@ pub fn gap_messages(files: &[FileCoverage]) -> Vec<String> {
     by_cause.into_iter().map(message).collect()
 }
 
-/// "Checked 2 of 3 files and 5 kernels on gfx1100, to depth backend".
+/// "Checked 2 of 3 files and 5 kernels on gfx1100, to depth backend". `parts` counts the files that were
+/// checked within the programs of others.
 pub fn summary(
-    files: &[FileCoverage],
+    (files, parts): (&[FileCoverage], usize),
     depth: Depth,
     compilers: &ChosenCompilers,
     has_other_gaps: bool,
 ) -> String {
     let asked = files.iter().filter(|file| file.left_alone.is_none()).collect_vec();
-    let whole = asked.iter().filter(|file| !file.has_stopped && file.gaps.is_empty()).count();
+    let count = |holds: &dyn Fn(&FileCoverage) -> bool| {
+        asked.iter().filter(|job| holds(job)).unique_by(|job| &job.file).count()
+    };
+    let (all, short) = (count(&|_| true), count(&|job| job.has_stopped || !job.gaps.is_empty()));
     let mut text = String::from("checked ");
-    if whole < asked.len() {
-        text += &format!("{whole} of ");
+    if short > 0 {
+        text += &format!("{} of ", all + parts - short);
     }
-    text += &counted(asked.len(), "file");
+    text += &counted(all + parts, "file");
     if depth == Depth::BackEnd {
         text += &format!(" and {}", counted(asked.iter().map(|file| file.kernels).sum(), "kernel"));
+    }
+    if asked.len() > all {
+        text += &format!(" in {}", counted(asked.len(), "build"));
     }
     let gpus = asked.iter().flat_map(|file| &file.gpus).map(String::as_str).collect_vec();
     if !gpus.is_empty() {
@@ -172,25 +188,21 @@ pub fn summary(
     if asked.iter().any(|file| file.has_unchosen_variants) {
         text += "; no variant was chosen";
     }
-    for (why, count) in files.iter().filter_map(|file| file.left_alone).counts().iter().sorted() {
+    if let borrowing @ 1.. = count(&|job| job.has_borrowed) {
+        text += &format!(
+            "; {} not captured, and given a neighbour's options",
+            counted(borrowing, "file")
+        );
+    }
+    let never_checked = files
+        .iter()
+        .filter(|job| job.left_alone.is_some() && asked.iter().all(|other| other.file != job.file));
+    let never_checked = never_checked.unique_by(|job| &job.file);
+    for (why, count) in never_checked.filter_map(|job| job.left_alone).counts().iter().sorted() {
         text += &format!("; {} {why}", counted(*count, "file"));
     }
     if has_other_gaps {
         text += "; not all that was asked for could be read";
     }
     text
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-fn some_of(names: &[&str]) -> String {
-    const MOST_NAMED: usize = 4;
-    let mut names = names.iter().unique().map(ToString::to_string).collect_vec();
-    if names.len() > MOST_NAMED {
-        let more = names.drain(MOST_NAMED - 1..).count();
-        names.push(format!("{more} more"));
-    }
-    list(&names, "and")
 }

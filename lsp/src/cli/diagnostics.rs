@@ -1,6 +1,6 @@
 //! Diagnostics for a terminal or for JSON: each with its file, line and source.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use annotate_snippets::renderer::DecorStyle;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
@@ -11,8 +11,13 @@ use wavelens_analysis::gpu::Gpus;
 use wavelens_analysis::text::FileRange;
 use wavelens_driver::report::text::{is_active, printable};
 
+use super::output::some_of;
+
+const CAPTURE_HELP: &str =
+    "`wavelens capture --gpu G -- COMMAND` records how the host program builds this";
+
 /// A diagnostic with its files spelt and its GPUs named, which no longer needs its program.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct PlacedDiagnostic {
     #[serde(flatten)]
     pub at: Excerpt,
@@ -23,13 +28,21 @@ pub struct PlacedDiagnostic {
     /// Empty unless several are chosen.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub compilers: Vec<String>,
+    /// Those that have it, where the file has several.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub variants: Vec<String>,
+    /// Where the captured build is not quite the host's build of this program.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assumed: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<PlacedNote>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub fixes: Vec<String>,
+    #[serde(skip)]
+    pub is_captured: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct PlacedNote {
     #[serde(flatten)]
     pub at: Excerpt,
@@ -37,13 +50,15 @@ pub struct PlacedNote {
 }
 
 /// Lines and columns count from 1, and columns count characters.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Excerpt {
     pub file: String,
     pub line: u32,
     pub column: usize,
     pub end_line: u32,
     pub end_column: usize,
+    #[serde(skip)]
+    path: PathBuf,
     #[serde(skip)]
     text: String,
     #[serde(skip)]
@@ -62,6 +77,7 @@ impl Excerpt {
         let (line, end_line) = (range.line().number(), file.line_of(range.end).number());
         Self {
             file: spell(&file.path),
+            path: file.path.clone(),
             line,
             column: column(range.start),
             end_line,
@@ -93,6 +109,9 @@ impl PlacedDiagnostic {
             message: diagnostic.text(gpus),
             gpus: gpus.members(diagnostic.gpus).map(|gpu| gpu.name.clone()).collect(),
             compilers: diagnostic.compilers,
+            variants: Vec::new(),
+            assumed: None,
+            is_captured: false,
             notes: diagnostic
                 .notes
                 .into_iter()
@@ -117,8 +136,17 @@ impl PlacedDiagnostic {
             .primary_title(printable(&self.message))
             .id(printable(&self.code))
             .element(self.at.snippet(AnnotationKind::Primary));
+        let variants =
+            (!self.variants.is_empty()).then(|| format!("in {}", some_of(&self.variants)));
+        let assumed = self.assumed.iter().map(|label| format!("assumed: {label}"));
+        main = main.elements(
+            variants.into_iter().chain(assumed).map(|text| Level::NOTE.message(printable(&text))),
+        );
         let settings = self.fixes.iter().filter(|title| title.contains("wavelens.toml")).take(3);
-        main = main.elements(settings.map(|title| Level::HELP.message(printable(title))));
+        let lacks_build = self.code == "missing-include" || settings.clone().next().is_some();
+        let capture = (lacks_build && !self.is_captured).then(|| CAPTURE_HELP.to_owned());
+        let helps = capture.into_iter().chain(settings.map(|title| printable(title)));
+        main = main.elements(helps.map(|text| Level::HELP.message(text)));
         let notes = self.notes.iter().map(|note| {
             Level::NOTE
                 .primary_title(printable(&note.message))
@@ -127,6 +155,28 @@ impl PlacedDiagnostic {
         let groups: Vec<Group> = [main].into_iter().chain(notes).collect();
         Renderer::styled().decor_style(DecorStyle::Ascii).render(&groups)
     }
+}
+
+/// A fault is found again by every program and variant that has its file, and is shown once.
+pub fn distinct(all: impl IntoIterator<Item = PlacedDiagnostic>) -> Vec<PlacedDiagnostic> {
+    let (mut distinct, mut positions) =
+        (Vec::<PlacedDiagnostic>::new(), rustc_hash::FxHashMap::default());
+    for found in all {
+        let key = (found.at.path.clone(), found.at.line, found.at.column, found.message.clone());
+        let position = *positions.entry(key).or_insert(distinct.len());
+        let Some(known) = distinct.get_mut(position) else {
+            distinct.push(found);
+            continue;
+        };
+        let union = |first: &mut Vec<String>, second| {
+            *first = first.drain(..).chain::<Vec<_>>(second).unique().collect()
+        };
+        union(&mut known.gpus, found.gpus);
+        union(&mut known.compilers, found.compilers);
+        union(&mut known.variants, found.variants);
+        known.assumed.take_if(|_| found.assumed.is_none());
+    }
+    distinct
 }
 
 /// "2 errors and 1 warning".

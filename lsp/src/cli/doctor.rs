@@ -63,7 +63,7 @@ fn show_parts(chosen: &ChosenCompilers) -> Result<Status> {
     let path = canonical(Path::new("wavelens-doctor.cl"));
     let settings = project.view().settings(&path, &[]);
     let (gpu, active) =
-        (settings.profile.gpus.active(), chosen.active().context("no compiler is chosen")?);
+        (settings.profile().gpus.active(), chosen.active().context("no compiler is chosen")?);
 
     let compiler = active
         .identity()
@@ -84,7 +84,7 @@ fn show_parts(chosen: &ChosenCompilers) -> Result<Status> {
         None => ("absent", "install clang-format-22 to format code".into()),
     };
     let config = project.config(&path).map_or(
-        Ok("none here or above; `wavelens init` drafts one".into()),
+        Ok("none here or above; with `wavelens capture`, none may be needed".into()),
         |file| {
             let path = file.source.path.display();
             match &file.mistake {

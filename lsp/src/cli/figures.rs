@@ -4,14 +4,14 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use itertools::Itertools;
-use wavelens_analysis::diagnostic::{Diagnostic, Severity};
+use wavelens_analysis::diagnostic::Severity;
 use wavelens_analysis::support::suggest;
 use wavelens_codegen::{Detail, Failure};
 use wavelens_driver::figures::Reason;
 use wavelens_driver::pipeline::{Depth, Outcome};
 use wavelens_driver::project::AnalysisRequest;
 
-use super::diagnostics::PlacedDiagnostic;
+use super::diagnostics::{PlacedDiagnostic, distinct};
 use super::inputs::Inputs;
 use super::output::{self, Status};
 
@@ -40,9 +40,8 @@ pub fn compile(
             && (found.severity == Severity::Error || explaining.contains(&&*found.code))
     });
     let compiler = outcome.analysis().compilers.label_among_several();
-    let shown = shown
-        .map(|found| Diagnostic { compilers: compiler.iter().cloned().collect(), ..found.clone() });
-    let diagnostics = inputs.place(given, outcome.analysis(), shown.collect(), true);
+    let mut diagnostics = inputs.place(given, outcome.analysis(), shown.cloned().collect(), true);
+    diagnostics.iter_mut().for_each(|found| found.compilers = compiler.iter().cloned().collect());
     let mut problems = Problems { diagnostics, ..Problems::default() };
     for figures in &outcome.figures {
         let report = figures.report();
@@ -77,11 +76,12 @@ impl Problems {
 
     /// Shows them, and gives the status of a command that wanted `kernel`, or all, and gave `count`.
     pub fn conclude(&self, inputs: &Inputs, kernel: Option<&str>, count: usize) -> Result<Status> {
-        let distinct = self
-            .diagnostics
-            .iter()
-            .unique_by(|found| (&found.at.file, found.at.line, &found.message));
-        distinct.for_each(|found| anstream::eprintln!("{}\n", found.render()));
+        for mut found in distinct(self.diagnostics.iter().cloned()) {
+            if (1..inputs.compilers.each().count()).contains(&found.compilers.len()) {
+                found.message += &format!(" [with {}]", suggest::list(&found.compilers, "and"));
+            }
+            anstream::eprintln!("{}\n", found.render());
+        }
         let is_shown = |reason: &Reason| {
             self.diagnostics.iter().any(|found| found.message.starts_with(&reason.to_string()))
         };
@@ -90,6 +90,7 @@ impl Problems {
                 "warning",
                 format!("{gpu} has no figures, because LLVM's back end does not work for it"),
             ),
+            Reason::SwitchedOff => ("warning", format!("{file} has no figures, because {reason}")),
             Reason::Failed(Failure::Unavailable(cause)) => ("error", cause.clone()),
             _ => ("error", format!("{file} lacks figures on {gpu}: {reason}")),
         };
@@ -98,8 +99,9 @@ impl Problems {
         inputs.gaps.iter().for_each(|gap| output::complain("error", gap));
 
         // A list of GPUs, as `all`, may have some that never give figures.
-        let is_short =
-            |(.., reason): &(String, String, Reason)| *reason != Reason::NoBackEnd || count == 0;
+        let is_short = |(.., reason): &(String, String, Reason)| {
+            !matches!(reason, Reason::NoBackEnd | Reason::SwitchedOff) || count == 0
+        };
         if self.diagnostics.iter().any(|found| found.severity == Severity::Error) {
             return Ok(Status::Faults);
         }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use wavelens_driver::disk::{canonical, create_file};
-use wavelens_driver::drafting::draft_settings;
+use wavelens_driver::drafting::{Drafted, draft_settings};
 use wavelens_driver::settings::FILE_NAME;
 
 use super::output::{self, Status};
@@ -34,17 +34,18 @@ impl Init {
         });
         create_file(&path, &drafted.draft.to_toml())
             .with_context(|| format!("cannot write {}", path.display()))?;
-        let guesses = drafted.draft.guesses().len();
-        let advice = if guesses > 0 {
-            format!(" Check the {guesses} values that are marked as guesses.")
-        } else {
-            String::new()
+        let Drafted { draft, tried, clean_before, clean } = drafted;
+        let advice = match draft.guesses() {
+            0 => String::new(),
+            guesses => {
+                format!(" Check the {} marked as guesses.", output::counted(guesses, "value"))
+            }
         };
         output::print(&format!(
-            "Wrote {}. With it, {} of the {} programs tried have no errors.{advice}\n",
+            "If the host program can be run, `wavelens capture --gpu G -- COMMAND` records its real build.\n\
+             Wrote {}. With it, the analysis finds no errors in {clean} of {}; without it, in {clean_before}.{advice}\n",
             path.display(),
-            drafted.clean,
-            drafted.tried
+            output::counted(tried, "program"),
         ))?;
         Ok(Status::Clean)
     }

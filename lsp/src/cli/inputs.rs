@@ -3,19 +3,21 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Args;
 use itertools::Itertools;
 use rayon::prelude::*;
 use wavelens_analysis::diagnostic::Diagnostic;
 use wavelens_codegen::Detail;
 use wavelens_driver::compilers::ChosenCompilers;
+use wavelens_driver::disk::builds_file::{BUILDS_FILE, is_stored, stored_place};
 use wavelens_driver::disk::{Coverage, Files, canonical, is_opencl, read_text, walk};
 use wavelens_driver::pipeline::{Depth, Outcome, Snapshot};
 use wavelens_driver::project::{Analysis, AnalysisRequest, Project};
 use wavelens_driver::settings::{GpuName, Layer, Settings, SettingsFile, nearest_settings};
 
 use super::diagnostics::PlacedDiagnostic;
+use super::jobs::Job;
 use crate::toolchain;
 
 #[derive(Args, Default)]
@@ -35,6 +37,8 @@ pub struct Inputs {
     pub project: Project,
     /// Each as it was given, or found under a folder that was given.
     pub files: Vec<PathBuf>,
+    /// The folders that were given.
+    folders: Vec<PathBuf>,
     /// What could not be read, so that files or settings may be missing.
     pub gaps: Vec<String>,
     pub layer: Layer,
@@ -47,12 +51,26 @@ impl Inputs {
         let folder = canonical(Path::new("."));
         let compilers = toolchain::choose_existing(&choices.compilers, Some(&folder))?;
         let project = Project::new(Files::settled(), 512 << 20);
-        let (mut files, mut gaps) = (Vec::new(), Vec::new());
+        let (mut files, mut folders, mut gaps) = (Vec::new(), Vec::new(), Vec::new());
         for path in paths {
-            if path.metadata().with_context(|| format!("cannot read {}", path.display()))?.is_dir()
-            {
+            let metadata =
+                || path.metadata().with_context(|| format!("cannot read {}", path.display()));
+            if !is_stored(path) && metadata()?.is_dir() {
                 let walked = walk(path, Coverage::Visible);
-                let found = walked.files.into_iter().filter(|file| is_opencl(file)).collect_vec();
+                let stores =
+                    walked.files.iter().filter(|file| file.ends_with(BUILDS_FILE)).cloned();
+                let stores = stores.chain([path.join(BUILDS_FILE)]).unique();
+                let captured: Vec<_> = stores
+                    .map(|store| captured_programs(&project, &store))
+                    .flatten_ok()
+                    .try_collect()?;
+                let found = walked
+                    .files
+                    .into_iter()
+                    .filter(|file| is_opencl(file))
+                    .chain(captured)
+                    .collect_vec();
+                folders.push(path.clone());
                 ensure!(
                     !found.is_empty() || !walked.gaps.is_empty(),
                     "there are no OpenCL files in {}",
@@ -61,6 +79,9 @@ impl Inputs {
                 gaps.extend(walked.gaps.iter().map(ToString::to_string));
                 project.folders.write().push(canonical(path));
                 files.extend(found);
+            } else if path.ends_with(BUILDS_FILE) {
+                folders.push(path.with_file_name(""));
+                files.extend(captured_programs(&project, path)?);
             } else {
                 files.push(path.clone());
             }
@@ -75,45 +96,46 @@ impl Inputs {
             ..Settings::default()
         });
         let files = files.into_iter().unique().collect_vec();
-        let folders = files.iter().unique_by(|file| file.parent());
-        gaps.extend(folders.filter_map(|file| unreadable_settings(&canonical(file))).unique());
+        for file in files.iter().unique_by(|file| file.parent()).map(|file| canonical(file)) {
+            gaps.extend(unreadable_settings(&file).filter(|gap| !gaps.contains(gap)));
+            project.view().captures(&file).transpose().map_err(|why| anyhow!(why))?;
+        }
         Ok(Box::leak(Box::new(Self {
             project,
             files,
+            folders,
             gaps,
             layer: Layer { settings, folder },
             compilers,
         })))
     }
 
-    pub fn request(
-        &self,
-        path: &Path,
-        variant: Option<&String>,
-        compiler: &ChosenCompilers,
-    ) -> Result<AnalysisRequest> {
-        let focus = self
-            .project
-            .files
-            .read_once(path)
-            .with_context(|| format!("cannot read {}", path.display()))?;
-        let variant = Settings { variant: variant.cloned(), ..Settings::default() };
-        Ok(AnalysisRequest::new(path, focus, vec![self.layer.clone()])
-            .with(variant)
-            .by(compiler.clone()))
+    pub fn is_from_folder(&self, file: &Path) -> bool {
+        self.folders.iter().any(|folder| file.starts_with(folder))
+    }
+
+    pub fn request(&self, job: &Job, compiler: &ChosenCompilers) -> Result<AnalysisRequest> {
+        let focus = self.project.files.read_once(&job.file);
+        let focus = focus.with_context(|| format!("cannot read {}", job.file.display()))?;
+        let mut request = AnalysisRequest::new(&job.file, focus, vec![self.layer.clone()]);
+        for name in &job.variants {
+            request = request.with(Settings { variant: Some(name.clone()), ..Settings::default() });
+        }
+        Ok(AnalysisRequest { is_whole: job.is_whole, ..request.by(compiler.clone()) })
     }
 
     /// Fails if the request names a variant that the file's settings do not have.
     pub fn run(&self, request: AnalysisRequest, depth: Depth, detail: Detail) -> Result<Outcome> {
         let snapshot = Snapshot::new(0, request);
-        let variant =
-            snapshot.request.layers.iter().rev().find_map(|layer| layer.settings.variant.as_ref());
-        match (variant, &snapshot.analyse(&self.project).settings.variants[..]) {
-            (Some(name), []) => bail!("no variant is named `{name}`; wavelens.toml has none"),
-            (Some(name), known) if !known.contains(name) => {
-                bail!("no variant is named `{name}`; there are {}", known.join(", "))
+        let known = &snapshot.analyse(&self.project).settings.variants;
+        let mut named =
+            snapshot.request.layers.iter().filter_map(|layer| layer.settings.variant.as_ref());
+        match named.find(|name| !known.contains(name)) {
+            Some(name) if known.is_empty() => {
+                bail!("no variant is named `{name}`; wavelens.toml has none")
             }
-            _ => Ok(Outcome::of(&self.project, snapshot, depth, detail)),
+            Some(name) => bail!("no variant is named `{name}`; there are {}", known.join(", ")),
+            None => Ok(Outcome::of(&self.project, snapshot, depth, detail)),
         }
     }
 
@@ -127,11 +149,20 @@ impl Inputs {
     ) -> Vec<PlacedDiagnostic> {
         let spell = |path: &Path| self.spell(path, Some((given, &analysis.focus.path)));
         let place = |mut diagnostic: Diagnostic| {
+            let variant = analysis.settings.variant_at(&diagnostic.range.file.path);
             if searches && self.files.len() <= 20 {
                 diagnostic.fixes = self.project.fixes(analysis, &diagnostic);
             }
             let mut placed =
                 PlacedDiagnostic::new(diagnostic, &analysis.program.profile.gpus, &spell);
+            placed.variants.extend(variant);
+            placed.is_captured =
+                analysis.settings.captured.as_ref().is_some_and(|chosen| !chosen.is_borrowed);
+            placed.assumed = analysis
+                .settings
+                .captured
+                .as_ref()
+                .and_then(|chosen| chosen.assumption(analysis.program.profile.gpus.active()));
             if placed.compilers.is_empty() {
                 placed
                     .compilers
@@ -172,16 +203,43 @@ impl Inputs {
     pub fn spell(&self, path: &Path, given: Option<(&Path, &Path)>) -> String {
         let beside = || {
             let (given, actual) = given?;
+            // From a stored text, the project's files are one folder up.
+            let up =
+                |file: &'_ Path| stored_place(file).map_or(file.to_owned(), |(store, _)| store);
             Some(if path == actual {
                 given.into()
             } else {
-                given.parent()?.join(path.strip_prefix(actual.parent()?).ok()?)
+                let mut outwards = up(given)
+                    .ancestors()
+                    .skip(1)
+                    .map(PathBuf::from)
+                    .zip(up(actual).ancestors().skip(1).map(PathBuf::from))
+                    .collect_vec()
+                    .into_iter();
+                outwards.find_map(|(spelt, real)| {
+                    Some(spelt.join(path.strip_prefix(&real).ok()?))
+                        .filter(|_| canonical(&spelt) == real)
+                })?
             })
         };
         let spelt: PathBuf = beside()
             .unwrap_or_else(|| path.strip_prefix(&self.layer.folder).unwrap_or(path).into());
         spelt.to_string_lossy().into()
     }
+}
+
+/// The main file, or stored text, of each build in `store`, which need not exist.
+fn captured_programs(project: &Project, store: &Path) -> Result<Vec<PathBuf>> {
+    let folder = store.with_file_name("");
+    let real = canonical(&folder);
+    if store.symlink_metadata().is_err() {
+        return Ok(Vec::new());
+    }
+    read_text(store).with_context(|| format!("cannot read {}", store.display()))?;
+    let captures =
+        project.view().captures(&real.join(BUILDS_FILE)).transpose().map_err(|why| anyhow!(why))?;
+    let builds = captures.iter().flat_map(|captures| captures.builds());
+    Ok(builds.filter_map(|build| Some(folder.join(build.recorded.sources.last()?))).collect())
 }
 
 /// The nearest wavelens.toml would be passed over if it could not be read, and its budgets with it.

@@ -9,6 +9,7 @@ use itertools::Itertools;
 use wavelens_codegen::Detail;
 use wavelens_driver::compilers::ChosenCompilers;
 use wavelens_driver::disk::Head;
+use wavelens_driver::disk::builds_file::is_stored;
 use wavelens_driver::figures::KernelFigures;
 use wavelens_driver::pipeline::GpuFigures;
 use wavelens_driver::project::AnalysisRequest;
@@ -19,6 +20,7 @@ use wavelens_driver::settings::{GpuName, Settings};
 
 use super::figures::{Problems, compile};
 use super::inputs::{Choices, Inputs};
+use super::jobs::Job;
 use super::output::{self, Status};
 use crate::toolchain;
 
@@ -33,7 +35,7 @@ pub struct Isa {
     /// Say what each instruction does
     #[arg(long, conflicts_with_all = ["other", "ir"])]
     explain: bool,
-    /// A variant from wavelens.toml
+    /// A variant from wavelens.toml, or a captured build
     #[arg(long, value_name = "NAME")]
     variant: Option<String>,
     /// Show the difference from another GPU
@@ -72,7 +74,9 @@ impl Isa {
         compiler: &ChosenCompilers,
         problems: &mut Problems,
     ) -> Result<usize> {
-        let request = inputs.request(&self.file, self.variant.as_ref(), compiler)?;
+        let variants = self.variant.iter().cloned().collect();
+        let job = Job { file: self.file.clone(), variants, is_whole: is_stored(&self.file) };
+        let request = inputs.request(&job, compiler)?;
         let active = inputs.project.analyse(&request).program.profile.gpus.active().name.clone();
         let request = request.on(active.try_into()?);
         let mut label = self.file.to_string_lossy().into_owned();
@@ -116,7 +120,11 @@ impl Isa {
             Some((old_label, (old, met))) => {
                 problems.append(met);
                 let new = report.side(&label, kernels.iter().copied());
-                unified_diff(&old.report().side(&old_label, self.wanted(&old)), &new)
+                let diff = unified_diff(&old.report().side(&old_label, self.wanted(&old)), &new);
+                if diff.is_empty() {
+                    output::remark("there is no difference.");
+                }
+                diff
             }
         };
         output::print_styled(&text.lines().map(coloured).collect::<String>())?;

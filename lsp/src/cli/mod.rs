@@ -1,5 +1,6 @@
 //! The command line.
 
+mod capture;
 mod check;
 mod coverage;
 mod diagnostics;
@@ -9,6 +10,7 @@ mod gpus;
 mod init;
 mod inputs;
 mod isa;
+mod jobs;
 mod output;
 mod sarif;
 mod stats;
@@ -38,6 +40,8 @@ enum Command {
         #[arg(long)]
         stdio: bool,
     },
+    /// Run a host program, and record what it builds and launches in wavelens-builds.json
+    Capture(capture::Capture),
     /// Report what would fail on each GPU
     Check(check::Check),
     /// Show each kernel's registers, memory and occupancy
@@ -48,7 +52,7 @@ enum Command {
     Gpus(gpus::Gpus),
     /// List the compilers, show which one and which device libraries are in use, and try them
     Doctor(doctor::Doctor),
-    /// Write a starting wavelens.toml from what the project's files need
+    /// Guess a wavelens.toml from what the project's files need, for a host that `capture` cannot run
     Init(init::Init),
     /// Print a script that completes these commands in a shell
     Completions { shell: clap_complete::Shell },
@@ -63,6 +67,7 @@ pub fn run() -> ExitCode {
         Command::KeepFolder => {
             crate::server::keep_folder().map(|()| Status::Clean).map_err(Into::into)
         }
+        Command::Capture(capture) => capture.run(),
         Command::Check(check) => check.run(),
         Command::Stats(stats) => stats.run(),
         Command::Isa(isa) => isa.run(),

@@ -6,6 +6,7 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use itertools::Itertools;
 use serde::Serialize;
 use wavelens_driver::report::text::{aligned, escape, is_active, printable};
 
@@ -42,6 +43,15 @@ pub fn complain(level: &str, message: &str) {
     anstream::eprintln!("{style}{level}{style:#}: {}", printable(message));
 }
 
+/// For a command whose standard output is not ours.
+pub fn remark(message: &str) {
+    anstream::eprintln!("wavelens: {}", printable(message));
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 pub fn print_table(cells: &[Vec<String>], word_columns: usize) -> Result<()> {
     let (table, bold) = (aligned(cells, word_columns), Style::new().bold());
     let (heading, body) = table.split_once('\n').unwrap_or_default();
@@ -70,4 +80,15 @@ pub fn with_progress<T>(count: usize, work: impl FnOnce(&ProgressBar) -> T) -> T
     });
     bar.finish_and_clear();
     result
+}
+
+/// "a, b, c and 2 more".
+pub fn some_of(names: &[impl ToString]) -> String {
+    const MOST_NAMED: usize = 4;
+    let mut names = names.iter().map(ToString::to_string).unique().collect_vec();
+    if names.len() > MOST_NAMED {
+        let more = names.drain(MOST_NAMED - 1..).count();
+        names.push(format!("{more} more"));
+    }
+    wavelens_analysis::support::suggest::list(&names, "and")
 }

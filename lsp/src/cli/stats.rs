@@ -19,6 +19,7 @@ use wavelens_driver::settings::Settings;
 
 use super::figures::{Problems, compile};
 use super::inputs::{Choices, Inputs, in_parallel};
+use super::jobs::Variants;
 use super::output::{self, Status};
 
 #[derive(Args)]
@@ -34,9 +35,8 @@ pub struct Stats {
     details: bool,
     #[arg(long, default_value = "text")]
     format: Format,
-    /// A variant from wavelens.toml; give several to compare them
-    #[arg(long = "variant", value_name = "NAME")]
-    variants: Vec<String>,
+    #[command(flatten)]
+    variants: Variants,
     /// Compile once for each value of a define, as in VECT_SIZE=1,2,4
     #[arg(long, value_name = "NAME=VALUES", value_parser = sweep)]
     sweep: Vec<Sweep>,
@@ -74,11 +74,7 @@ impl Stats {
         let inputs = Inputs::new(&self.paths, self.choices.take().unwrap_or_default())?;
         inputs.require_sound_configuration()?;
         let baseline = self.baseline.as_deref().map(BaselineFile::read).transpose()?;
-        let variants = if self.variants.is_empty() {
-            vec![None]
-        } else {
-            self.variants.iter().map(Some).collect()
-        };
+        let (builds, _) = self.variants.jobs(inputs)?;
         let defines = self
             .sweep
             .iter()
@@ -86,15 +82,15 @@ impl Stats {
             .multi_cartesian_product()
             .collect_vec();
         let compilers = inputs.compilers.each().collect_vec();
-        let jobs =
-            itertools::iproduct!(&inputs.files, variants, &defines, &compilers).collect_vec();
+        let jobs = itertools::iproduct!(&builds, &defines, &compilers).collect_vec();
         let measured = output::with_progress(jobs.len(), |bar| {
             in_parallel(
                 &jobs,
-                |(path, ..)| path,
-                |&(path, variant, defines, compiler)| {
+                |(job, ..)| &job.file,
+                |&(job, defines, compiler)| {
+                    let path = &job.file;
                     bar.set_message(printable(&path.to_string_lossy()));
-                    let request = inputs.request(path, variant, compiler)?;
+                    let request = inputs.request(job, compiler)?;
                     self.measure(inputs, path, &request, defines).inspect(|_| bar.inc(1))
                 },
             )
@@ -155,10 +151,9 @@ impl Stats {
             })
         };
         let mut sheet = Sheet::default();
-        for figures in outcome.figures.iter().filter(|_| !outcome.analysis().settings.is_excluded) {
+        for figures in outcome.figures.iter().filter(|_| !outcome.analysis().is_left_alone()) {
             let mut report = figures.report();
-            report.variant = Some(report.variant.iter().chain(defines).join(" "))
-                .filter(|label| !label.is_empty());
+            report.swept = defines.to_vec();
             sheet.add(
                 &report,
                 figures.kernels.iter().filter(is_wanted),

@@ -11,6 +11,7 @@ use tower_lsp_server::ls_types::{self as lsp, Location, Uri};
 use wavelens_analysis::diagnostic::{Diagnostic, Severity};
 use wavelens_analysis::gpu::Gpus;
 use wavelens_analysis::text::{FileRange, SourceFile};
+use wavelens_driver::disk::builds_file::is_stored;
 use wavelens_driver::disk::canonical;
 use wavelens_driver::workspace::{Document, Documents, Status};
 
@@ -40,6 +41,10 @@ impl Editor {
     pub fn uri(&self, file: &SourceFile) -> Option<Uri> {
         if file.is_virtual() {
             let path = self.exports.write(&format!("{}.cl", file.name()), &file.text);
+            return Uri::from_file_path(path.map_err(|reason| self.outbox.warn_once(reason)).ok()?);
+        }
+        if is_stored(&file.path) && self.documents.at(&file.path).is_none() {
+            let path = self.exports.write_stored(file);
             return Uri::from_file_path(path.map_err(|reason| self.outbox.warn_once(reason)).ok()?);
         }
         self.uri_of(&file.path)
@@ -107,7 +112,7 @@ impl Editor {
             "gpu": gpus.active().name,
             "gpus": gpus.iter().map(|gpu| &gpu.name).collect_vec(),
             "compiler": analysis.compilers.label(),
-            "variant": analysis.settings.variant,
+            "variant": analysis.settings.variant_at(&analysis.focus.path),
             "includer": (!analysis.is_main()).then(|| self.uri(&analysis.program.main)),
             "compiled": status.previewed,
             "missing": missing.collect_vec(),

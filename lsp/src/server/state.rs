@@ -65,6 +65,9 @@ impl State {
             let name = item.uri.as_str().replace(|c: char| !c.is_alphanumeric(), "-");
             folder.unwrap_or_else(|| canonical(Path::new("."))).join(format!("{name}.cl"))
         });
+        let original =
+            self.editor.exports.originals.get(&canonical(&named)).map(|path| path.clone());
+        let named = original.unwrap_or(named);
         // A wavelens.toml may be a link to a file of another name.
         let is_toml = |path: &Path| path.extension().is_some_and(|extension| extension == "toml");
         let kind = match canonical(&named) {

@@ -1,8 +1,7 @@
 //! What the manual shows is true.
 
 use itertools::Itertools;
-use rayon::prelude::*;
-use wavelens_tests::{Folder, corpus, reference, repository, stride};
+use wavelens_tests::{Folder, repository};
 
 /// The contents of the fenced blocks in `language` that follow `heading`.
 fn blocks(page: &str, heading: &str, language: &str) -> Vec<String> {
@@ -17,31 +16,10 @@ fn blocks(page: &str, heading: &str, language: &str) -> Vec<String> {
         .collect()
 }
 
-fn settings(heading: &str) -> String {
-    let text = blocks("configuration.md", heading, "toml").remove(0);
-    assert!(text.lines().count() <= 30);
-    text
-}
-
-#[test]
-fn with_the_manuals_settings_what_clang_accepts_is_clean() {
-    for (name, every) in [("hashcat", stride(40)), ("silx", 1)] {
-        let corpus = corpus::named(name);
-        let folder = corpus.copy();
-        folder.write("wavelens.toml", settings(&format!("### {name}")));
-        let is_accepted =
-            |file: &String| reference::accepts(folder.path(), file, "gfx1100", &corpus.options());
-        let accepted: Vec<String> =
-            corpus.programs().into_par_iter().step_by(every).filter(is_accepted).collect();
-        let output = folder.run(&format!("check --depth frontend {}", accepted.join(" ")));
-        assert!(accepted.len() > 15 && output.status == 0, "{}{}", output.stdout, output.stderr);
-    }
-}
-
 #[test]
 fn the_manuals_settings_join_raw_strings_into_one_program() {
     let folder = Folder::with(&[
-        ("wavelens.toml", &settings("### A CLBlast-style")),
+        ("wavelens.toml", &blocks("configuration.md", "## An example", "toml")[0]),
         (
             "kernels/common.opencl",
             "R\"(\n#if PRECISION == 64\ntypedef double real;\n#else\ntypedef float real;\n#endif\n)\"\n",

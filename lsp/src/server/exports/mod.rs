@@ -1,8 +1,9 @@
 //! Read-only files in a private folder, for what an editor can only open by a path: a builtin's
-//! declaration, and the ISA for clients that know nothing of Wavelens.
+//! declaration, a captured text that has no file, and the ISA for clients that know nothing of Wavelens.
 
 mod private_folder;
 
+use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -10,11 +11,15 @@ use dashmap::DashMap;
 use parking_lot::Mutex;
 use private_folder::PrivateFolder;
 pub use private_folder::keep_folder;
+use rustc_hash::FxBuildHasher;
 use tower_lsp_server::ls_types::Location;
+use wavelens_analysis::text::SourceFile;
 
 #[derive(Default)]
 pub struct Exports {
     folder: Mutex<Option<PrivateFolder>>,
+    /// For each copy of a captured text, the path that the text has in the project.
+    pub originals: DashMap<PathBuf, PathBuf>,
     /// For each ISA file: where each of its lines came from.
     pub listings: DashMap<PathBuf, Vec<Option<Location>>>,
 }
@@ -43,6 +48,14 @@ impl Exports {
             Ok(path)
         };
         write().map_err(|error| format!("cannot write a temporary file: {error}"))
+    }
+
+    pub fn write_stored(&self, text: &SourceFile) -> Result<PathBuf, String> {
+        // Two projects, or two builds' headers, may have texts of one name.
+        let mark = FxBuildHasher.hash_one(&text.path) >> 48;
+        let copy = self.write(&format!("captured-{mark:04x}-{}", text.name()), &text.text)?;
+        self.originals.insert(copy.clone(), text.path.clone());
+        Ok(copy)
     }
 
     pub fn remove_all(&self) {

@@ -72,8 +72,12 @@ pub async fn execute(state: &Arc<State>, params: ExecuteCommandParams) -> Result
             pick_compiler(state, choice);
         }
         SET_VARIANT => {
-            let variant = argument(&params)?;
+            let variant: Option<String> = argument(&params)?;
+            // A captured build brings its GPU along.
+            let has_gpu =
+                variant.as_ref().is_some_and(|name| state.workspace.has_captured_variant(name));
             state.workspace.configure(|settings| {
+                settings.active_gpu.take_if(|_| has_gpu);
                 Arc::make_mut(&mut settings.picked).variant = variant;
                 true
             });

@@ -1,5 +1,6 @@
 //! Symbols of a document, and of the workspace.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,6 +12,7 @@ use wavelens_analysis::text::Line;
 
 use super::{Extent, Reading, read, run};
 use crate::server::state::State;
+use wavelens_driver::disk::builds_file::is_stored;
 use wavelens_driver::workspace::Indexed;
 
 pub(super) fn kind(state: &State, kind: ide::SymbolKind) -> SymbolKind {
@@ -93,8 +95,11 @@ pub async fn in_workspace(
     let (is_quick, state) = (state.workspace.search().has_few_symbols(), state.clone());
     run(is_quick, move || {
         let best = state.workspace.search().symbols(&query).into_iter();
-        let converted = best
-            .filter_map(|(path, symbol)| Some(flat(&state, state.editor.uri_of(&path)?, &symbol)));
+        let uri = |path: &Path| match is_stored(path) {
+            true => state.editor.uri(&*state.workspace.project.files.read(path)?),
+            false => state.editor.uri_of(path),
+        };
+        let converted = best.filter_map(|(path, symbol)| Some(flat(&state, uri(&path)?, &symbol)));
         Some(WorkspaceSymbolResponse::Flat(converted.collect()))
     })
     .await

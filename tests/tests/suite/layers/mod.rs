@@ -33,10 +33,12 @@ fn uses_in(root: &str, parent: &[&str]) -> Uses {
 
 #[test]
 fn no_modules_form_a_cycle() {
-    let places: [(&str, &[&str]); 8] = [
+    let places: [(&str, &[&str]); 10] = [
         ("analysis/src/lib.rs", &[]),
         ("analysis/generator/src/main.rs", &[]),
+        ("host/library/src/lib.rs", &[]),
         ("codegen/src/lib.rs", &[]),
+        ("driver/src/lib.rs", &["capture"]),
         ("codegen/worker/src/lib.rs", &["llvm"]),
         ("driver/src/lib.rs", &[]),
         ("driver/src/lib.rs", &["pipeline"]),
@@ -94,6 +96,7 @@ fn no_crate_knows_what_is_above_it() {
     let from_the_bottom = [
         "tree-sitter-opencl",
         "wavelens-analysis",
+        "wavelens-host",
         "wavelens-codegen",
         "wavelens-driver",
         "wavelens",
@@ -103,7 +106,7 @@ fn no_crate_knows_what_is_above_it() {
     for name in from_the_bottom.iter().chain(&only_at_the_top).chain(&["llvm-sys"]) {
         assert!(top.contains(*name), "{name} is not used any more");
     }
-    for (level, package) in from_the_bottom[..4].iter().enumerate() {
+    for (level, package) in from_the_bottom[..5].iter().enumerate() {
         // Only the worker loads LLVM, so that a crash in it costs no more than one result.
         let above =
             from_the_bottom[level + 1..].iter().chain(&only_at_the_top).chain(&["llvm-sys"]);
@@ -113,6 +116,6 @@ fn no_crate_knows_what_is_above_it() {
     }
     let worker = dependencies("wavelens-worker");
     assert!(
-        from_the_bottom[3..].iter().chain(&only_at_the_top).all(|name| !worker.contains(*name))
+        from_the_bottom[4..].iter().chain(&only_at_the_top).all(|name| !worker.contains(*name))
     );
 }

@@ -1,0 +1,4 @@
+//! Host programs. No LSP, no LLVM.
+
+pub mod capture;
+pub mod matching;
