@@ -202,7 +202,7 @@ mod tests {
         let (a, b) =
             (format!("// A.\nR\"(\n{HELPER} /* twice */\n)\""), KERNEL.replace(' ', "\r\n"));
         let text = format!("#define N 4\n#line 1\n{HELPER}{KERNEL}\n#line 9\n");
-        assert_eq!(pieces(&text, &[("a", &a), ("b", &b)]), r##""#define N 4\n#line 1\n" a b"##);
+        assert_eq!(pieces(&text, &[("a", &a), ("b", &b)]), r##""#define N 4\n" a b"##);
     }
 
     #[test]

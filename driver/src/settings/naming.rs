@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 const MOST_WORDS: usize = 3;
+const MOST_KEYS_TRIED: usize = 64;
 const LONGEST_WORD: usize = 40;
 
 /// `PRECISION=32` is a value of `PRECISION`.
@@ -22,7 +23,9 @@ pub fn distinguishing(lists: &[Vec<String>]) -> Vec<String> {
         values.iter().map(label).collect_vec()
     };
     let distinct = |keys: &[&str]| labels(keys).iter().unique().count();
-    let keys = lists.iter().flatten().map(|word| key(word)).unique().collect_vec();
+    let counts = lists.iter().flat_map(|list| list.iter().unique()).counts();
+    let differing = lists.iter().flatten().filter(|word| counts[word] < lists.len());
+    let keys = differing.map(|word| key(word)).unique().take(MOST_KEYS_TRIED).collect_vec();
     let mut chosen = Vec::new();
     while chosen.len() < MOST_WORDS && distinct(&chosen) < lists.len() {
         let with = |key: &&&str| std::cmp::Reverse(distinct(&[&chosen[..], &[key]].concat()));

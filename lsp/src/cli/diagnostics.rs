@@ -8,6 +8,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use wavelens_analysis::diagnostic::{Diagnostic, Severity};
 use wavelens_analysis::gpu::Gpus;
+use wavelens_analysis::rules::compiler::CLANG;
 use wavelens_analysis::text::FileRange;
 use wavelens_driver::report::text::{is_active, printable};
 
@@ -176,6 +177,18 @@ pub fn distinct(all: impl IntoIterator<Item = PlacedDiagnostic>) -> Vec<PlacedDi
         union(&mut known.variants, found.variants);
         known.assumed.take_if(|_| found.assumed.is_none());
     }
+    // Our rules check all of a file only where it is the focus. In its other programs clang finds the fault.
+    let line = |found: &PlacedDiagnostic| (found.at.path.clone(), found.at.line, found.severity);
+    let ours = distinct.iter().filter(|found| found.code != CLANG.code);
+    let ours =
+        ours.map(|found| (line(found), (found.at.column, found.gpus.clone()))).into_group_map();
+    distinct.retain(|found| {
+        let covers = |(column, gpus): &(usize, Vec<String>)| {
+            *column == found.at.column && found.gpus.iter().all(|gpu| gpus.contains(gpu))
+        };
+        found.code != CLANG.code
+            || !ours.get(&line(found)).is_some_and(|ours| ours.iter().any(covers))
+    });
     distinct
 }
 

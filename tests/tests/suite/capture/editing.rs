@@ -8,8 +8,8 @@ use wavelens_tests::{Folder, eventually};
 use super::capture;
 use crate::lds_kernel;
 
-const BY_GPU: &str = r"
-for n in (1, 2): build(f'#define N {n * device.wavefront_width_amd}\n' + read('k.cl'))";
+const BY_GPU: &str = r#"
+for n in (1, 2): build(f'#define N {n * (64 if "906" in device.name else 32)}\n' + read('k.cl'))"#;
 
 #[test]
 fn an_open_file_takes_a_new_capture_and_its_builds_can_be_picked() {

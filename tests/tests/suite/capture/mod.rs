@@ -30,7 +30,7 @@ def build(text, options=''):
     program._build(options.encode(), None)
     return program
 def scale(program, group=64, room=256):
-    data = np.arange(256, dtype=np.float32) + 987654
+    data = np.full(256, 987654, dtype=np.float32)
     buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=data)
     shift = np.array([-1, 7], dtype=np.int32)
     cl.Kernel(program, 'scale')(queue, (256,), (group,), buffer, cl.LocalMemory(room), np.float32(0.1), shift)

@@ -38,10 +38,11 @@ cl.enqueue_copy(queue, data, image, origin=(0, 0), region=(8, 8))
 mapped, _ = cl.enqueue_map_buffer(queue, second.get_sub_region(1024, 8), cl.map_flags.READ, 0, (2,), np.float32)
 print(data.tolist(), mapped, image.row_pitch)
 text = 'kernel __attribute__((reqd_work_group_size(8, 2, 1))) void k(global const uint *restrict a, local float4 *b, write_only image2d_t c, long d) {}'
-kernel, = build(text, '-cl-kernel-arg-info').all_kernels()
+program = build(text, '-cl-kernel-arg-info')
+kernel = cl.Kernel(program, program.all_kernels()[0].function_name)
 print(kernel.function_name, kernel.get_work_group_info(cl.kernel_work_group_info.COMPILE_WORK_GROUP_SIZE, device))
 print([kernel.get_arg_info(index, what) for index in range(kernel.num_args) for what in range(0x1196, 0x119B)])
-for wrong in (lambda: cl.Kernel(kernel.program, 'other'), lambda: cl.enqueue_copy(queue, np.zeros(9999), first)):
+for wrong in (lambda: cl.Kernel(program, 'other'), lambda: cl.enqueue_copy(queue, np.zeros(9999), first)):
     try: wrong()
     except cl.Error as error: print(error.code)";
     let [ours, pocls] =

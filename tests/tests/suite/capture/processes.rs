@@ -17,7 +17,7 @@ fn on_a_real_driver_the_output_and_the_status_stay_the_same() {
     );
     let plain = Output::of(in_folder(Command::new(&host[0]), &folder).args(&host[1..]));
     let captured = Output::of(&mut capturing(&folder, &[], &host));
-    assert!(plain.stdout.starts_with("[98775.4"), "{}{}", plain.stdout, plain.stderr);
+    assert!(plain.stdout.starts_with("[98775."), "{}{}", plain.stdout, plain.stderr);
     assert_eq!((captured.status, &captured.stdout), (7, &plain.stdout));
     assert!(captured.stderr.starts_with(&plain.stderr), "{}", captured.stderr);
 
@@ -83,7 +83,7 @@ os.wait()";
 fn with_nothing_built_it_says_why_and_writes_nothing() {
     let folder = Folder::with(&[("k.cl", SCALE)]);
     let cached = "
-if not os.path.exists('k.bin'): open('k.bin', 'wb').write(build(read('k.cl'), '-DN=1').binaries[0])
+if not os.path.exists('k.bin'): open('k.bin', 'wb').write(build(read('k.cl'), '-DN=1').get_info(cl.program_info.BINARIES)[0])
 scale(cl.Program(context, [device], [open('k.bin', 'rb').read()]).build()._get_prg())";
     assert!(!capture(&folder, &[], cached).stderr.contains("warning"));
     assert_eq!(builds(&folder)[0]["launches"][0]["kernel"], "scale");

@@ -77,7 +77,7 @@ fn hashcat_is_captured_and_its_installed_kernels_are_found_in_the_project() {
     let sources = builds(&folder).iter().map(|build| build["sources"].to_string()).join("");
     assert_eq!(sources, r#"["m00000_a3-optimized.cl"]["markov_le.cl"]["shared.cl"]"#);
     assert!(!folder.read(FILE).contains("/usr/") && folder.read(FILE).len() < 10_000);
-    assert_exact(&folder, 15);
+    assert_exact(&folder, 14);
 
     let neighbour = folder.run("check --depth frontend m00100_a3-optimized.cl inc_hash_md5.cl");
     assert!(
