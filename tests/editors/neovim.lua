@@ -317,4 +317,19 @@ function scenarios.stale()
   assert(text(0) == before)
 end
 
+function scenarios.capture()
+  edit("k.cl")
+  await_lens(1, "^gfx906.* 32 B LDS")
+  vim.cmd("Wavelens variant N=64")
+  await_lens(1, "^gfx1100.* 64 B LDS")
+  local symbols
+  await("the kernel that has no file", function()
+    symbols = ask("workspace/symbol", { query = "generated" })
+    return #symbols == 1
+  end)
+  vim.lsp.util.show_document(symbols[1].location, "utf-8", { focus = true })
+  await_lens(1, "^gfx906.* 16 B LDS")
+  assert(#vim.lsp.get_clients() == 1 and #vim.diagnostic.get(0) == 0)
+end
+
 scenarios[arg[1]]()

@@ -35,7 +35,7 @@ pub use images::{MISSING_IMAGES, needs_images};
 pub use manual::manual;
 pub use settings::is_lisp;
 pub use unknown_name::looks_like_macro;
-pub use work_group_size::{WORK_GROUP_SIZE, required_work_group_size};
+pub use work_group_size::{WORK_GROUP_SIZE, most_work_items, required_work_group_size};
 
 use crate::diagnostic::{Diagnostic, Message, Severity};
 use crate::gpu::GpuSet;

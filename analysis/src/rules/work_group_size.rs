@@ -9,8 +9,8 @@ pub static WORK_GROUP_SIZE: Rule = Rule {
     code: "work-group-size",
     severity: Severity::Error,
     page: "A kernel asks for work-groups of more than 1024 work-items, which no AMD GPU can launch. \
-           clang accepts it. It is also a `work_group_size` setting that a kernel cannot be launched \
-           with: over 256 where the kernel requires no size, or other than the size that it requires.",
+           clang accepts it. It is also a `work_group_size` setting, or a captured launch, that a kernel cannot be \
+           launched with: over 256 where the kernel requires no size, or other than the size that it requires.",
 };
 
 const MOST_WORK_ITEMS: i64 = 1024;
@@ -24,6 +24,13 @@ fn values(tree: &Tree, name: &str) -> Option<(usize, Vec<i64>)> {
 /// The sizes in a function head's `reqd_work_group_size`.
 pub fn required_work_group_size(head: &Tree) -> Option<Vec<i64>> {
     values(head, "reqd_work_group_size").map(|(_, sizes)| sizes)
+}
+
+/// The largest work-group that a function head's attributes ask for.
+pub fn most_work_items(head: &Tree) -> Option<i64> {
+    let required =
+        required_work_group_size(head).map(|sizes| sizes.into_iter().fold(1, i64::saturating_mul));
+    required.or_else(|| values(head, "amdgpu_flat_work_group_size")?.1.pop())
 }
 
 pub(super) fn check(part: &PartView, findings: &mut Findings) {

@@ -1,10 +1,12 @@
 //! Turns what a host program builds into entries of wavelens-builds.json.
 
 mod headers;
+mod linking;
 mod placing;
 mod reading;
 mod recording;
 mod saving;
+mod summary;
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -15,11 +17,12 @@ use itertools::Itertools;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 pub use saving::read_existing;
+pub use summary::Summary;
 use wavelens_analysis::gpu::Gpu;
 use wavelens_host::capture::messages::{Build, Built, Launch};
 use wavelens_host::capture::{Device, Listener, gpu_of_device};
 
-use self::placing::Placer;
+use self::placing::{Placed, Placer};
 use self::reading::Reader;
 use self::recording::Recording;
 use crate::compilers::ChosenCompilers;
@@ -44,6 +47,7 @@ struct Entry {
     id: usize,
     examined: OnceLock<Examined>,
     is_recorded: AtomicBool,
+    has_failed: AtomicBool,
     launches: Mutex<Vec<Launch>>,
 }
 
@@ -52,20 +56,6 @@ struct Examined {
     recordings: Vec<Recording>,
     /// Why the GPU refuses it, if it is only a test of what the GPU has.
     refusal: Option<String>,
-}
-
-/// What came of a capture.
-#[derive(Default)]
-pub struct Summary {
-    pub has_loaded: bool,
-    pub binaries: usize,
-    pub refused_tests: usize,
-    pub builds: usize,
-    pub new_builds: usize,
-    pub without_file: usize,
-    pub launched_kernels: usize,
-    pub targets: Vec<String>,
-    pub warnings: Vec<String>,
 }
 
 impl Capture {
@@ -132,16 +122,34 @@ impl Capture {
         let place = |(entry, recording): &(&Arc<Entry>, &Recording)| {
             let mut placed = placer.place(recording);
             placed.build.launches = recording.launches(&entry.launches.lock());
-            placed
+            (entry.has_failed.load(Relaxed), placed)
         };
+        let (failed, built): (Vec<_>, Vec<_>) =
+            recordings.iter().map(place).partition(|(has_failed, _)| *has_failed);
+        let is_replaced = |(_, failed): &(bool, Placed)| {
+            let program = |placed: &'_ Placed| {
+                (placed.build.device.clone(), placed.program().map(String::from))
+            };
+            built.iter().any(|(_, other)| program(other) == program(failed))
+        };
+        let (given_up, failed): (Vec<_>, Vec<_>) = failed.into_iter().partition(is_replaced);
+        (summary.given_up, summary.failed) = (given_up.len(), failed.len());
         // Threads and processes build in any order, and the file must not depend on it.
         let rank = |gpu: &Option<String>| {
             self.devices.iter().position(|device| Some(&device.gpu.name) == gpu.as_ref())
         };
-        let placed = recordings.iter().map(place).sorted_by_cached_key(|placed| {
-            let build = &placed.build;
-            (rank(&build.gpu), build.device.clone(), build.sources.clone(), build.options.clone())
-        });
+        let placed =
+            built.into_iter().chain(failed).map(|(_, placed)| placed).sorted_by_cached_key(
+                |placed| {
+                    let build = &placed.build;
+                    (
+                        rank(&build.gpu),
+                        build.device.clone(),
+                        build.sources.clone(),
+                        build.options.clone(),
+                    )
+                },
+            );
         saving::add(&self.root, placed.collect(), &mut summary)?;
         Ok(summary)
     }
@@ -169,6 +177,13 @@ impl Listener for Capture {
             is_complete: recordings.iter().all(|recording| recording.is_complete),
             kernels: signatures.map(|signature| signature.kernel.clone()).collect(),
         }
+    }
+
+    fn failed(&self, build: u64) {
+        self.entries
+            .lock()
+            .get(build as usize)
+            .inspect(|entry| entry.has_failed.store(true, Relaxed));
     }
 
     fn binary(&self) {

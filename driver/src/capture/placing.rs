@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use wavelens_analysis::gpu::Gpus;
 use wavelens_analysis::options::BuildOptions;
 use wavelens_analysis::text::SourceFile;
-use wavelens_host::matching::{Cover, Includes, Piece, cover};
+use wavelens_host::matching::{Cover, Includes, Piece, cover, has_same_tokens};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::headers::{Headers, Surroundings};
@@ -29,6 +29,17 @@ pub struct Placed {
     pub has_file: bool,
     /// Whether it was shown to be what the host built.
     pub is_exact: bool,
+    /// Its file, and another that would have done as well.
+    pub twins: Option<[String; 2]>,
+}
+
+impl Placed {
+    /// What stays the same when a host builds the program in another way.
+    pub fn program(&self) -> Option<&str> {
+        let CapturedBuild { sources, includes, .. } = &self.build;
+        let file = sources.iter().rfind(|name| !is_stored(Path::new(name)));
+        file.or(includes.first()).or(sources.last()).map(String::as_str)
+    }
 }
 
 pub struct Placer<'a> {
@@ -170,6 +181,15 @@ impl<'a> Placer<'a> {
             .map(|(_, folder)| folder)
             .filter(|folder| !is_alone || !is_beside(folder));
         let folders = headers.folders.iter().chain(pasted).map(|folder| self.relative(folder));
+        let last_file = pieces
+            .iter()
+            .rev()
+            .find_map(|piece| if let Piece::File(file) = piece { Some(file) } else { None });
+        let twins = last_file.and_then(|file| {
+            let mut others = self.project.iter().filter(|other| other.path != file.path);
+            let twin = others.find(|other| has_same_tokens(other, file))?;
+            Some([file, twin].map(|file| self.relative(&file.path)))
+        });
         let build = CapturedBuild {
             sources,
             gpu: recording.gpu.as_ref().map(|gpu| gpu.name.clone()),
@@ -182,10 +202,10 @@ impl<'a> Placer<'a> {
                 .unique()
                 .collect(),
             ignore_includes: includes.stripped.clone(),
-            linked: recording.is_linked,
+            link: recording.link,
             ..CapturedBuild::default()
         };
-        self.tried(Placed { build, texts, has_file: false, is_exact: false }, recording)
+        self.tried(Placed { build, texts, has_file: false, is_exact: false, twins }, recording)
     }
 
     /// Reads the description as it will be read from the file, and notes what that shows.

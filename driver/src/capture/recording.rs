@@ -1,23 +1,22 @@
 //! One program as the host built it, with the headers that it read at that moment.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
-use wavelens_analysis::Unit;
+use regex::Regex;
 use wavelens_analysis::diagnostic::Severity;
 use wavelens_analysis::gpu::Gpu;
 use wavelens_analysis::options::{BuildOptions, words};
-use wavelens_analysis::semantic::{DeclFlags, DeclKind};
 use wavelens_analysis::text::SourceFile;
 use wavelens_codegen::Detail;
 use wavelens_host::capture::Signature;
 use wavelens_host::capture::messages::{Build, Launch, Source};
 
+use super::linking::Contents;
 use super::reading::{Reader, digest, plain};
 use crate::compilers::ChosenCompilers;
-use crate::disk::builds_file::CapturedLaunch;
+use crate::disk::builds_file::{CapturedLaunch, Link};
 use crate::disk::{Files, canonical};
 use crate::pipeline::{Depth, Outcome, Snapshot};
 use crate::project::{AnalysisRequest, Project};
@@ -25,6 +24,10 @@ use crate::settings::Settings;
 
 /// Stands for the folder in which a driver puts the source, and the headers that it is handed.
 pub const GIVEN_FOLDER: &str = "/<captured>";
+
+/// PyOpenCL adds this unused constant, with a new name at each build, which would make each build a new one.
+static CACHE_DEFEATER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\s*__constant int pyopencl_defeat_cache_\w+ = 0;").unwrap());
 
 pub struct Recording {
     pub gpu: Option<Gpu>,
@@ -35,14 +38,12 @@ pub struct Recording {
     /// Where includes are looked for, in order.
     pub folders: Vec<PathBuf>,
     pub headers: Vec<Header>,
-    pub is_linked: bool,
+    pub link: Option<Link>,
     pub digest: u64,
     pub signatures: Vec<Signature>,
     /// Whether it is certain that those are all its kernels.
     pub is_complete: bool,
-    /// The functions that it only declares, and all that it defines at file scope.
-    declared: FxHashSet<String>,
-    defined: Vec<String>,
+    contents: Contents,
 }
 
 pub struct Header {
@@ -57,10 +58,10 @@ impl Recording {
     pub fn of_build(build: &Build, gpu: Option<&Gpu>, reader: &Reader) -> Vec<Self> {
         let read = |source: &Source| Self::new(source, build, gpu, reader);
         let apart = build.sources.iter().map(read).collect_vec();
-        let mut pairs = apart.iter().cartesian_product(&apart);
-        if !pairs
-            .any(|(user, library)| library.defined.iter().any(|name| user.declared.contains(name)))
-        {
+        let calls_others =
+            apart.iter().map(|user| apart.iter().any(|other| user.contents.calls(&other.contents)));
+        let calls_others = calls_others.collect_vec();
+        if !calls_others.contains(&true) {
             return apart;
         }
         let ordered =
@@ -71,9 +72,14 @@ impl Recording {
             headers: ordered.iter().flat_map(|source| source.headers.clone()).unique().collect(),
             ..build.sources[0].clone()
         });
-        let can_join = apart.iter().map(|each| (&each.options, &each.folders)).all_equal()
-            && joined.defined.iter().all_unique();
-        if can_join { vec![Self { is_linked: true, ..joined }] } else { apart }
+        if apart.iter().map(|each| (&each.options, &each.folders)).all_equal()
+            && joined.contents.is_union_of(apart.iter().map(|each| &each.contents))
+        {
+            return vec![Self { link: Some(Link::Joined), ..joined }];
+        }
+        let marked =
+            |(each, calls): (Self, bool)| Self { link: calls.then_some(Link::Apart), ..each };
+        apart.into_iter().zip(calls_others).map(marked).collect()
     }
 
     fn new(source: &Source, build: &Build, gpu: Option<&Gpu>, reader: &Reader) -> Self {
@@ -96,7 +102,7 @@ impl Recording {
 
         let mut all = BuildOptions { include_folders: folders.clone(), ..BuildOptions::default() };
         all.extend(&options, working);
-        let main = text("<source>", &source.text);
+        let main = text("<source>", &CACHE_DEFEATER.replace(&source.text, "").into());
         let program = reader.read(main.clone(), &given, gpu, all);
         let unit = program.active();
         let read = unit.expanded.files.iter().filter(|file| !file.source.is_virtual());
@@ -117,7 +123,6 @@ impl Recording {
         if !headers.iter().any(|header| header.folder == working) {
             folders.truncate(named_folders);
         }
-        let (declared, defined) = declarations(unit);
         Self {
             gpu: gpu.cloned(),
             device: build.device.clone(),
@@ -125,14 +130,13 @@ impl Recording {
             options,
             folders: folders.into_iter().skip(1).unique().collect(),
             headers,
-            is_linked: false,
+            link: None,
             digest: digest(unit),
             signatures: Signature::all(unit),
             is_complete: unit.expanded.problems.is_empty()
                 && unit.profile.options.cpp_standard.is_none()
                 && unit.globals.items.iter().all(|item| item.head.facts.faults.is_empty()),
-            declared,
-            defined,
+            contents: Contents::of(unit),
         }
     }
 
@@ -205,27 +209,4 @@ fn split_options(text: &str, working: &Path) -> (Vec<String>, Vec<PathBuf>) {
         }
     }
     (options, folders)
-}
-
-fn declarations(unit: &Unit) -> (FxHashSet<String>, Vec<String>) {
-    let named = unit
-        .globals
-        .decls
-        .iter()
-        .filter(|decl| decl.is(DeclFlags::FILE_SCOPE) && decl.name.is_some());
-    let (prototypes, others): (Vec<_>, Vec<_>) =
-        named.partition(|decl| decl.kind == DeclKind::Function && !decl.is(DeclFlags::DEFINITION));
-    let is_defined = |decl: &&wavelens_analysis::semantic::Decl| match decl.kind {
-        DeclKind::Tag => decl.is(DeclFlags::DEFINITION),
-        // A typedef may be repeated, unless it names a new type each time.
-        DeclKind::Typedef => decl.ty.canonical().alias.is_some(),
-        _ => !decl.is(DeclFlags::EXTERN),
-    };
-    let name = |decl: &wavelens_analysis::semantic::Decl| match decl.kind {
-        DeclKind::Tag => format!("struct {}", decl.name_text()),
-        _ => decl.name_text().into(),
-    };
-    let defined = others.into_iter().filter(is_defined).map(name).collect_vec();
-    let all: FxHashSet<&String> = defined.iter().collect();
-    (prototypes.into_iter().map(name).filter(|name| !all.contains(name)).collect(), defined)
 }

@@ -6,8 +6,8 @@ use anyhow::{Context, Result, anyhow, ensure};
 use itertools::Itertools;
 use wavelens_analysis::support::limits::FILE_BYTES;
 
-use super::Summary;
 use super::placing::Placed;
+use super::summary::Summary;
 use crate::disk::builds_file::{
     BUILDS_FILE, BuildsFile, CapturedBuild, CapturedLaunch, MOST_BUILDS,
 };
@@ -38,7 +38,7 @@ pub(super) fn add(root: &Path, placed: Vec<Placed>, summary: &mut Summary) -> Re
     let (mut file, old_text) = read_existing(root)?;
     let old_json = file.to_json();
     let (mut bytes, mut added, mut left_out) = (old_text.len(), Vec::new(), 0);
-    for Placed { mut build, texts, has_file, is_exact } in merged(placed) {
+    for Placed { mut build, texts, has_file, is_exact, twins } in merged(placed) {
         let described = Build::new(build.clone(), root, |_| None).map_err(|why| anyhow!(why))?;
         let new_texts = texts.iter().filter(|(name, _)| !file.texts.contains_key(*name));
         // Quotes, escapes and indents take less than the text again.
@@ -55,6 +55,9 @@ pub(super) fn add(root: &Path, placed: Vec<Placed>, summary: &mut Summary) -> Re
         summary.launched_kernels +=
             build.launches.iter().unique_by(|launch| &launch.kernel).count();
         summary.targets.push(build.gpu.clone().unwrap_or(build.device.clone()));
+        summary.warnings.extend(twins.map(|[taken, other]| {
+            format!("{taken} and {other} have the same code, and the build was given to the first")
+        }));
         if !is_exact {
             summary.warnings.push(format!(
                 "the headers of {} could not be put back as the host had them, so its figures may differ",

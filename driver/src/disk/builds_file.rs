@@ -45,11 +45,20 @@ pub struct CapturedBuild {
     /// The project's other files that it read.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub includes: Vec<String>,
-    /// Whether the host compiled the sources apart, and linked them.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub linked: bool,
+    /// Where the host linked it with other sources that it calls.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub link: Option<Link>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub launches: Vec<CapturedLaunch>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Link {
+    /// They are among its sources.
+    Joined,
+    /// They would mean something else as one text, and are builds of their own.
+    Apart,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use regex::Regex;
 use rustc_hash::FxHashMap;
 use wavelens_analysis::diagnostic::{Change, Diagnostic, Missing, SettingChange};
+use wavelens_analysis::preprocess::MacroTest;
 use wavelens_analysis::rules::looks_like_macro;
 use wavelens_analysis::text::{Token, TokenKind, sym};
 
@@ -70,16 +71,24 @@ impl<'a> Candidates<'a> {
         own.into_iter().chain(changes.flat_map(of_change)).unique().collect()
     }
 
-    /// The host's macros that the program tests, and that are not defined.
+    /// The macros that the program tests and that are not defined: the host's, and those that it compares.
     pub fn tested(&self, analysis: &Analysis) -> Vec<Vec<Setting>> {
-        let tests = analysis.program.active().expanded.tests.iter();
-        let undefined = tests.filter(|test| test.definition.is_none() && !test.is_undef);
+        const MOST_TRIED: usize = 24;
+        let expanded = &analysis.program.active().expanded;
+        let undefined =
+            expanded.tests.iter().filter(|test| test.definition.is_none() && !test.is_undef);
+        let is_likely = |test: &&MacroTest| {
+            let site = expanded.resolve(expanded.site(&test.name));
+            self.from_host.contains_key(site.text())
+                || site.file.text[site.end as usize..].trim_start().starts_with("==")
+        };
         let names = undefined
+            .filter(is_likely)
             .map(|test| test.name.symbol.text())
-            .filter(|name| self.from_host.contains_key(&**name));
+            .unique()
+            .take(MOST_TRIED);
         names
             .flat_map(|name| self.defines(analysis, &name).into_iter().take(1))
-            .unique()
             .map(|one| vec![one])
             .collect()
     }
@@ -111,7 +120,7 @@ impl<'a> Candidates<'a> {
         let is_called = uses.iter().any(|around| around[2].symbol == sym::L_PAREN);
         let preludes = match is_from_host || is_guard {
             true => Vec::new(),
-            false => self.preludes(&analysis.program.main.path, name),
+            false => self.preludes(analysis, name),
         };
         let may_be_macro = is_from_host || looks_like_macro(name) && !is_called;
         let settings = if preludes.is_empty() && may_be_macro {
@@ -122,13 +131,20 @@ impl<'a> Candidates<'a> {
         settings.into_iter().map(|one| vec![one]).collect()
     }
 
-    fn preludes(&self, program: &Path, name: &str) -> Vec<Setting> {
+    fn preludes(&self, analysis: &Analysis, name: &str) -> Vec<Setting> {
+        let program = &analysis.program;
         // Another program that happens to define the same macro is no prelude.
         let is_library = |file: &PathBuf| {
             !looks_like_macro(name)
                 || !read_text(file).is_ok_and(|text| text.contains("kernel void"))
         };
-        let files = declaring_files(self.project, name, program).into_iter().filter(is_library);
+        let files =
+            declaring_files(self.project, name, &program.main.path).into_iter().filter(is_library);
+        // A file that is included already has the name under a condition that is off.
+        let includes = &program.active().expanded.files;
+        let files = files.filter(|path| {
+            !includes.iter().any(|file| file.included_at.is_some() && file.source.path == *path)
+        });
         files.map(|file| Setting::Prelude(relative(self.root, &file))).collect()
     }
 

@@ -20,6 +20,8 @@ use crate::settings::Layer;
 const MOST_STEPS: usize = 60;
 /// In a project with more programs, they are taken to be built alike, where that does no harm.
 const MOST_APART: usize = 100;
+/// A search that fails is the slowest. After so many, a large project's programs only get what is known.
+const MOST_FAILURES: usize = 50;
 
 pub struct Drafted {
     pub draft: Draft,
@@ -54,28 +56,35 @@ pub fn draft_settings(root: &Path, on_progress: impl Fn(usize, usize)) -> Drafte
     let programs = tree.sources().filter(is_program).sorted().collect_vec();
     let is_large = programs.len() > MOST_APART;
     let (mut found, mut clean_before) = (Vec::<(&PathBuf, Vec<Setting>, Damage)>::new(), 0);
+    // What has mended programs so far, which each next one in a large project starts from.
+    let (mut carried, mut failures) = (Vec::new(), 0);
     for (done, program) in programs.iter().enumerate() {
         on_progress(done, programs.len());
         let Some(plain) = drafter.trial(program, Vec::new()) else { continue };
         clean_before += usize::from(plain.damage == Damage::NONE);
-        let mended =
-            found.iter().rev().filter(|(_, _, damage)| is_large && *damage == Damage::NONE);
-        let earlier = mended.map(|(_, settings, _)| settings).unique().take(8);
         let best = match plain.damage == Damage::NONE || plain.analysis.settings.captured.is_some()
         {
             true => plain,
             false => {
-                let mut reused =
-                    earlier.filter_map(|settings| drafter.trial(program, settings.clone()));
-                reused
-                    .find(|trial| trial.damage == Damage::NONE)
-                    .unwrap_or_else(|| drafter.mend(plain))
+                let steps = if is_large && failures >= MOST_FAILURES { 0 } else { MOST_STEPS };
+                let best = drafter.mend(plain, &carried, steps);
+                failures += usize::from(best.damage != Damage::NONE);
+                best
             }
         };
+        let is_general =
+            best.settings.iter().all(|setting| !matches!(setting, Setting::Prelude(_)));
+        if is_large
+            && is_general
+            && best.damage == Damage::NONE
+            && best.settings.starts_with(&carried)
+        {
+            carried.clone_from(&best.settings);
+        }
         found.push((program, best.settings, best.damage));
     }
 
-    let shared = drafter.shared(&found, is_large);
+    let shared = drafter.shared(&found, carried);
     let own = |(program, settings, _): &(&PathBuf, Vec<Setting>, _)| {
         let own = settings.iter().filter(|setting| !shared.contains(setting)).cloned();
         (own.collect_vec(), relative(root, program))
@@ -98,22 +107,23 @@ impl Drafter<'_> {
         Some(Trial { settings, damage: Damage::of(&analysis.program, found), errors, analysis })
     }
 
-    /// The best that was seen, less all that it can do without. A step may uncover more than it mends, so
+    /// The best that was seen, less the additions to `start` that it can do without. A step may uncover more than it mends, so
     /// the search goes on past a worse one.
-    fn mend(&self, plain: Trial) -> Trial {
+    fn mend(&self, plain: Trial, start: &[Setting], steps: usize) -> Trial {
         let program = plain.analysis.program.main.path.clone();
-        let (mut best, mut latest) = ((plain.damage, Vec::new()), None);
-        for _ in 0..MOST_STEPS {
-            let Some(next) = self.step(latest.as_ref().unwrap_or(&plain)) else { break };
+        let (mut best, mut latest) =
+            ((plain.damage, Vec::new()), self.trial(&program, start.into()));
+        for step in 0..=steps {
+            let Some(next) = latest else { break };
             // A guess must mend more errors than it uncovers. Anything else must uncover no more.
             let is_guessing = next.settings.iter().any(|setting| setting.guessed().is_some());
             if next.damage < best.0 && next.errors + usize::from(is_guessing) <= plain.errors {
                 best = (next.damage, next.settings.clone());
             }
-            latest = Some(next);
+            latest = (step < steps).then(|| self.step(&next)).flatten();
         }
         let mut kept = self.trial(&program, best.1.clone()).unwrap_or(plain);
-        for setting in best.1.iter().rev() {
+        for setting in best.1.iter().rev().filter(|setting| !start.contains(setting)) {
             let others = kept.settings.iter().filter(|other| *other != setting).cloned().collect();
             // A condition that is silently false would hide the kernels, and their errors with them.
             let is_no_worse = |trial: &Trial| {
@@ -145,7 +155,8 @@ impl Drafter<'_> {
             let trials =
                 orders.unique().filter_map(|all| self.trial(&analysis.program.main.path, all));
             let harmless = trials.filter(|trial| {
-                redefinitions(&trial.analysis.program) <= redefinitions(&analysis.program)
+                redefinitions(trial.analysis.program.active())
+                    <= redefinitions(analysis.program.active())
                     && (kernels(trial) > 0 || kernels(from) == 0)
             });
             harmless.min_by_key(|trial| trial.damage)
@@ -159,22 +170,27 @@ impl Drafter<'_> {
         direct.or_else(|| errors.first().and_then(|_| by_condition()))
     }
 
-    /// What every program needs. In a large project, also what most need, if that harms none.
-    fn shared(&self, found: &[(&PathBuf, Vec<Setting>, Damage)], is_large: bool) -> Vec<Setting> {
-        // A prelude's place among a program's others matters, and it would apply to the preludes' own files.
-        let all = found.iter().flat_map(|(_, settings, _)| settings);
-        let all = all.filter(|setting| !matches!(setting, Setting::Prelude(_)));
-        let counts = all.clone().counts();
-        let needed_by = |least: usize| {
-            all.clone().unique().filter(|setting| counts[setting] >= least).cloned().collect_vec()
-        };
-        let common = needed_by(found.len() / 2 + 1);
+    /// What was `carried` through a large project, if that harms no program, or else what all of them need.
+    fn shared(
+        &self,
+        found: &[(&PathBuf, Vec<Setting>, Damage)],
+        carried: Vec<Setting>,
+    ) -> Vec<Setting> {
         let is_unharmed = |(program, own, damage): &(&PathBuf, Vec<Setting>, Damage)| {
-            let with_common = || common.iter().chain(own).unique().cloned().collect();
-            common.iter().all(|setting| own.contains(setting))
-                || self.trial(program, with_common()).is_some_and(|trial| trial.damage <= *damage)
+            let all = carried.iter().chain(own).unique().cloned().collect();
+            // A program that was not mended may now show faults that were hidden.
+            self.trial(program, all)
+                .is_some_and(|trial| *damage != Damage::NONE || trial.damage == Damage::NONE)
         };
-        if is_large && found.iter().all(is_unharmed) { common } else { needed_by(found.len()) }
+        if !carried.is_empty() && found.iter().all(is_unharmed) {
+            return carried;
+        }
+        let is_needed_by_all = |setting: &&Setting| {
+            // A prelude's place among a program's others matters, and it would apply to itself.
+            !matches!(setting, Setting::Prelude(_))
+                && found.iter().all(|(_, own, _)| own.contains(setting))
+        };
+        found.iter().take(1).flat_map(|(_, own, _)| own).filter(is_needed_by_all).cloned().collect()
     }
 }
 

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use itertools::Itertools;
+use wavelens_analysis::diagnostic::Severity;
 use wavelens_analysis::gpu::GpuSet;
 use wavelens_analysis::text::{SourceFile, Sources};
 use wavelens_analysis::{Cancellation, Cancelled, Profile, Program};
 
-use super::{Analysis, AnalysisRequest, Damage, Project, View, compiler_facts};
+use super::{Analysis, AnalysisRequest, Damage, Project, View, compiler_facts, redefinitions};
 use crate::disk::canonical;
-use crate::settings::{Resolved, Target};
+use crate::settings::{Loan, Resolved, Target};
 
 const MOST_INCLUDERS_TRIED: usize = 6;
 
@@ -29,7 +30,7 @@ impl Project {
     ) -> Result<Analysis, Cancelled> {
         let search = Search { project: self, request, cancellation };
         let AnalysisRequest { focus, includer, .. } = request;
-        let settings = search.settings(&focus.path, false);
+        let settings = search.settings(&focus.path, None);
         let has_focus =
             |analysis: &Analysis| analysis.program.active().expanded.file_id(&focus.path).is_some();
         let mut tried = Vec::new();
@@ -92,10 +93,9 @@ impl Search<'_> {
         View { project: self.project, request: Some(self.request) }
     }
 
-    fn settings(&self, main: &Path, borrows: bool) -> Resolved {
+    fn settings(&self, main: &Path, loan: Option<Loan>) -> Resolved {
         let AnalysisRequest { focus, active_gpu, layers, .. } = self.request;
-        let target =
-            Target { main, focus: &focus.path, active_gpu: active_gpu.as_deref(), borrows };
+        let target = Target { main, focus: &focus.path, active_gpu: active_gpu.as_deref(), loan };
         self.view().settings_of(target, layers)
     }
 
@@ -103,7 +103,7 @@ impl Search<'_> {
     fn within(&self, main: &Path) -> Result<Option<Analysis>, Cancelled> {
         let source = self.view().read(main).filter(|source| source.path != self.request.focus.path);
         let analyse = |source: Arc<SourceFile>| {
-            let settings = self.settings(&source.path, false);
+            let settings = self.settings(&source.path, None);
             let analysis = self.analyse(source, settings)?;
             let is_uncaptured = analysis.settings.captured.is_none() && self.has_captures(main);
             match is_uncaptured && analysis.lacks_context(self.project, self.cancellation)? {
@@ -124,16 +124,36 @@ impl Search<'_> {
         if alone.settings.captured.is_some() || !self.has_captures(&main.path) {
             return Ok(alone);
         }
-        let settings = self.settings(&main.path, true);
-        if settings.captured.is_none() {
-            return Ok(alone);
-        }
-        let borrowing = self.analyse(main.clone(), settings)?;
-        let damage = |analysis: &Analysis| {
+        let (main, clashes) = (main.clone(), redefinitions(alone.program.active()));
+        let measure = |analysis: &Analysis| {
             let found = analysis.try_rule_diagnostics(self.project, self.cancellation)?;
-            Ok(Damage::of(&analysis.program, found))
+            let errors = found.iter().filter(|found| found.severity == Severity::Error).count();
+            Ok((Damage::of(&analysis.program, found), errors))
         };
-        Ok(if damage(&borrowing)? < damage(&alone)? { borrowing } else { alone })
+        let ((mut least, most_errors), mut best) = (measure(&alone)?, alone);
+        for loan in [Loan::Options, Loan::Files] {
+            let settings = self.settings(&main.path, Some(loan));
+            if least == Damage::NONE
+                || settings.captured.is_none()
+                || loan == Loan::Files && settings.program.is_empty()
+            {
+                break;
+            }
+            let borrowing = self.analyse(main.clone(), settings)?;
+            let (damage, errors) = measure(&borrowing)?;
+            // What the user types may add errors, but the lent files must bring none.
+            let found = borrowing.try_rule_diagnostics(self.project, self.cancellation)?.iter();
+            let is_at_home = found
+                .filter(|found| found.severity == Severity::Error)
+                .all(|found| found.range.file.path == main.path);
+            if damage < least
+                && (is_at_home || errors <= most_errors)
+                && redefinitions(borrowing.program.active()) <= clashes
+            {
+                (least, best) = (damage, borrowing);
+            }
+        }
+        Ok(best)
     }
 
     fn analyse(&self, main: Arc<SourceFile>, settings: Resolved) -> Result<Analysis, Cancelled> {

@@ -9,6 +9,7 @@ use wavelens_analysis::semantic::DeclFlags;
 use wavelens_analysis::text::{FileId, OwnedSymbol, SourceFile};
 use wavelens_analysis::{Program, uncancelled};
 
+use super::damage::redefinitions;
 use super::{Analysis, AnalysisRequest, Project};
 use crate::disk::{is_opencl, read_text};
 
@@ -92,15 +93,9 @@ impl Project {
             Ok((program, found))
         });
         let is_lacking = |found: &Diagnostic| matches!(&found.missing, Some(Missing::Name(lacking)) if &**lacking == name);
-        !found.iter().any(is_lacking) && redefinitions(&program) <= redefinitions(&analysis.program)
+        !found.iter().any(is_lacking)
+            && redefinitions(program.active()) <= redefinitions(analysis.program.active())
     }
-}
-
-/// How many functions are defined again. Only a compiler reports those.
-pub fn redefinitions(program: &Program) -> usize {
-    let functions =
-        program.active().functions().filter(|function| !function.decl.is(DeclFlags::OVERLOADABLE));
-    functions.map(|function| function.decl.name).duplicates().count()
 }
 
 /// The project's files, other than `main`, that declare or define `name` at file scope.

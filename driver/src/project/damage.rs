@@ -1,8 +1,10 @@
 //! Measures how far a program is from building, so that two sets of settings can be compared.
 
-use wavelens_analysis::Program;
+use itertools::Itertools;
 use wavelens_analysis::diagnostic::{Diagnostic, Severity};
+use wavelens_analysis::semantic::{Decl, DeclFlags, DeclKind};
 use wavelens_analysis::text::FileId;
+use wavelens_analysis::{Program, Unit};
 
 /// Less is better. Diagnostics alone would not do, since one may stand for any number of unknown names.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,4 +31,30 @@ impl Damage {
             faults: errors + in_heads.chain(in_bodies).sum::<usize>(),
         }
     }
+}
+
+/// How many names at file scope are defined again, or with another type. Only a compiler reports those.
+pub fn redefinitions(unit: &Unit) -> usize {
+    let is_plain = |decl: &&Decl| {
+        decl.name.is_some()
+            && decl.is(DeclFlags::FILE_SCOPE)
+            && !decl.is(DeclFlags::OVERLOADABLE | DeclFlags::EXTERN)
+    };
+    let by_name = unit
+        .globals
+        .decls
+        .iter()
+        .filter(is_plain)
+        .into_group_map_by(|decl| (decl.name, decl.kind == DeclKind::Tag));
+    let clashes = |decls: &&Vec<&Decl>| {
+        let defines = |decl: &&&Decl| match decl.kind {
+            DeclKind::Function | DeclKind::Tag => decl.is(DeclFlags::DEFINITION),
+            kind => kind != DeclKind::Typedef,
+        };
+        let typedefs = decls.iter().filter(|decl| decl.kind == DeclKind::Typedef);
+        decls.iter().filter(defines).count() > 1
+            || !decls.iter().map(|decl| decl.kind).all_equal()
+            || typedefs.tuple_windows().any(|(first, second)| !first.ty.is_same(second.ty))
+    };
+    by_name.values().filter(clashes).count()
 }

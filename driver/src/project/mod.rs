@@ -15,8 +15,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use analysis::Analysis;
-pub use context_fixes::{declaring_files, redefinitions};
-pub use damage::Damage;
+pub use context_fixes::declaring_files;
+pub use damage::{Damage, redefinitions};
 use parking_lot::RwLock;
 pub use request::AnalysisRequest;
 pub use tree::Tree;

@@ -32,7 +32,8 @@ impl Report<'_> {
             let message = Message::from(fault).advise(self.basis(kernel).labels().join("; "));
             BUDGET.at(self.range(kernel), gpus(), message)
         };
-        let launch = self.impossible_launch(kernel);
+        let launch =
+            self.impossible_launch(kernel).or_else(|| self.impossible_captured_launch(kernel));
         let launch = launch.map(|message| WORK_GROUP_SIZE.at(self.range(kernel), gpus(), message));
         let memory = self.excess_local_arguments(kernel);
         let memory = memory.map(|message| LOCAL_MEMORY.at(self.range(kernel), gpus(), message));
@@ -56,6 +57,24 @@ impl Report<'_> {
         let fault = format!("with {cause}, `{name}` needs {bytes} bytes of local memory");
         (bytes > most.into())
             .then(|| Message::from(fault).advise(format!("a work-group can have {most}")))
+    }
+
+    /// A host sizes its groups for its device, so this holds only on the GPU that it was captured for.
+    fn impossible_captured_launch(&self, kernel: &Kernel) -> Option<Message> {
+        let (settings, name, most) =
+            (&self.analysis.settings, &kernel.name, kernel.resources.most_work_items);
+        let captured =
+            settings.captured.as_ref().filter(|chosen| chosen.build().is_for(self.gpu))?;
+        let size = captured.launch(name, most).work_items.filter(|size| *size > most)?;
+        let is_in_force = kernel.resources.required_work_items.is_none()
+            && settings.launch(name, false).work_items.is_none();
+        let fault =
+            format!("the host was captured launching `{name}` with {size} work-items in a group");
+        is_in_force.then(|| {
+            Message::from(fault).advise(format!(
+                "the runtime allows it {most}, unless it has `reqd_work_group_size`"
+            ))
+        })
     }
 
     fn impossible_launch(&self, kernel: &Kernel) -> Option<Message> {

@@ -88,7 +88,7 @@ impl<'a> Report<'a> {
             (&self.analysis.settings, kernel.arguments.iter().any(Argument::is_local));
         let set = settings.launch(&kernel.name, has_local_arguments);
         let captured = settings.captured.as_ref().map(|chosen| {
-            let launch = chosen.launch(&kernel.name);
+            let launch = chosen.launch(&kernel.name, kernel.resources.most_work_items);
             // A host sizes these for its device, and another device may have more room.
             let fits = |bytes: &u32| {
                 chosen.build().is_for(self.gpu)

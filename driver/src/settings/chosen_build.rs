@@ -8,7 +8,7 @@ use wavelens_analysis::gpu::{Gpu, Gpus, processors};
 use wavelens_codegen::occupancy::Launch;
 
 use super::captures::{Build, Captures};
-use crate::disk::builds_file::is_stored;
+use crate::disk::builds_file::{Link, is_stored};
 
 /// What is analysed.
 #[derive(Clone, Copy)]
@@ -18,8 +18,16 @@ pub struct Target<'a> {
     pub focus: &'a Path,
     /// A GPU to put before the chosen ones.
     pub active_gpu: Option<&'a str>,
-    /// Whether a file that was not captured takes a neighbour's options.
-    pub borrows: bool,
+    /// What a file that was not captured takes from a neighbour.
+    pub loan: Option<Loan>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Loan {
+    /// With the texts that its host made.
+    Options,
+    /// Also those of its earlier files that lie beside the borrower, or above it.
+    Files,
 }
 
 /// What the settings above the capture ask for.
@@ -37,6 +45,7 @@ pub struct ChosenBuild {
     file: PathBuf,
     /// Whether that is a neighbour, and not a file of this program.
     pub is_borrowed: bool,
+    lends_files: bool,
     /// Empty where neither the settings nor the build name one.
     pub(super) gpus: Vec<Gpu>,
     /// The names of the builds that a command covers, if there are several.
@@ -54,7 +63,7 @@ impl ChosenBuild {
         };
         let own =
             [target.focus, target.main].into_iter().find(|file| captures.of(file).iter().any(fits));
-        let neighbour = || captures.of_neighbour(target.main).filter(|_| target.borrows);
+        let neighbour = || captures.of_neighbour(target.main).filter(|_| target.loan.is_some());
         let file = own.or_else(|| neighbour().map(PathBuf::as_path))?;
         let names = captures.names(file);
         let all = captures.of(file).iter().zip(names.iter());
@@ -93,6 +102,7 @@ impl ChosenBuild {
             index: *index,
             file: file.into(),
             is_borrowed: own.is_none(),
+            lends_files: target.loan == Some(Loan::Files),
             gpus: if gpus.is_empty() { build.gpu.iter().cloned().collect() } else { gpus },
             to_cover: covered.filter(|_| own.is_some()).map(|(.., name)| (*name).clone()).collect(),
         })
@@ -118,15 +128,15 @@ impl ChosenBuild {
         (names.len() > 1).then(|| names[position].clone())
     }
 
-    /// The files that are joined into the program. A neighbour lends what comes before its own file: the
-    /// texts that its host made, and the files that lie beside `main` or above it.
+    /// The files that are joined into the program.
     pub(super) fn program(&self, main: &Path) -> Vec<PathBuf> {
         let sources = &self.build().sources;
         if !self.is_borrowed {
             return sources.clone();
         }
         let is_shared = |path: &&PathBuf| {
-            is_stored(path) || path.parent().is_some_and(|folder| main.starts_with(folder))
+            is_stored(path)
+                || self.lends_files && path.parent().is_some_and(|folder| main.starts_with(folder))
         };
         let earlier = &sources[..sources.iter().position(|path| *path == self.file).unwrap_or(0)];
         earlier.iter().filter(is_shared).cloned().chain([main.into()]).collect()
@@ -135,22 +145,30 @@ impl ChosenBuild {
     /// What is assumed in taking it for the host's build of this program on `gpu`.
     pub fn assumption(&self, gpu: &Gpu) -> Option<String> {
         let build = self.build();
-        match () {
-            _ if self.is_borrowed => {
-                Some(format!("options of {}", self.file.file_name()?.display()))
+        let lent = if self.lends_files { "options and preludes" } else { "options" };
+        let origin = match self.file.file_name().filter(|_| self.is_borrowed) {
+            Some(neighbour) => Some(format!("{lent} of {}", neighbour.display())),
+            None => {
+                (!build.is_for(gpu)).then(|| format!("options captured for {}", build.target()))
             }
-            _ if !build.is_for(gpu) => Some(format!("options captured for {}", build.target())),
-            _ => build.recorded.linked.then(|| "joined, where the host links".into()),
-        }
+        };
+        let is_joined = build.recorded.link == Some(Link::Joined) && !self.is_borrowed;
+        let joined = is_joined.then(|| "joined, where the host links".into());
+        origin.into_iter().chain(joined).reduce(|first, second| format!("{first}; {second}"))
     }
 
-    /// The kernel's largest launch.
-    pub fn launch(&self, kernel: &str) -> Launch {
+    /// The kernel's largest launch, of those with at most `most_work_items` in a group if it has any.
+    pub fn launch(&self, kernel: &str, most_work_items: u32) -> Launch {
         let product =
             |sizes: &[u64]| sizes.iter().fold(1, |all: u64, size| all.saturating_mul(*size));
         let launches = self.build().recorded.launches.iter().rev();
         let launches = launches.filter(|launch| launch.kernel == kernel && !self.is_borrowed);
-        let Some(launch) = launches.max_by_key(|launch| product(&launch.global_size)) else {
+        let Some(launch) = launches.max_by_key(|launch| {
+            (
+                product(&launch.work_group_size) <= most_work_items.into(),
+                product(&launch.global_size),
+            )
+        }) else {
             return Launch::default();
         };
         let narrow = |number: u64| u32::try_from(number).unwrap_or(u32::MAX);

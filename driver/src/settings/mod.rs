@@ -12,7 +12,7 @@ mod naming;
 pub mod options;
 mod resolve;
 
-pub use chosen_build::{ChosenBuild, Target};
+pub use chosen_build::{ChosenBuild, Loan, Target};
 pub use file::{FILE_NAME, SettingsFile, SettingsFiles, is_settings_file, nearest_settings};
 pub use keys::*;
 pub use layers::Layer;

@@ -28,9 +28,13 @@ pub fn distinguishing(lists: &[Vec<String>]) -> Vec<String> {
     let keys = differing.map(|word| key(word)).unique().take(MOST_KEYS_TRIED).collect_vec();
     let mut chosen = Vec::new();
     while chosen.len() < MOST_WORDS && distinct(&chosen) < lists.len() {
-        let with = |key: &&&str| std::cmp::Reverse(distinct(&[&chosen[..], &[key]].concat()));
+        // Of keys that tell as many apart, one that every list has gives each a name.
+        let with = |key: &&&str| {
+            let all_have_it = values.iter().all(|list| list.contains_key(*key));
+            std::cmp::Reverse((distinct(&[&chosen[..], &[key]].concat()), all_have_it))
+        };
         match keys.iter().min_by_key(with) {
-            Some(best) if with(&best).0 > distinct(&chosen) => chosen.push(best),
+            Some(best) if with(&best).0.0 > distinct(&chosen) => chosen.push(best),
             _ => break,
         }
     }

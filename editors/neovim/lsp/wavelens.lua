@@ -20,11 +20,29 @@ local function drop_empty_compiler(settings)
   end
 end
 
+--- A server's copy of a captured text lies under no root. It belongs to the server that the user came from.
+---@param client vim.lsp.Client
+---@param config vim.lsp.ClientConfig
+---@return boolean
+local function reuse_client(client, config)
+  if client.name ~= config.name or client:is_stopped() then
+    return false
+  elseif vim.api.nvim_buf_get_name(0):find("/wavelens%-%w+/captured%-[^/]+$") then
+    local previous = vim.lsp.get_clients({ name = config.name, bufnr = vim.fn.bufnr("#") })[1]
+    return previous == nil or previous == client
+  end
+  local has_root = vim.iter(client.workspace_folders or {}):any(function(folder)
+    return folder.name == config.root_dir
+  end)
+  return has_root or client.root_dir == config.root_dir
+end
+
 ---@type vim.lsp.Config
 return {
   cmd = { require("wavelens.server").find(), "lsp" },
   filetypes = { "opencl" },
   root_markers = { { "wavelens.toml", "wavelens-builds.json" }, ".git" },
+  reuse_client = reuse_client,
   capabilities = {
     experimental = { wavelens = true, wavelensFixesAsCommands = true },
     workspace = { codeLens = { refreshSupport = true }, workspaceEdit = { documentChanges = true } },

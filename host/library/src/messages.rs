@@ -5,6 +5,9 @@ use crate::wire::{Wire, records};
 /// The environment variable that has the path of the socket.
 pub const SOCKET_VARIABLE: &str = "WAVELENS_CAPTURE_SOCKET";
 
+/// What ROCm allows in a work-group, unless the kernel asks for more.
+pub const USUAL_MOST_WORK_ITEMS: u64 = 256;
+
 /// The bytes that a `clGet...Info` function gives, by the number of the query.
 pub type Answers = Vec<(u64, Vec<u8>)>;
 
@@ -48,6 +51,8 @@ records! {
         parameters: Vec<Parameter>,
         /// Three numbers, or none.
         required_size: Vec<u64>,
+        /// In one work-group.
+        most_work_items: u64,
     }
 
     Parameter {
@@ -83,6 +88,8 @@ pub enum Request {
     /// A program that has no source was built.
     Binary,
     Launch(Launch),
+    /// The driver has refused the build with this id.
+    Failed(u64),
 }
 
 impl Wire for Request {
@@ -94,6 +101,7 @@ impl Wire for Request {
             Self::Describe(build) => (3u8, build.clone()).to_bytes(),
             Self::Binary => vec![4],
             Self::Launch(launch) => (5u8, launch.clone()).to_bytes(),
+            Self::Failed(build) => (6u8, *build).to_bytes(),
         });
     }
 
@@ -105,6 +113,7 @@ impl Wire for Request {
             3 => Build::take(bytes).map(Self::Describe),
             4 => Some(Self::Binary),
             5 => Launch::take(bytes).map(Self::Launch),
+            6 => u64::take(bytes).map(Self::Failed),
             _ => None,
         }
     }

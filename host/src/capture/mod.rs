@@ -26,6 +26,9 @@ pub trait Listener: Sync {
     fn binary(&self);
 
     fn launch(&self, launch: Launch);
+
+    /// The driver has refused the build with this id.
+    fn failed(&self, build: u64);
 }
 
 /// Who serves the host's calls.

@@ -86,6 +86,7 @@ fn answer(mut stream: UnixStream, driver: &Driver, listener: &dyn Listener) -> i
         }
         Request::Record(build) => listener.build(build, true).put(&mut reply),
         Request::Describe(build) => listener.build(build, false).put(&mut reply),
+        Request::Failed(build) => listener.failed(build),
         Request::Binary => listener.binary(),
         Request::Launch(launch) => listener.launch(launch),
     }

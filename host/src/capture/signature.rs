@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 use wavelens_analysis::Unit;
-use wavelens_analysis::rules::required_work_group_size;
+use wavelens_analysis::rules::{most_work_items, required_work_group_size};
 use wavelens_analysis::types::{Access, Qualifiers, Scalar, Space, Type, TypeKind};
 use wavelens_capture_library::facts::Facts;
-use wavelens_capture_library::messages::{Kernel, Parameter};
+use wavelens_capture_library::messages::{Kernel, Parameter, USUAL_MOST_WORK_ITEMS};
 
 pub struct Signature {
     pub kernel: Kernel,
@@ -17,7 +17,8 @@ impl Signature {
     pub fn all(unit: &Unit) -> Vec<Self> {
         let signature = |kernel: wavelens_analysis::Function| {
             let declared = kernel.decl.members.iter().map(|id| &unit.globals.decls[*id]);
-            let required = required_work_group_size(&unit.item(kernel.item).head_tree);
+            let head = &unit.item(kernel.item).head_tree;
+            let required = required_work_group_size(head);
             Self {
                 elements: declared.clone().map(|decl| decl.ty.element_and_width()).collect(),
                 kernel: Kernel {
@@ -25,6 +26,8 @@ impl Signature {
                     parameters: declared
                         .map(|decl| parameter(&decl.name_text(), decl.ty))
                         .collect(),
+                    most_work_items: most_work_items(head)
+                        .map_or(USUAL_MOST_WORK_ITEMS, |most| most as u64),
                     required_size: required.into_iter().flatten().map(|size| size as u64).collect(),
                 },
             }

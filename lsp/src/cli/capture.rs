@@ -81,7 +81,7 @@ impl Capture {
 
 fn report(summary: &Summary, ending: &Ending, is_standing_in: bool) {
     let warn = |text: &str| output::complain("warning", text);
-    summary.warnings.iter().for_each(|text| warn(text));
+    summary.warnings.iter().unique().for_each(|text| warn(text));
     if ending.has_survivors {
         warn(
             "processes that the command started are still running; what they build from now on is not recorded",
@@ -100,7 +100,7 @@ fn report(summary: &Summary, ending: &Ending, is_standing_in: bool) {
     }
     if summary.binaries > 0 {
         warn(&format!(
-            "{binaries} came from binaries, and so had no source to record; if that is the host's cache, clear it and capture again"
+            "{binaries} came from binaries, and so had no source to record; if that is the host's cache, clear it and capture again, one GPU at a time"
         ));
     }
     let Summary { builds, new_builds, launched_kernels, without_file, refused_tests, .. } =
@@ -115,6 +115,18 @@ fn report(summary: &Summary, ending: &Ending, is_standing_in: bool) {
         output::remark(&format!(
             "for {}, no file under this folder has the kernels. If the files are elsewhere, capture from a folder above them to edit them under these options.",
             counted(without_file, "build")
+        ));
+    }
+    if summary.failed > 0 {
+        warn(&format!(
+            "the driver refused {}; `wavelens check .` may show why",
+            counted(summary.failed, "build")
+        ));
+    }
+    if summary.given_up > 0 {
+        output::remark(&format!(
+            "left out {} that the driver refused, and that the host then made in another way.",
+            counted(summary.given_up, "build")
         ));
     }
     if refused_tests > 0 {

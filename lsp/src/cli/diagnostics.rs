@@ -17,6 +17,9 @@ use super::output::some_of;
 const CAPTURE_HELP: &str =
     "`wavelens capture --gpu G -- COMMAND` records how the host program builds this";
 
+const RECAPTURE_HELP: &str =
+    "if the host no longer makes this build, remove wavelens-builds.json and capture again";
+
 /// A diagnostic with its files spelt and its GPUs named, which no longer needs its program.
 #[derive(Clone, Serialize)]
 pub struct PlacedDiagnostic {
@@ -145,7 +148,8 @@ impl PlacedDiagnostic {
         );
         let settings = self.fixes.iter().filter(|title| title.contains("wavelens.toml")).take(3);
         let lacks_build = self.code == "missing-include" || settings.clone().next().is_some();
-        let capture = (lacks_build && !self.is_captured).then(|| CAPTURE_HELP.to_owned());
+        let capture = lacks_build
+            .then(|| if self.is_captured { RECAPTURE_HELP } else { CAPTURE_HELP }.to_owned());
         let helps = capture.into_iter().chain(settings.map(|title| printable(title)));
         main = main.elements(helps.map(|text| Level::HELP.message(text)));
         let notes = self.notes.iter().map(|note| {

@@ -18,6 +18,7 @@ use wavelens_driver::settings::{GpuName, Layer, Settings, SettingsFile, nearest_
 
 use super::diagnostics::PlacedDiagnostic;
 use super::jobs::Job;
+use super::output;
 use crate::toolchain;
 
 #[derive(Args, Default)]
@@ -239,7 +240,16 @@ fn captured_programs(project: &Project, store: &Path) -> Result<Vec<PathBuf>> {
     let captures =
         project.view().captures(&real.join(BUILDS_FILE)).transpose().map_err(|why| anyhow!(why))?;
     let builds = captures.iter().flat_map(|captures| captures.builds());
-    Ok(builds.filter_map(|build| Some(folder.join(build.recorded.sources.last()?))).collect())
+    let lost = builds.clone().filter_map(|build| build.lost_source()).unique();
+    for file in lost.map(|file| file.strip_prefix(&real).unwrap_or(file)) {
+        let (file, store) = (file.display(), store.display());
+        output::complain(
+            "warning",
+            &format!("{file} is gone, so its builds in {store} are passed over; remove them there"),
+        );
+    }
+    let whole = builds.filter(|build| build.lost_source().is_none());
+    Ok(whole.filter_map(|build| Some(folder.join(build.recorded.sources.last()?))).collect())
 }
 
 /// The nearest wavelens.toml would be passed over if it could not be read, and its budgets with it.

@@ -80,7 +80,11 @@ impl Variants {
             let is_whole = main == Some(&real) && (joins_files || !real.exists());
             let is_covered =
                 joins_files && main.is_some_and(|main| main != real && given.contains(main));
-            (!is_covered).then(|| Job { file: file.into(), variants, is_whole })
+            // That is warned of where a folder is given. A file's only build is tried, and shows what it lacks.
+            let is_lost = joins_files
+                && !plain.builds.is_empty()
+                && captured.as_ref().is_some_and(|chosen| chosen.build().lost_source().is_some());
+            (!is_covered && !is_lost).then(|| Job { file: file.into(), variants, is_whole })
         };
         builds.into_iter().cartesian_product(named).filter_map(job).collect()
     }

@@ -22,7 +22,6 @@ use protocol::dispatch;
 use tower_lsp_server::LspService;
 
 pub fn run() -> ExitCode {
-    memory::keep_while_busy();
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()

@@ -92,6 +92,7 @@ impl State {
             change.content_changes,
             self.abilities().encoding,
         );
+        super::memory::note_edit(source.text.len());
         self.workspace.edit(&document, change.text_document.version, source);
     }
 

@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 
 use wavelens_tests::{Folder, Output, binary, comgr, corpus, repository, tool};
 
+use crate::capture::capture;
+
 fn run(command: &mut Command, project: &Folder) {
     let home = Folder::with(&[]);
     command
@@ -185,4 +187,25 @@ fn vs_code(script: &str, project: &Folder) {
             .env("VSIX", &*VSIX),
         project,
     );
+}
+
+/// A file with a build for each of two GPUs, and a program with no file.
+fn captured() -> Folder {
+    let kernel = crate::lds_kernel("N");
+    let project = Folder::with(&[("k.cl", &kernel)]);
+    let generated = kernel.replace("void k", "void generated");
+    let host = |sizes| format!("for n in {sizes}: build(f'#define N {{n}}\\n' + read('k.cl'))");
+    capture(&project, &["gfx1100"], &host("(64, 128)"));
+    capture(&project, &["gfx906"], &format!("build({generated:?}, '-DN=16')\n{}", host("(32,)")));
+    project
+}
+
+#[test]
+fn neovim_follows_a_capture() {
+    neovim("capture", &captured());
+}
+
+#[test]
+fn vs_code_follows_a_capture() {
+    vs_code("vscode-capture.mjs", &captured());
 }

@@ -142,7 +142,7 @@ fn a_killed_compiler_is_replaced_but_not_without_end() {
 
 #[test]
 fn a_kernel_that_runs_past_a_limit_is_not_tried_again_until_it_changes() {
-    for (setting, named) in [("compile_seconds = 2", "2 s"), ("compile_megabytes = 150", "150 MiB")]
+    for (setting, named) in [("compile_seconds = 8", "8 s"), ("compile_megabytes = 150", "150 MiB")]
     {
         let folder = Folder::with(&[("k.cl", PLAIN), ("wavelens.toml", setting)]);
         let mut client = Client::start_logging(folder.path(), json!({}));

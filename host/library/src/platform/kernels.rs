@@ -9,17 +9,15 @@ use super::object::{Body, Object, answer_from, created};
 use super::programs::Program;
 use crate::api::*;
 use crate::facts::Facts;
-use crate::messages;
+use crate::messages::{self, USUAL_MOST_WORK_ITEMS};
 
 const INVALID_EXECUTABLE: Status = -45;
 const INVALID_KERNEL_NAME: Status = -46;
 const INVALID_KERNEL: Status = -48;
 const INVALID_ARGUMENT_INDEX: Status = -49;
+const INVALID_WORK_GROUP_SIZE: Status = -54;
 
 const WAVE_SIZE_AMD: u32 = 0x4043;
-
-/// What ROCm allows a kernel that requires no size.
-const MOST_WORK_ITEMS: u64 = 256;
 
 pub struct Kernel {
     described: messages::Kernel,
@@ -110,7 +108,7 @@ functions! {
     ) -> Status {
         let Some(kernel) = Kernel::at(handle) else { return INVALID_KERNEL };
         let required = <[u64; 3]>::try_from(&*kernel.described.required_size).ok();
-        let most = required.map_or(MOST_WORK_ITEMS, |sizes| sizes.iter().product());
+        let most = if kernel.is_known { kernel.described.most_work_items } else { USUAL_MOST_WORK_ITEMS };
         let facts = Facts::default()
             .value(0x11B0, most as usize) // CL_KERNEL_WORK_GROUP_SIZE, and those after it
             .value(0x11B1, required.unwrap_or_default().map(|size| size as usize))
@@ -129,17 +127,25 @@ functions! {
         let facts = Facts::default()
             .value(0x2033, wave) // CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE
             .value(0x2034, work_items.div_ceil(wave)) // CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE
-            .value(0x11B9, MOST_WORK_ITEMS as usize / wave) // CL_KERNEL_MAX_NUM_SUB_GROUPS
+            .value(0x11B9, USUAL_MOST_WORK_ITEMS as usize / wave) // CL_KERNEL_MAX_NUM_SUB_GROUPS
             .value(0x11BA, 0usize); // CL_KERNEL_COMPILE_NUM_SUB_GROUPS
         answer_from(&facts.0, what, room, out, size)
     }
 
     59 enqueue(
-        queue: Handle, _: Handle, dimensions: u32, _: Handle, global: *const usize, _: Handle,
-        _: u32, _: Handle, event: *mut Handle,
+        queue: Handle, kernel: Handle, dimensions: u32, _: Handle, global: *const usize,
+        local: *const usize, _: u32, _: Handle, event: *mut Handle,
     ) -> Status {
-        let sizes = list(global, dimensions.min(3) as usize).iter();
-        complete(queue, Command::Launch, sizes.fold(1, |all, size| size.saturating_mul(all)), event)
+        let product = |sizes| {
+            list(sizes, dimensions.min(3) as usize).iter().fold(1, |all, size: &usize| size.saturating_mul(all))
+        };
+        // Some hosts try large groups first.
+        match Kernel::at(kernel) {
+            Some(Kernel { described, is_known: true }) if product(local) as u64 > described.most_work_items => {
+                INVALID_WORK_GROUP_SIZE
+            }
+            _ => complete(queue, Command::Launch, product(global), event),
+        }
     }
 
     60 enqueue_task(queue: Handle, _: Handle, _: u32, _: Handle, event: *mut Handle) -> Status {

@@ -68,6 +68,11 @@ unsafe fn record(
     asked.filter_map(on_device).collect()
 }
 
+fn noting_failure(status: Status, built: &BTreeMap<usize, Arc<Built>>) -> Status {
+    built.values().filter(|_| status != SUCCESS).for_each(|built| tell(&Request::Failed(built.id)));
+    status
+}
+
 hooks! {
     pass;
 
@@ -82,9 +87,10 @@ hooks! {
             (known.sources, known.link_options) = (vec![source], String::new());
         }
         known.built.retain(|device, _| !devices.is_empty() && !devices.contains(&(*device as Handle)));
-        known.built.extend(record(&known.sources, &known.link_options, program, devices));
+        let built = record(&known.sources, &known.link_options, program, devices);
+        known.built.extend(built.clone());
         remember(program, known);
-        pass()
+        noting_failure(pass(), &built)
     }
 
     32 info(program: Handle, what: u32, room: usize, out: *mut *const u8, size: *mut usize) -> Status {
@@ -128,7 +134,7 @@ hooks! {
         let status = pass();
         // It will never be linked, and its errors are what the user wants to see.
         if status != SUCCESS && !sources[0].text.is_empty() {
-            record(&sources, "", program, list(devices, count as usize));
+            noting_failure(status, &record(&sources, "", program, list(devices, count as usize)));
         }
         status
     }

@@ -92,3 +92,19 @@ unsafe extern "C" fn clInitLayer(
     tell(&Request::Loaded);
     SUCCESS
 }
+
+/// Newer loaders take a layer only if it has this function and the next.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn clInitLayerWithProperties(
+    count: u32,
+    driver: *const usize,
+    count_out: *mut u32,
+    table_out: *mut *const Table,
+) -> Status {
+    clInitLayer(count, driver, count_out, table_out)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn clDeinitLayer() -> Status {
+    SUCCESS
+}

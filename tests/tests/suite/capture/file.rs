@@ -86,3 +86,40 @@ fn it_is_as_untrusted_as_any_project_file() {
         assert_eq!(folder.read(FILE), text);
     }
 }
+
+#[test]
+fn pyopencls_own_builds_are_the_same_at_each_run_and_a_moved_file_is_passed_over() {
+    let folder = Folder::with(&[("k.cl", SCALE)]);
+    for _ in 0..2 {
+        capture(&folder, &["gfx906"], "cl.Program(context, read('k.cl')).build('-DN=1')");
+    }
+    assert_eq!(
+        builds(&folder).iter().map(|build| build["sources"].to_string()).collect::<Vec<_>>(),
+        [r#"["k.cl"]"#]
+    );
+    folder.remove("k.cl");
+    folder.write("moved.cl", SCALE);
+    capture(&folder, &["gfx906"], "build(read('moved.cl'), '-DN=1')");
+    let output = folder.run("check .");
+    assert!(output.status == 0 && output.stderr.contains("k.cl is gone"), "{}", output.stderr);
+}
+
+#[test]
+fn what_a_host_tries_and_gives_up_is_no_fault() {
+    let folder = Folder::with(&[("k.cl", SCALE)]);
+    let body = "
+try: build(read('k.cl'))
+except cl.Error: build(read('k.cl'), '-DN=1')";
+    assert!(capture(&folder, &[], body).stderr.contains("left out 1 build"));
+    assert_eq!(folder.check("."), [""; 0]);
+
+    let too_large = "
+text = read('k.cl')
+try: scale(build(text, '-DN=1'), 512)
+except cl.Error: ";
+    folder.remove(FILE);
+    capture(&folder, &["gfx906"], &format!("{too_large}pass"));
+    assert_eq!(folder.check("."), ["./k.cl:1 work-group-size gfx906"]);
+    capture(&folder, &["gfx906"], &format!("{too_large}scale(build(text, '-DN=1'), 128)"));
+    assert_eq!(folder.check("."), [""; 0]);
+}

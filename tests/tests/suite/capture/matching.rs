@@ -106,3 +106,45 @@ fn a_file_with_the_same_tokens_and_another_meaning_is_not_taken() {
     assert!(stored.starts_with(&format!("{FILE}/k-")), "{stored}");
     assert!(folder.run(&format!("isa {stored}")).stdout.contains("v_mov_b32_e32 v1, 8"));
 }
+
+#[test]
+fn linked_sources_that_would_clash_as_one_text_stay_apart_with_no_error() {
+    let kernel = "int twice(int);\nkernel void k(global int *p) {\n#ifndef FAST\n*p = 1;\n#endif\n*p = twice(*p); }\n";
+    let record = "typedef struct { float x; } S;\n";
+    for (in_helper, in_kernel) in [("#define FAST\n", ""), (record, record)] {
+        let folder = Folder::with(&[
+            ("a.cl", &format!("{in_helper}{HELPER}")),
+            ("k.cl", &format!("{in_kernel}{kernel}")),
+        ]);
+        let body = "
+parts = [cl._cl._Program(context, read(name)) for name in ('k.cl', 'a.cl')]
+[part.compile(b'', None, []) for part in parts]
+cl._cl._Program.link(context, parts, b'')";
+        capture(&folder, &["gfx906"], body);
+        let output = folder.run("check --format json .");
+        let found = output
+            .rows()
+            .into_iter()
+            .map(|found| format!("{} {}", found["severity"], found["code"]));
+        assert_eq!(
+            (output.status, found.collect::<Vec<_>>()),
+            (2, vec![r#""info" "undefined-function""#.to_owned()])
+        );
+    }
+}
+
+#[test]
+fn a_file_that_was_not_captured_borrows_no_more_than_it_needs() {
+    let folder = Folder::with(&[
+        ("a.cl", HELPER),
+        ("k.cl", KERNEL),
+        ("alike.cl", &KERNEL.replace("void k", "void alike")),
+        ("whole.cl", &format!("{HELPER}{}", KERNEL.replace("void k", "void whole"))),
+    ]);
+    capture(&folder, &["gfx906"], "build(read('a.cl') + read('k.cl'), '-DN=16')");
+    let expected = [
+        "alike.cl alike gfx906 options and preludes of k.cl",
+        "whole.cl whole gfx906 options of k.cl",
+    ];
+    assert_eq!(rows(&folder, "alike.cl whole.cl", &["assumed"]), expected);
+}

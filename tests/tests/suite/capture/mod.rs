@@ -62,7 +62,7 @@ fn capturing(folder: &Folder, gpus: &[&str], host: &[impl AsRef<std::ffi::OsStr>
 }
 
 #[track_caller]
-fn capture(folder: &Folder, gpus: &[&str], body: &str) -> Output {
+pub fn capture(folder: &Folder, gpus: &[&str], body: &str) -> Output {
     let output = Output::of(&mut capturing(folder, gpus, &script(body)));
     assert_eq!(output.status, 0, "{}", output.stderr);
     output
