@@ -37,8 +37,12 @@ impl<'a> ChosenProgram<'a> {
         let last = ending_here.or(entries.first())?.2.last().cloned();
         entries.retain(|(.., files)| files.last() == last.as_ref());
 
-        let words =
-            |entry: &ProgramEntry| [&entry.defines[..], &entry.options, &entry.files].concat();
+        let words = |entry: &ProgramEntry| {
+            let all = entry.defines.iter().chain(&entry.options).chain(&entry.files);
+            all.map(|word| word.trim_start_matches("-D").to_owned())
+                .filter(|word| !word.is_empty())
+                .collect_vec()
+        };
         let names = distinguishing(&entries.iter().map(|(entry, ..)| words(entry)).collect_vec());
         let names =
             names.into_iter().map(|name| if name.is_empty() { "plain".into() } else { name });

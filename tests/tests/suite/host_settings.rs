@@ -42,7 +42,7 @@ fn each_entry_of_programs_has_its_own_defines_and_a_shared_file_is_reported_once
     ]);
     assert_eq!(
         lds(&folder, "."),
-        ["./a.cl gfx1100 - 8", "./b.cl gfx1100 -DN=16 16", "./b.cl gfx1100 -DN=32 32"]
+        ["./a.cl gfx1100 - 8", "./b.cl gfx1100 N=16 16", "./b.cl gfx1100 N=32 32"]
     );
     folder.write("common.cl", "#define ROOM N\nint f(void) { return undeclared; }\n");
     assert_eq!(folder.check("."), ["./common.cl:2 undeclared-name gfx1100"]);
