@@ -7,13 +7,10 @@ use dashmap::DashMap;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use wavelens_analysis::gpu::{Gpu, Gpus};
-use wavelens_analysis::rules::compiler::UNDEFINED_FUNCTION;
 
 use super::naming::distinguishing;
-use super::{Layer, Level, RuleCode, Settings};
-use crate::disk::builds_file::{
-    BUILDS_FILE, BuildsFile, CapturedBuild, Link, ROOT_MARK, is_stored,
-};
+use super::{Layer, Settings};
+use crate::disk::builds_file::{BUILDS_FILE, BuildsFile, CapturedBuild, ROOT_MARK, is_stored};
 
 pub struct Captures {
     pub folder: PathBuf,
@@ -48,11 +45,6 @@ impl Build {
             options: recorded.options.iter().map(|word| word.replace(ROOT_MARK, &root)).collect(),
             include_paths: recorded.include_paths.clone(),
             ignore_includes: recorded.ignore_includes.clone(),
-            // The call is sound, though it costs the kernel its figures.
-            rules: (recorded.link == Some(Link::Apart))
-                .then(|| (RuleCode(UNDEFINED_FUNCTION.code.into()), Level::Info))
-                .into_iter()
-                .collect(),
             ..Settings::default()
         };
         let stored = recorded

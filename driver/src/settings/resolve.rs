@@ -10,6 +10,7 @@ use wavelens_analysis::Profile;
 use wavelens_analysis::diagnostic::{Diagnostic, Severity};
 use wavelens_analysis::gpu::{Gpu, GpuSet, Gpus};
 use wavelens_analysis::options::{BuildOptions, MacroOption};
+use wavelens_analysis::rules::compiler::UNDEFINED_FUNCTION;
 use wavelens_analysis::rules::suppression::is_suppressed;
 use wavelens_codegen::Limits;
 use wavelens_codegen::occupancy::Launch;
@@ -19,7 +20,7 @@ use super::chosen_build::{ChosenBuild, Target, Wishes, wished_gpus};
 use super::chosen_program::ChosenProgram;
 use super::layers::{Layer, Sections};
 use super::{Budget, Level, RuleCode, Settings, options};
-use crate::disk::builds_file::is_stored;
+use crate::disk::builds_file::{Link, is_stored};
 use crate::disk::machine_gpus;
 
 pub struct Resolved {
@@ -269,7 +270,15 @@ impl Resolved {
     }
 
     /// The diagnostic at the level that the user set, unless it is switched off or silenced.
-    pub fn adjust(&self, diagnostic: Diagnostic) -> Option<Diagnostic> {
+    pub fn adjust(&self, mut diagnostic: Diagnostic) -> Option<Diagnostic> {
+        let link = self.captured.as_ref().and_then(|chosen| chosen.build().recorded.link);
+        if link == Some(Link::Apart) && diagnostic.code == UNDEFINED_FUNCTION.code {
+            diagnostic.severity = Severity::Info;
+            diagnostic.message.advice =
+                "the host links another source, which would clash with this one as \
+                one text, so the kernel has no figures"
+                    .into();
+        }
         let code = RuleCode(diagnostic.code.to_string());
         let severity = match self.get(|section| section.rules.get(&code).copied()) {
             None => diagnostic.severity,
