@@ -63,6 +63,8 @@ from_conda "$data/device-libs" --no-deps rocm-device-libs || from_debian rocm-de
 debian_tools=(clang-15 clang-19 rocm-device-libs libclang-22-dev clangd-22 lua-check chromium fonts-dejavu-core git)
 # Hosts to capture, and a real driver to pass their calls on to.
 debian_tools+=(hashcat darktable libclblast-dev python3-pyopencl clinfo ocl-icd-opencl-dev pocl-opencl-icd)
+# The oracle of the dry run.
+debian_tools+=(oclgrind)
 from_debian "${debian_tools[@]}" || fail "The tests need these packages of Debian's: ${debian_tools[*]}"
 conda_tools=(nvim code-server stylua tree-sitter-cli 'nodejs>=22')
 from_conda "$PWD/.tools/editors" "${conda_tools[@]}" ||

@@ -20,4 +20,5 @@ pub use libraries::{Libraries, LinkingClang, with_clang_22_names};
 pub use process::{
     Cancel, Failure, FileStamp, Limits, Programs, Tool, launch_if_asked, own_program, without_home,
 };
+pub use wavelens_dry_run as dry_run;
 pub use worker::{protocol, worker_llvm_version};

@@ -332,4 +332,23 @@ function scenarios.capture()
   assert(#vim.lsp.get_clients() == 1 and #vim.diagnostic.get(0) == 0)
 end
 
+function scenarios.race()
+  edit("k.cl")
+  await("the race", function()
+    local found = vim.diagnostic.get(0)
+    return #found == 1 and found[1].code == "data-race" and found[1].lnum == 5
+  end)
+  ask("wavelens/status")
+  move_to("127")
+  vim.lsp.buf.code_action({ apply = true, context = { only = { "quickfix" } } })
+  await("the barrier", function()
+    return vim.fn.getline(6) == "  barrier(CLK_LOCAL_MEM_FENCE);"
+  end)
+  ask("wavelens/status")
+  move_to("reverse")
+  local hover = ask("textDocument/hover", vim.lsp.util.make_position_params(0, "utf-8"))
+  assert(hover.contents.value:find("It found no fault"), hover.contents.value)
+  assert(#vim.diagnostic.get(0) == 0)
+end
+
 scenarios[arg[1]]()

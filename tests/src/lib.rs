@@ -4,6 +4,7 @@ pub mod altered_libraries;
 pub mod builtin_calls;
 pub mod client;
 pub mod corpus;
+pub mod oclgrind;
 pub mod reference;
 mod tools;
 pub mod views;

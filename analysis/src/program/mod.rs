@@ -7,6 +7,7 @@ mod cache;
 pub mod compiler_input;
 pub mod reach;
 mod spare_trees;
+mod surroundings;
 mod unit;
 mod uses;
 

@@ -4,10 +4,10 @@
 
 mod accidental_double;
 mod availability;
-mod barrier;
 mod builtin_availability;
 pub mod compiler;
 mod directives;
+pub mod dry_run;
 mod enqueue;
 mod extension_pragma;
 mod fma;
@@ -80,7 +80,11 @@ pub static RULES: &[&Rule] = &[
     &recursion::RECURSION,
     &enqueue::ENQUEUE_ARGUMENTS,
     &enqueue::ENQUEUE_CAPTURE,
-    &barrier::DIVERGENT_BARRIER,
+    &dry_run::DATA_RACE,
+    &dry_run::WAVE_SIZE,
+    &dry_run::OUT_OF_BOUNDS,
+    &dry_run::UNINITIALISED_LOCAL,
+    &dry_run::DIVERGENT_BARRIER,
     &accidental_double::ACCIDENTAL_DOUBLE,
     &settings::BUILD_OPTION,
     &settings::RUNTIME_STANDARD,

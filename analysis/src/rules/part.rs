@@ -25,7 +25,7 @@ pub(super) struct PartView<'a> {
 
 pub(super) struct Findings(Vec<Finding>);
 
-const CHECKS: [fn(&PartView, &mut Findings); 10] = [
+const CHECKS: [fn(&PartView, &mut Findings); 9] = [
     language_availability::check,
     builtin_availability::check,
     images::check,
@@ -34,7 +34,6 @@ const CHECKS: [fn(&PartView, &mut Findings); 10] = [
     target_builtin::check,
     work_group_size::check,
     enqueue::check,
-    barrier::check,
     accidental_double::check,
 ];
 

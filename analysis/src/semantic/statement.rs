@@ -3,7 +3,7 @@
 use super::parser::Parser;
 use super::specifiers::Attributes;
 use super::*;
-use crate::text::{ItemRange, TokenKind, sym};
+use crate::text::{TokenKind, sym};
 
 impl Parser<'_> {
     /// Reads `{ ... }` in the current scope, and returns the value of its last statement.
@@ -61,16 +61,14 @@ impl Parser<'_> {
             sym::IF => self.if_chain(),
             sym::WHILE | sym::SWITCH => {
                 self.at += 1;
-                let condition = self.parenthesised(Self::expression);
-                let body = self.substatement(false);
-                self.tree.branches.push(Branch { condition, body, otherwise: None });
+                self.parenthesised(Self::expression);
+                self.substatement(false);
             }
             sym::DO => {
                 self.at += 1;
-                let body = self.substatement(false);
+                self.substatement(false);
                 self.expect(sym::WHILE);
-                let condition = self.parenthesised(Self::expression);
-                self.tree.branches.push(Branch { condition, body, otherwise: None });
+                self.parenthesised(Self::expression);
                 self.expect(sym::SEMICOLON);
             }
             sym::FOR => self.scoped(Self::for_loop),
@@ -174,61 +172,48 @@ impl Parser<'_> {
         }
     }
 
-    fn substatement(&mut self, is_dead: bool) -> ItemRange {
-        let start = self.position();
+    fn substatement(&mut self, is_dead: bool) {
         self.dead_if(is_dead, |this| match this.peek() {
             sym::L_BRACE => this.statement(),
             _ => this.nested(|this| this.scoped(Self::statement)),
         });
-        self.range_from(start)
     }
 
     /// `if` with all its `else if`, which may be thousands.
     fn if_chain(&mut self) {
-        let mut chain = Vec::new();
         let mut decided = false;
         loop {
             self.at += 1;
             let condition = self.dead_if(decided, |this| this.parenthesised(Self::expression));
             let holds = self.tree[condition].value.map(Constant::is_true);
-            let body = self.substatement(decided || holds == Some(false));
+            self.substatement(decided || holds == Some(false));
             decided |= holds == Some(true);
-            let has_else = self.eat(sym::ELSE);
-            chain.push((condition, body, has_else));
-            if has_else && self.peek() != sym::IF {
-                self.substatement(decided);
-                break;
-            } else if !has_else {
-                break;
+            if !self.eat(sym::ELSE) {
+                return;
             }
-        }
-        for (condition, body, has_else) in chain {
-            let otherwise = has_else.then(|| self.range_from(body.end + 1));
-            self.tree.branches.push(Branch { condition, body, otherwise });
+            if self.peek() != sym::IF {
+                return self.substatement(decided);
+            }
         }
     }
 
     fn for_loop(&mut self) {
         self.at += 1;
-        let condition = self.parenthesised(|this| {
+        self.parenthesised(|this| {
             if this.starts_declaration() {
                 this.local_declaration();
             } else {
                 this.simple_statement();
             }
-            let condition = (this.peek() != sym::SEMICOLON).then(|| this.expression());
+            if this.peek() != sym::SEMICOLON {
+                this.expression();
+            }
             this.expect(sym::SEMICOLON);
             if this.peek() != sym::R_PAREN {
                 this.expression();
             }
-            condition
         });
-        let body = self.substatement(false);
-        self.tree.branches.extend(condition.map(|condition| Branch {
-            condition,
-            body,
-            otherwise: None,
-        }));
+        self.substatement(false);
     }
 
     /// Only the operands' expressions mean anything here; clang checks the rest.

@@ -1,4 +1,4 @@
-//! The typed expressions and the control flow of one item, for rules and editor features.
+//! The typed expressions and the statements of one item, for rules and editor features.
 //!
 //! Operands come before the expressions that use them, so no walk needs recursion.
 
@@ -49,15 +49,6 @@ pub struct TypeUse {
     pub ty: Type,
 }
 
-/// Code that runs, or runs again, only if a condition holds.
-#[derive(Clone, Copy, Debug)]
-pub struct Branch {
-    pub condition: ExprId,
-    pub body: ItemRange,
-    /// The `else` part.
-    pub otherwise: Option<ItemRange>,
-}
-
 #[derive(Clone, Debug)]
 pub struct Attribute {
     /// Without the underscores that may surround it.
@@ -71,7 +62,6 @@ pub struct Tree {
     pub exprs: Vec<Expr>,
     pub lists: Vec<ExprId>,
     pub type_uses: Vec<TypeUse>,
-    pub branches: Vec<Branch>,
     pub initialisers: Vec<(DeclId, ExprId)>,
     pub returned: Vec<ExprId>,
     pub attributes: Vec<Attribute>,

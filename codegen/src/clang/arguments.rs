@@ -20,6 +20,10 @@ const WITHOUT_BODIES: &str = "-Wno-undefined-internal -Wno-undefined-inline -Wno
 
 pub(super) const UNOPTIMISED_TEXT: &str = "-S -emit-llvm -Xclang -disable-llvm-passes";
 
+/// The ends of lifetimes would send each `break` and `return` through shared blocks.
+const FOR_DRY_RUN: &str = "-w -gline-tables-only -fno-discard-value-names -fno-strict-aliasing \
+    -Xclang -disable-lifetime-markers";
+
 #[derive(Default)]
 pub(super) struct Words(pub Vec<String>);
 
@@ -51,6 +55,9 @@ impl Words {
         }
         let flags = run.request.unit.profile.options.flags.iter();
         self.0.extend(flags.filter(|flag| !flag.starts_with("-m")).cloned());
+        if run.product == Product::DryRunIr {
+            self.split(FOR_DRY_RUN);
+        }
     }
 
     /// For the step that makes machine code.

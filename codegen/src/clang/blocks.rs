@@ -10,9 +10,9 @@ use itertools::Itertools;
 use regex::{Captures, Regex};
 use rustc_hash::FxHashMap;
 use wavelens_analysis::semantic::ItemSet;
+use wavelens_dry_run::ir::{Module, unescaped};
 
 use super::engine::{Engine, Product, Run};
-use super::ir_text::{self, Module};
 use crate::compiler::BuildRequest;
 use crate::isa::Location;
 use crate::kernel::Detail;
@@ -88,31 +88,26 @@ fn enqueues_in(ir: &str) -> Vec<EnqueueFacts> {
     const HEADER_FIELDS: usize = 3;
     let (module, mut heads, mut calls) = (Module::new(ir), Vec::new(), Vec::new());
     for line in ir.lines() {
-        let Some((name, rest)) = ir_text::function(line) else { continue };
+        let Some((name, rest)) = Module::symbol(line) else { continue };
         if line.starts_with("define ") {
-            heads.push((name, rest, line));
+            heads.push((name, line));
         } else if name.starts_with("__enqueue_kernel") || name.starts_with("__get_kernel_") {
             let caller = heads.last().filter(|_| line.starts_with(' '));
             calls.extend(caller.map(|(caller, ..)| (caller.clone(), name, rest, line)));
         }
     }
     let mut found = Vec::new();
-    for (kernel, parameters, _) in heads.iter().filter(|(name, ..)| name.contains(BLOCK_MARK)) {
-        let (Some(body), parameters) = (kernel.strip_suffix("_kernel"), ir_text::list(parameters))
-        else {
-            continue;
-        };
-        let literal = parameters.first().and_then(|first| module.fields(first.rsplit_once(' ')?.0));
-        let Some((fields, whole)) = literal else { continue };
+    for (kernel, _) in heads.iter().filter(|(name, _)| name.contains(BLOCK_MARK)) {
+        let literal = kernel.strip_suffix("_kernel").zip(module.first_struct(kernel));
+        let Some((body, literal)) = literal else { continue };
         // Padding is an array, which a capture cannot be.
-        let captures = fields.iter().skip(HEADER_FIELDS).filter(|(ty, ..)| !ty.starts_with('['));
-        let captures = captures.map(|(_, offset, layout)| (*offset, layout.bytes)).collect_vec();
+        let captures = literal.fields.iter().copied().skip(HEADER_FIELDS).collect_vec();
         // The kernel itself has no debug information; the function that it wraps does.
         let body = heads.iter().find(|(name, ..)| name == body);
         for (caller, runtime_call, arguments, line) in &calls {
             let symbols =
                 arguments.split('@').skip(1).filter_map(|rest| rest.split([' ', ',', ')']).next());
-            let mut symbols = symbols.map(|symbol| ir_text::unescaped(symbol.trim_matches('"')));
+            let mut symbols = symbols.map(|symbol| unescaped(symbol.trim_matches('"')));
             // Before LLVM 21 the call names the kernel, and the back end makes the handle.
             let handle = symbols.find_map(|symbol| match symbol.strip_prefix(kernel)? {
                 "" => Some(format!("{kernel}.runtime_handle")),
@@ -125,9 +120,9 @@ fn enqueues_in(ir: &str) -> Vec<EnqueueFacts> {
                 runtime_call: runtime_call.clone(),
                 call: module.location(line),
                 literal: body.and_then(|(.., head)| module.location(head)),
-                literal_bytes: whole.bytes,
+                literal_bytes: literal.bytes,
                 captures: captures.clone(),
-                local_sizes: parameters.len() as u32 - 1,
+                local_sizes: literal.other_parameters as u32,
             }));
         }
     }

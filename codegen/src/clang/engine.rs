@@ -64,6 +64,8 @@ pub(super) enum Product {
     },
     /// As text, straight from the front end.
     UnlinkedIr,
+    /// The same, with source lines and names, and in the plainest form.
+    DryRunIr,
     /// As text, with the library functions that the program needs, none of them inlined yet. It is
     /// empty where the engine could not link that module in their place.
     LinkedIr,

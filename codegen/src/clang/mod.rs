@@ -9,7 +9,6 @@ mod diagnostics;
 mod engine;
 mod facts;
 mod faults;
-mod ir_text;
 mod overlay;
 mod program;
 mod reader;
@@ -253,6 +252,17 @@ impl Compiler for Clang {
         let product = Product::Diagnostics { can_wait: matches!(scope, Scope::Rest) };
         let ran = self.engine.run(&Run { request, product, kept, libraries: &[] })?;
         Ok(diagnostics::parse(&ran.messages, request.unit, gpus))
+    }
+
+    fn unoptimised_ir(
+        &self,
+        request: &BuildRequest,
+        kept: Option<&ItemSet>,
+    ) -> Result<Option<String>, Failure> {
+        self.check_target(request)?;
+        let ran =
+            self.engine.run(&Run { request, product: Product::DryRunIr, kept, libraries: &[] })?;
+        Ok(ran.is_success.then(|| ran.text()))
     }
 
     fn prepare(&self, request: &BuildRequest) {

@@ -62,6 +62,14 @@ pub trait Compiler: Send + Sync {
         scope: Scope,
     ) -> Result<Vec<Diagnostic>, Failure>;
 
+    /// LLVM's text for a dry run, with the bodies that are true in `kept`, or else all. `None` if the
+    /// front end refuses the program.
+    fn unoptimised_ir(
+        &self,
+        request: &BuildRequest,
+        kept: Option<&ItemSet>,
+    ) -> Result<Option<String>, Failure>;
+
     /// Gets ready for the next edit of this program, while nothing else is to be done.
     fn prepare(&self, request: &BuildRequest);
 }

@@ -1,12 +1,6 @@
 //! Places in the source, as a compiler's line information gives them.
 
-/// Lines and byte columns count from 1; a column of 0 is unknown.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Location {
-    pub file: String,
-    pub line: u32,
-    pub column: u32,
-}
+pub use wavelens_dry_run::ir::Location;
 
 /// The places in LLVM's `file:1:2 @[ file:3:4 ]`, innermost first.
 pub(crate) fn frames(comment: &str) -> impl Iterator<Item = Location> {

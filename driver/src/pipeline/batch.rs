@@ -11,7 +11,7 @@ use wavelens_codegen::{Build, Detail, Scope};
 use super::gpu_figures::GpuFigures;
 use super::run::{Pipeline, Run};
 use super::snapshot::Snapshot;
-use super::{front_end, reference};
+use super::{dry_run, front_end, reference};
 use crate::figures::Reason;
 use crate::project::{Analysis, Project};
 
@@ -29,10 +29,27 @@ pub struct Outcome {
     pub figures: Vec<GpuFigures>,
     /// For each chosen GPU, why the work did not reach its depth.
     pub shortfalls: Vec<Option<Reason>>,
+    /// The kernels in which the dry run gave up, each with the cause.
+    pub given_up: Vec<(String, String)>,
 }
 
 impl Outcome {
     pub fn of(project: &Project, snapshot: Arc<Snapshot>, depth: Depth, detail: Detail) -> Self {
+        Self::new(project, snapshot, depth, detail, false)
+    }
+
+    /// With the dry run too, at any depth that has a compiler.
+    pub fn checked(project: &Project, snapshot: Arc<Snapshot>, depth: Depth) -> Self {
+        Self::new(project, snapshot, depth, Detail::NONE, depth >= Depth::FrontEnd)
+    }
+
+    fn new(
+        project: &Project,
+        snapshot: Arc<Snapshot>,
+        depth: Depth,
+        detail: Detail,
+        runs_dry: bool,
+    ) -> Self {
         let run = Run { project, pipeline: &Pipeline::default(), snapshot: &snapshot };
         let gpus = run.analysis().program.profile.gpus.all().iter().collect_vec();
         let built = if depth == Depth::BackEnd { &gpus[..] } else { &[] };
@@ -44,12 +61,18 @@ impl Outcome {
         if depth >= Depth::FrontEnd {
             front_end::check(run, Scope::Whole);
         }
+        // Where the front end met a limit, it would meet it again.
+        if runs_dry && gpus.iter().any(|gpu| run.front_end_shortfall(*gpu).is_none()) {
+            dry_run::check(run);
+            dry_run::find_fixes(run);
+        }
+        let given_up = dry_run::shortcomings(run);
         let figures = built.iter().map(|gpu| run.figures(*gpu)).collect_vec();
         let shortfall = |gpu: &GpuId| {
             run.front_end_shortfall(*gpu).or_else(|| figures.get(gpu.index())?.shortfall())
         };
         let (diagnostics, shortfalls) = (run.diagnostics(), gpus.iter().map(shortfall).collect());
-        Self { snapshot, diagnostics, figures, shortfalls }
+        Self { snapshot, diagnostics, figures, shortfalls, given_up }
     }
 
     pub fn analysis(&self) -> &Analysis {

@@ -10,6 +10,7 @@ use wavelens_analysis::gpu::{GpuId, GpuSet, Gpus};
 use wavelens_analysis::text::{FileRange, Shift, SourceFile};
 use wavelens_codegen::Failure;
 
+use super::dry_run;
 use super::snapshot::Revision;
 use super::track::Track;
 use crate::project::Analysis;
@@ -25,6 +26,8 @@ pub(super) struct Ledger {
     pub tracks: Vec<Track>,
     pub front_end: Vec<Diagnostic>,
     pub back_end: Vec<Diagnostic>,
+    pub dry_run_diagnostics: Vec<Diagnostic>,
+    pub dry_run: dry_run::State,
     /// The GPUs on which the front end has ended, and where it failed.
     pub checked: GpuSet,
     pub front_end_failures: Vec<(GpuSet, Failure)>,
@@ -46,7 +49,10 @@ impl Ledger {
             self.tracks = gpus.iter().map(|gpu| carried(gpu).unwrap_or_default()).collect();
             // Diagnostics number their GPUs by the old choice.
             (self.gpus, self.front_end, self.back_end) = (gpus.clone(), Vec::new(), Vec::new());
+            (self.dry_run_diagnostics, self.dry_run) = Default::default();
         }
+        let kernels = std::mem::take(&mut self.dry_run.kernels);
+        self.dry_run = dry_run::State { kernels, ..Default::default() };
         (self.revision, self.checked) = (revision, GpuSet::NONE);
         self.front_end_failures.clear();
         self.tracks.iter_mut().for_each(|track| track.move_to(revision));
@@ -72,7 +78,8 @@ impl Ledger {
             new.hash == range.file.hash
                 || follow_shift(*shifts.entry(range.file.hash).or_insert_with(between), range, new)
         };
-        for diagnostics in [&mut self.front_end, &mut self.back_end] {
+        for diagnostics in [&mut self.front_end, &mut self.back_end, &mut self.dry_run_diagnostics]
+        {
             diagnostics.retain_mut(|diagnostic| {
                 diagnostic.notes.retain_mut(|note| follow(&mut note.range));
                 diagnostic.fixes.retain_mut(|fix| match &mut fix.change {

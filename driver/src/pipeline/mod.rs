@@ -1,9 +1,10 @@
 //! The one pipeline from a text to its diagnostics and figures.
 //!
-//! Its steps are `front_end`, `preview` and `reference`. Each takes a `Run`, and leaves what it finds
+//! Its steps are `front_end`, `dry_run`, `preview` and `reference`. Each takes a `Run`, and leaves what it finds
 //! in that run's ledger. `Outcome` calls them in a row; the workspace queues them as the user types.
 
 pub(crate) mod batch;
+pub mod dry_run;
 pub(crate) mod front_end;
 mod gpu_figures;
 mod ledger;

@@ -16,15 +16,11 @@ pub fn edited(run: Run, gpu: GpuId) {
     /// With more, and over half of the file's, the reference build is nearly as quick.
     const MOST_KERNELS: usize = 8;
     let (analysis, track) = (run.analysis(), run.track(gpu));
-    // While a line is half typed, the compiler would only refuse it.
-    let is_broken = |found: &Diagnostic| {
-        found.gpus.contains(gpu) && (found.missing.is_some() || found.code == "syntax")
-    };
     if !track.has_history()
         || track.verdict.is_some()
         || run.unfit(gpu).is_some()
         || !analysis.program.profile.gpus[gpu].has_back_end()
-        || analysis.rule_diagnostics(run.project).iter().any(is_broken)
+        || analysis.is_half_typed(run.project, gpu)
     {
         return;
     }

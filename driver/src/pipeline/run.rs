@@ -157,14 +157,16 @@ impl<'a> Run<'a> {
         let all = self.analysis().program.profile.gpus.all();
         let is_done =
             |track: &Track| track.verdict.is_some() && track.annotated.covers(track.asked);
-        self.ledger(|ledger| ledger.checked == all && ledger.tracks.iter().all(is_done))
-            .unwrap_or(false)
+        self.ledger(|ledger| {
+            ledger.checked == all && ledger.dry_run.is_finished && ledger.tracks.iter().all(is_done)
+        })
+        .unwrap_or(false)
     }
 
     /// Why the front end did not get through the program.
     pub fn front_end_shortfall(&self, gpu: GpuId) -> Option<Reason> {
         let failure = self.ledger(|ledger| {
-            let mut failures = ledger.front_end_failures.iter();
+            let mut failures = ledger.front_end_failures.iter().chain(&ledger.dry_run.failures);
             failures.find(|(gpus, _)| gpus.contains(gpu)).map(|(_, failure)| failure.clone())
         });
         self.unfit(gpu).or(failure.flatten().map(Reason::Failed))
@@ -173,7 +175,9 @@ impl<'a> Run<'a> {
     /// Those of all stages, as the user has them set.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let (analysis, fit) = (self.analysis(), self.analysis().compilable(self.project));
-        let of_compilers = self.ledger(|ledger| [&ledger.front_end[..], &ledger.back_end].concat());
+        let of_compilers = self.ledger(|ledger| {
+            [&ledger.front_end[..], &ledger.back_end, &ledger.dry_run_diagnostics].concat()
+        });
         let of_compilers = of_compilers.into_iter().flatten();
         analysis.diagnostics(
             self.project,

@@ -140,6 +140,14 @@ impl Compiler for Scripted {
         Ok(Vec::new())
     }
 
+    fn unoptimised_ir(
+        &self,
+        _: &BuildRequest,
+        _: Option<&wavelens_analysis::semantic::ItemSet>,
+    ) -> Result<Option<String>, Failure> {
+        Ok(None)
+    }
+
     fn prepare(&self, _: &BuildRequest) {}
 }
 

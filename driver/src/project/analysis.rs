@@ -137,6 +137,14 @@ impl Analysis {
         self.rule_diagnostics(project).iter().find(blocks)
     }
 
+    /// Whether it has a fault of the kind that typing leaves, for which a compiler would only refuse it.
+    pub fn is_half_typed(&self, project: &Project, gpu: GpuId) -> bool {
+        let is_broken = |found: &Diagnostic| {
+            found.gpus.contains(gpu) && (found.missing.is_some() || found.code == "syntax")
+        };
+        self.rule_diagnostics(project).iter().any(is_broken)
+    }
+
     /// In C++ the compiler takes branches, and so includes, that the analysis does not.
     pub fn may_read_more(&self) -> bool {
         self.program.units.iter().any(|unit| unit.profile.options.cpp_standard.is_some())

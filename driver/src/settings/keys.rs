@@ -1,7 +1,7 @@
 //! The keys of wavelens.toml, which a client's settings share. Their comments are the schema's text.
 
 use std::collections::BTreeMap;
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroU64};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -52,13 +52,17 @@ pub struct Settings {
     pub variant: Option<String>,
     /// A level for each rule's code, or for a warning flag of clang's.
     pub rules: BTreeMap<RuleCode, Level>,
-    /// The work-items in a group, for occupancy, where the kernel does not require a size.
-    pub work_group_size: Option<NonZeroU32>,
-    /// The bytes that the host passes for a kernel's `local` arguments together, for occupancy.
+    /// The work-items in a group, where the kernel does not require a size: a number, or a list of up to three.
+    pub work_group_size: Option<Sizes>,
+    /// The work-items of the whole launch, for the dry run: a number, or a list of up to three.
+    pub global_size: Option<Sizes>,
+    /// The values of scalar and vector parameters, by name, for the dry run.
+    pub arguments: BTreeMap<String, Argument>,
+    /// The bytes that the host passes for a kernel's `local` arguments together.
     pub local_argument_bytes: Option<u32>,
     /// Bounds that fail `wavelens check`, and warn in the editor.
     pub budget: Budget,
-    /// `work_group_size`, `local_argument_bytes` and `budget` for single kernels, by name.
+    /// The launch and the `budget` of single kernels, by name.
     pub kernels: BTreeMap<String, Settings>,
     /// The folder of ROCm's ocml.bc, or of libclc.
     pub device_libs: Option<PathBuf>,
@@ -182,7 +186,64 @@ pub enum Level {
     Off,
 }
 
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a number, or a list of numbers")]
+pub enum Argument {
+    One(Scalar),
+    Vector(Vec<Scalar>),
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Scalar {
+    Integer(i64),
+    Unsigned(u64),
+    Float(f64),
+}
+
 // These check themselves as they are read, so that a mistake is reported where it stands.
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "WrittenSizes")]
+pub enum Sizes {
+    All(u64),
+    /// For each dimension.
+    Each(Vec<u64>),
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a number above 0, or a list of up to three")]
+enum WrittenSizes {
+    All(NonZeroU64),
+    Each(#[schemars(length(min = 1, max = 3))] Vec<NonZeroU64>),
+}
+
+impl TryFrom<WrittenSizes> for Sizes {
+    type Error = &'static str;
+
+    fn try_from(written: WrittenSizes) -> Result<Self, Self::Error> {
+        match written {
+            WrittenSizes::All(size) => Ok(Self::All(size.get())),
+            WrittenSizes::Each(sizes) if (1..=3).contains(&sizes.len()) => {
+                Ok(Self::Each(sizes.into_iter().map(NonZeroU64::get).collect()))
+            }
+            WrittenSizes::Each(_) => Err("a launch has one, two or three dimensions"),
+        }
+    }
+}
+
+impl Sizes {
+    pub fn list(&self) -> Vec<u64> {
+        match self {
+            Self::All(size) => vec![*size],
+            Self::Each(sizes) => sizes.clone(),
+        }
+    }
+
+    pub fn product(&self) -> u64 {
+        self.list().into_iter().fold(1, u64::saturating_mul)
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]

@@ -7,6 +7,7 @@ mod compile_database;
 pub mod edit;
 mod file;
 mod keys;
+mod launches;
 mod layers;
 mod naming;
 pub mod options;

@@ -11,6 +11,7 @@ use wavelens_analysis::diagnostic::{Diagnostic, Severity};
 use wavelens_analysis::gpu::{Gpu, GpuSet, Gpus};
 use wavelens_analysis::options::{BuildOptions, MacroOption};
 use wavelens_analysis::rules::compiler::UNDEFINED_FUNCTION;
+use wavelens_analysis::rules::dry_run::DIVERGENT_BARRIER;
 use wavelens_analysis::rules::suppression::is_suppressed;
 use wavelens_codegen::Limits;
 use wavelens_codegen::occupancy::Launch;
@@ -210,7 +211,16 @@ impl Resolved {
         self.sections.iter().rev().find_map(key)
     }
 
-    fn for_kernel<T>(&self, kernel: &str, key: impl Fn(&Settings) -> Option<T>) -> Option<T> {
+    /// Those that apply, the strongest last.
+    pub(super) fn sections(&self) -> impl Iterator<Item = &Settings> {
+        self.sections.iter()
+    }
+
+    pub(super) fn for_kernel<T>(
+        &self,
+        kernel: &str,
+        key: impl Fn(&Settings) -> Option<T>,
+    ) -> Option<T> {
         self.get(|section| section.kernels.get(kernel).and_then(&key).or_else(|| key(section)))
     }
 
@@ -220,7 +230,9 @@ impl Resolved {
             .for_kernel(kernel, |section| section.local_argument_bytes)
             .filter(|_| has_local_arguments);
         Launch {
-            work_items: self.for_kernel(kernel, |section| section.work_group_size).map(u32::from),
+            work_items: self
+                .for_kernel(kernel, |section| Some(section.work_group_size.as_ref()?.product()))
+                .map(|count| count.try_into().unwrap_or(u32::MAX)),
             local_bytes,
         }
     }
@@ -262,11 +274,19 @@ impl Resolved {
 
     /// Whether `work_group_size` is set for this very kernel, as against all of them.
     pub fn sizes_groups_of(&self, kernel: &str) -> bool {
-        self.get(|section| section.kernels.get(kernel)?.work_group_size).is_some()
+        self.get(|section| section.kernels.get(kernel)?.work_group_size.clone()).is_some()
+    }
+
+    fn level(&self, code: &str) -> Option<Level> {
+        self.get(|section| section.rules.get(&RuleCode(code.into())).copied())
     }
 
     pub fn sets_level(&self, code: &str) -> bool {
-        self.get(|section| section.rules.get(&RuleCode(code.into())).copied()).is_some()
+        self.level(code).is_some()
+    }
+
+    pub fn is_off(&self, code: &str) -> bool {
+        matches!(self.level(code), Some(Level::Off))
     }
 
     /// The diagnostic at the level that the user set, unless it is switched off or silenced.
@@ -279,9 +299,15 @@ impl Resolved {
                 one text, so the kernel has no figures"
                     .into();
         }
-        let code = RuleCode(diagnostic.code.to_string());
-        let severity = match self.get(|section| section.rules.get(&code).copied()) {
+        let severity = match self.level(&diagnostic.code) {
             None => diagnostic.severity,
+            // What only may be a fault stays a hint, so that it cannot fail a command.
+            Some(Level::Error | Level::Warning)
+                if diagnostic.code == DIVERGENT_BARRIER.code
+                    && diagnostic.severity == Severity::Hint =>
+            {
+                Severity::Hint
+            }
             Some(Level::Error) => Severity::Error,
             Some(Level::Warning) => Severity::Warning,
             Some(Level::Info) => Severity::Info,

@@ -16,7 +16,7 @@ use super::publisher::Publisher;
 use super::queue::{Activity, JobQueue, Turn};
 use crate::disk::Watcher;
 use crate::figures::Reason;
-use crate::pipeline::{Run, Snapshot, front_end, preview, reference};
+use crate::pipeline::{Run, Snapshot, dry_run, front_end, preview, reference};
 use crate::project::{AnalysisRequest, Project};
 use crate::settings::is_settings_file;
 use wavelens_analysis::gpu::GpuId;
@@ -38,6 +38,7 @@ pub(super) struct Scheduler {
     pub analyses: JobQueue,
     front_ends: JobQueue,
     previews: JobQueue,
+    dry_runs: JobQueue,
     builds: JobQueue,
 }
 
@@ -63,6 +64,7 @@ impl Scheduler {
             analyses: JobQueue::new("analysis", activity),
             front_ends: JobQueue::with_passing("front end", activity),
             previews: JobQueue::with_passing("preview", activity),
+            dry_runs: JobQueue::with_passing("dry run", activity),
             builds: JobQueue::with_passing("build", activity),
         }
     }
@@ -193,6 +195,7 @@ impl Task {
         }
         self.queue(&scheduler.front_ends, Turn::First, Self::check);
         self.queue(&scheduler.previews, Turn::First, move |task| task.preview(build_due));
+        self.queue(&scheduler.dry_runs, Turn::First, move |task| task.run_dry(build_due));
         self.notify(Event::FiguresChanged);
         scheduler.publisher.settings(project, path);
         self.watch();
@@ -212,6 +215,16 @@ impl Task {
         self.report_unavailable(self.run().front_end_shortfall(GpuId::ACTIVE));
         self.publish();
         self.prepare();
+    }
+
+    /// Each fix costs a compile to try, so they wait for a pause in typing.
+    fn run_dry(&self, fixes_due: Instant) {
+        dry_run::check(self.run());
+        self.publish();
+        self.queue(&self.scheduler.dry_runs, Turn::LastAt(fixes_due), |task| {
+            dry_run::find_fixes(task.run());
+            task.publish();
+        });
     }
 
     fn preview(&self, build_due: Instant) {

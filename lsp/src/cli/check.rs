@@ -8,7 +8,6 @@ use clap::{Args, ValueEnum};
 use itertools::Itertools;
 use rayon::prelude::*;
 use wavelens_analysis::diagnostic::{self, Severity};
-use wavelens_codegen::Detail;
 use wavelens_driver::pipeline;
 use wavelens_driver::report::text::printable;
 
@@ -21,7 +20,7 @@ use super::sarif;
 
 #[derive(Args)]
 pub struct Check {
-    /// How far to go: our analysis alone, clang's front end too, or code generation too
+    /// How far to go: our analysis alone, clang's front end and the dry run too, or code generation too
     #[arg(long, default_value = "backend")]
     depth: Depth,
     #[arg(long, default_value = "text")]
@@ -66,8 +65,10 @@ impl Check {
             let check = |job: &Job| {
                 let path = &job.file;
                 bar.set_message(printable(&path.to_string_lossy()));
-                let run =
-                    |compiler| inputs.run(inputs.request(job, compiler)?, depth, Detail::NONE);
+                let run = |compiler| -> Result<_> {
+                    let snapshot = inputs.snapshot(inputs.request(job, compiler)?)?;
+                    Ok(pipeline::Outcome::checked(&inputs.project, snapshot, depth))
+                };
                 let outcomes = match &compilers[..] {
                     [only] => vec![run(only)?],
                     several => several.par_iter().map(run).collect::<Result<_>>()?,
@@ -132,6 +133,7 @@ impl Check {
             }
         }
         coverage::assumptions(&covered).for_each(|text| output::complain("warning", &text));
+        coverage::dry_run_notes(&covered).for_each(|text| output::complain("note", &text));
         gaps.iter().for_each(|gap| output::complain("error", gap));
         match self.format {
             Format::Text => output::print(&summary)?,

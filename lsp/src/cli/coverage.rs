@@ -33,6 +33,8 @@ pub struct FileCoverage {
     gaps: Vec<(String, String)>,
     /// Why the chosen compiler did not say what it predefines, where nothing else needed it.
     without_facts: Vec<String>,
+    /// The kernels in which the dry run gave up, each with the cause.
+    given_up: Vec<(String, String)>,
 }
 
 impl FileCoverage {
@@ -44,6 +46,7 @@ impl FileCoverage {
             has_stopped: first.has_stopped || second.has_stopped,
             gaps: [first.gaps, second.gaps].concat(),
             without_facts: [first.without_facts, second.without_facts].concat(),
+            given_up: [first.given_up, second.given_up].concat(),
             ..first
         };
         each.reduce(both).unwrap_or_default()
@@ -101,6 +104,7 @@ impl FileCoverage {
         let without_facts = unreported.filter_map(|gpu| analysis.without_facts(gpu));
         Self {
             without_facts: without_facts.map(|failure| failure.to_string()).collect(),
+            given_up: outcome.given_up.clone(),
             file,
             left_alone,
             gpus: gpus.iter().map(|gpu| gpu.name.clone()).collect(),
@@ -121,6 +125,17 @@ impl FileCoverage {
 pub fn assumptions(files: &[FileCoverage]) -> impl Iterator<Item = String> {
     let causes = files.iter().flat_map(|file| &file.without_facts).unique();
     causes.map(|cause| format!("the analysis went by LLVM 22's macros, because {cause}"))
+}
+
+/// One for each cause.
+pub fn dry_run_notes(files: &[FileCoverage]) -> impl Iterator<Item = String> {
+    let kernels = files
+        .iter()
+        .flat_map(|file| &file.given_up)
+        .map(|(kernel, cause)| (cause, kernel.as_str()));
+    let by_cause = kernels.into_group_map().into_iter().sorted();
+    by_cause
+        .map(|(cause, kernels)| format!("in {} the dry run gave up at {cause}", some_of(&kernels)))
 }
 
 /// One message for each cause.

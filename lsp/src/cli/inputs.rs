@@ -127,6 +127,11 @@ impl Inputs {
 
     /// Fails if the request names a variant that the file's settings do not have.
     pub fn run(&self, request: AnalysisRequest, depth: Depth, detail: Detail) -> Result<Outcome> {
+        Ok(Outcome::of(&self.project, self.snapshot(request)?, depth, detail))
+    }
+
+    /// Fails if a variant that is named does not exist.
+    pub fn snapshot(&self, request: AnalysisRequest) -> Result<std::sync::Arc<Snapshot>> {
         let snapshot = Snapshot::new(0, request);
         let known = &snapshot.analyse(&self.project).settings.variants;
         let mut named =
@@ -136,7 +141,7 @@ impl Inputs {
                 bail!("no variant is named `{name}`; wavelens.toml has none")
             }
             Some(name) => bail!("no variant is named `{name}`; there are {}", known.join(", ")),
-            None => Ok(Outcome::of(&self.project, snapshot, depth, detail)),
+            None => Ok(snapshot.clone()),
         }
     }
 

@@ -209,3 +209,13 @@ fn neovim_follows_a_capture() {
 fn vs_code_follows_a_capture() {
     vs_code("vscode-capture.mjs", &captured());
 }
+
+#[test]
+fn neovim_mends_a_race() {
+    neovim("race", &Folder::with(&[("k.cl", crate::dry_run::REVERSAL)]));
+}
+
+#[test]
+fn vs_code_mends_a_race() {
+    vs_code("vscode-race.mjs", &Folder::with(&[("k.cl", crate::dry_run::REVERSAL)]));
+}

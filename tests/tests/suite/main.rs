@@ -9,6 +9,7 @@ mod compilers;
 mod coverage;
 mod disk_changes;
 mod drafting;
+mod dry_run;
 mod editing;
 mod editors;
 mod exactness;

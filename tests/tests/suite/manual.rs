@@ -50,3 +50,13 @@ fn the_tutorials_lenses_are_those_of_its_steps() {
         assert_eq!(printed.lines().next(), Some(format!("; variance: {}", shown.trim()).as_str()));
     }
 }
+
+#[test]
+fn the_dry_runs_page_shows_its_real_warning_and_valid_settings() {
+    let block = |language| blocks("dry-run.md", "", language).remove(0);
+    let folder = Folder::with(&[("k.cl", &block("c"))]);
+    assert_eq!(folder.run("check --format json k.cl").rows()[0]["message"], block("text").trim());
+    folder.write("wavelens.toml", block("toml"));
+    folder.write("k.cl", "kernel void blur(local int *t, int width, float sigma, int2 origin) {}");
+    assert_eq!(folder.check("k.cl"), [""; 0]);
+}

@@ -16,6 +16,7 @@ use rustc_hash::FxHashSet;
 use steps::Steps;
 use wavelens_analysis::gpu::Gpu;
 use wavelens_analysis::options::{BuildOptions, Standard};
+use wavelens_dry_run::ir::unescaped;
 
 use super::answers::{Answers, unusable};
 use super::arguments::{Words, prerequisites};
@@ -24,7 +25,6 @@ use super::engine::{
     Engine, Link, MOST_MESSAGE_BYTES, Product, Ran, Run, cannot_write, rocm_release,
 };
 use super::facts::definitions;
-use super::ir_text::unescaped;
 use super::overlay::Overlay;
 use crate::compiler::{BuildRequest, Identity};
 use crate::libraries::Libraries;

@@ -53,7 +53,7 @@ impl Steps<'_> {
         let (action, flags) = match run.product {
             Product::Macros => (Action::Preprocess, "-dM"),
             Product::Diagnostics { .. } => (Action::Compile, "-fsyntax-only"),
-            Product::UnlinkedIr => (Action::Compile, UNOPTIMISED_TEXT),
+            Product::UnlinkedIr | Product::DryRunIr => (Action::Compile, UNOPTIMISED_TEXT),
             Product::LinkedIr | Product::OptimisedIr | Product::Assembly => {
                 return self.through_link(first);
             }

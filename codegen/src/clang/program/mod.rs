@@ -79,7 +79,9 @@ impl Program {
         match run.product {
             Product::Macros => words.split("-E -dM"),
             Product::Diagnostics { .. } => words.split("-fsyntax-only"),
-            Product::UnlinkedIr | Product::LinkedIr => words.split(UNOPTIMISED_TEXT),
+            Product::UnlinkedIr | Product::DryRunIr | Product::LinkedIr => {
+                words.split(UNOPTIMISED_TEXT)
+            }
             Product::OptimisedIr => words.split("-S -emit-llvm"),
             Product::Assembly => words.split("-S"),
         }

@@ -11,6 +11,7 @@ use wavelens_analysis::ide::{Markup, portability};
 use wavelens_analysis::text::{FileRange, Line};
 use wavelens_codegen::cost::Mix;
 use wavelens_codegen::{Detail, Enqueue};
+use wavelens_driver::pipeline::dry_run;
 use wavelens_driver::report::details::{comparison, excerpt};
 use wavelens_driver::report::isa_document::explanation;
 use wavelens_driver::report::provenance;
@@ -71,6 +72,7 @@ fn compose(reading: &Reading, offset: u32) -> (Option<Range>, Markup, bool) {
         is_compiling && (kernel.is_some() || statement.is_some() && markup.0.is_empty());
     if let Some(name) = kernel {
         add_kernel(reading, &name, &mut markup);
+        markup.text(dry_run::describe(run, &name));
         add_portability(reading, &name, &mut markup);
     }
     // While the user types, a hover is about the name; working out what is stale would slow it.

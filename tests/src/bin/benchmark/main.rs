@@ -1,5 +1,6 @@
 //! Wavelens beside clangd and clang, in one run. An argument chooses the parts whose names hold it.
 
+mod dry_run;
 mod editing;
 mod figures;
 mod load;
@@ -20,11 +21,12 @@ fn main() {
     // The first call may build it, which must not be timed.
     eprintln!("Timing {}", wavelens_tests::binary().display());
     let cases = Case::all();
-    let parts: [(&str, Part); 8] = [
+    let parts: [(&str, Part); 9] = [
         ("editing", editing::run),
         ("figures", figures::run),
         ("compilers", figures::run_on_other_compilers),
         ("short-cuts", short_cuts::run),
+        ("dry-run", dry_run::run),
         ("projects", projects::run),
         ("requests", requests::run),
         ("load", load::run),

@@ -33,11 +33,12 @@ fn uses_in(root: &str, parent: &[&str]) -> Uses {
 
 #[test]
 fn no_modules_form_a_cycle() {
-    let places: [(&str, &[&str]); 10] = [
+    let places: [(&str, &[&str]); 11] = [
         ("analysis/src/lib.rs", &[]),
         ("analysis/generator/src/main.rs", &[]),
         ("host/library/src/lib.rs", &[]),
         ("codegen/src/lib.rs", &[]),
+        ("codegen/dry_run/src/lib.rs", &[]),
         ("driver/src/lib.rs", &["capture"]),
         ("codegen/worker/src/lib.rs", &["llvm"]),
         ("driver/src/lib.rs", &[]),

@@ -1,0 +1,157 @@
+//! Has the compiler lower the kernels that need a dry run, and runs them.
+
+use std::hash::BuildHasher;
+
+use itertools::Itertools;
+use once_cell::unsync::Lazy;
+use wavelens_analysis::anchor::Anchor;
+use wavelens_analysis::gpu::{GpuId, GpuSet};
+use wavelens_analysis::reach::Reach;
+use wavelens_analysis::rules::dry_run::ALL;
+use wavelens_codegen::dry_run::ir::Module;
+use wavelens_codegen::dry_run::{Coverage, DryRun};
+use wavelens_codegen::{Detail, Failure};
+
+use super::witness::{Found, Witnesses, unknown_arguments};
+use crate::pipeline::run::Run;
+use crate::project::Analysis;
+
+/// What the ledger keeps of the dry run, besides its diagnostics.
+#[derive(Clone, Default)]
+pub struct State {
+    /// They outlive the snapshot, so that a clean kernel is not run again until it changes.
+    pub kernels: Vec<Examined>,
+    pub found: Vec<Found>,
+    pub failures: Vec<(GpuSet, Failure)>,
+    pub has_run: bool,
+    /// Whether the fixes have been looked for too.
+    pub is_finished: bool,
+}
+
+#[derive(Clone)]
+pub struct Examined {
+    pub name: String,
+    pub gpus: GpuSet,
+    /// Of its tokens and its launches.
+    key: u64,
+    /// Whether the run was of the present text, or of the same tokens.
+    pub is_current: bool,
+    pub fault_count: usize,
+    pub coverage: Vec<Coverage<Option<Anchor>>>,
+}
+
+#[derive(Default)]
+pub struct Results {
+    pub kernels: Vec<Examined>,
+    pub found: Vec<Found>,
+    pub failures: Vec<(GpuSet, Failure)>,
+}
+
+pub fn examine(run: Run, known: &[Examined]) -> Results {
+    let (analysis, mut results) = (run.analysis(), Results::default());
+    let is_wanted = ALL.iter().any(|rule| !analysis.settings.is_off(rule.code));
+    let fit = analysis
+        .compilable(run.project)
+        .iter()
+        .filter(|gpu| is_wanted && !analysis.is_half_typed(run.project, *gpu));
+    for gpus in groups(analysis, fit.collect()) {
+        if let Err(failure) = examine_group(run, gpus, known, &mut results) {
+            results.failures.push((gpus, failure));
+        }
+    }
+    let is_replaced = |old: &Examined| {
+        results.kernels.iter().any(|new| (&new.name, new.gpus) == (&old.name, old.gpus))
+    };
+    let was_current = known
+        .iter()
+        .filter(|old| (old.is_current || results.kernels.is_empty()) && !is_replaced(old));
+    let spare = was_current.map(|old| Examined { is_current: false, ..old.clone() }).collect_vec();
+    results.kernels.extend(spare);
+    results
+}
+
+/// Splits `gpus` into groups that run the same code in the same way.
+fn groups(analysis: &Analysis, gpus: GpuSet) -> Vec<GpuSet> {
+    let key = |gpu: &GpuId| {
+        let unit = analysis.program.unit_of(*gpu);
+        let target = &unit.profile.gpus[*gpu];
+        (unit.expanded.class, target.is_amdgcn(), target.wave_size(&unit.profile.options))
+    };
+    let groups = gpus
+        .iter()
+        .into_grouping_map_by(key)
+        .fold(GpuSet::NONE, |group, _, gpu| group | GpuSet::only(gpu));
+    groups.into_values().sorted_by_key(|group| group.first()).collect()
+}
+
+fn examine_group(
+    run: Run,
+    gpus: GpuSet,
+    known: &[Examined],
+    results: &mut Results,
+) -> Result<(), Failure> {
+    let (analysis, gpu) = (run.analysis(), gpus.first());
+    let (unit, settings, hashes) =
+        (analysis.program.unit_of(gpu), &analysis.settings, run.hashes(gpu));
+    let wave_size = unit.profile.gpus[gpu].wave_size(&unit.profile.options);
+    let key = |name: &str| {
+        rustc_hash::FxBuildHasher.hash_one((hashes.of(name), settings.launches(name), wave_size))
+    };
+    let mut wanted = Vec::new();
+    for kernel in unit.kernels() {
+        let name = kernel.decl.name_text();
+        results.found.extend(unknown_arguments(analysis, unit, kernel, gpus));
+        let is_same = |old: &&Examined| {
+            old.name == *name && old.gpus == gpus && old.fault_count == 0 && old.key == key(&name)
+        };
+        match known.iter().find(is_same).filter(|_| hashes.is_separable) {
+            Some(old) => results.kernels.push(Examined { is_current: true, ..old.clone() }),
+            None => wanted.push(kernel),
+        }
+    }
+    // In C++ only the compiler knows the kernels.
+    if wanted.is_empty() && !analysis.may_read_more() {
+        return Ok(());
+    }
+    let kept =
+        hashes.is_separable.then(|| Reach::new(unit).from(wanted.iter().map(|kernel| kernel.item)));
+    let unsaved = if analysis.may_read_more() { run.unsaved() } else { Vec::new() };
+    let request = run.snapshot.build_request(run.project, gpu, Detail::LINES, &unsaved);
+    // The front end's own pass reports why it refuses a program.
+    let Some(ir) = analysis.compiler().unoptimised_ir(&request, kept.as_ref())? else {
+        return Ok(());
+    };
+    let module = Module::new(&ir);
+    let (mut dry_run, mut witnesses) =
+        (DryRun::new(&module, wave_size), Lazy::new(|| Witnesses::new(analysis, unit, gpus)));
+    let is_wanted = |name: &String| match hashes.is_separable {
+        true => wanted.iter().any(|kernel| kernel.decl.name_text() == **name),
+        false => !name.contains("_block_invoke"),
+    };
+    for name in dry_run.kernels().into_iter().filter(is_wanted) {
+        let examination = dry_run
+            .examine(&name, &settings.launches(&name), &|| run.snapshot.cancel.is_cancelled());
+        let found =
+            examination.faults.into_iter().map(|fault| witnesses.found(&name, fault)).collect_vec();
+        let coverage =
+            examination.coverage.into_iter().map(|covered| witnesses.anchored(covered)).collect();
+        let is_shown = |found: &&Found| settings.adjust(found.diagnostic.clone()).is_some();
+        let fault_count = found.iter().filter(is_shown).count();
+        // A silenced fault comes back with an edit of a comment, which changes no token.
+        let key = if found.is_empty() { key(&name) } else { 0 };
+        results.kernels.push(Examined { key, name, gpus, is_current: true, fault_count, coverage });
+        found.into_iter().for_each(|found| add(&mut results.found, found));
+    }
+    Ok(())
+}
+
+/// One place gets one warning of a kind, whichever kernels and GPUs show it.
+fn add(all: &mut Vec<Found>, new: Found) {
+    let kind = |found: &Found| {
+        (found.diagnostic.range.clone(), found.diagnostic.code.clone(), found.diagnostic.severity)
+    };
+    match all.iter_mut().find(|old| kind(old) == kind(&new)) {
+        Some(old) => old.diagnostic.gpus |= new.diagnostic.gpus,
+        None => all.push(new),
+    }
+}

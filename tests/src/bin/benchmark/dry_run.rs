@@ -1,0 +1,134 @@
+//! The dry run beside Oclgrind, what it adds to `check`, and how soon its warning comes in an editor.
+
+use itertools::Itertools;
+use serde_json::json;
+use wavelens_codegen::dry_run::ir::Module;
+use wavelens_codegen::dry_run::{DryRun, GroupSize, Launch, Number};
+use wavelens_tests::client::Client;
+use wavelens_tests::oclgrind::{RealKernel, real_kernels};
+use wavelens_tests::{Output, corpus, reference, wavelens};
+
+use crate::session::{Case, GPU, milliseconds};
+use crate::table::{heading, median, percentile};
+
+pub fn run(_: &[Case]) {
+    beside_oclgrind();
+    cost_to_check();
+    in_an_editor();
+}
+
+fn beside_oclgrind() {
+    let times = real_kernels()
+        .iter()
+        .filter_map(|real| {
+            let mut verdict = None;
+            let whole = milliseconds(|| {
+                verdict = real.launch.run(&real.corpus.root(), &real.file, &real.corpus.options())
+            });
+            let (ours, lowering) = time_dry_run(real);
+            Some([[ours, verdict?.milliseconds], [ours + lowering, whole]])
+        })
+        .collect_vec();
+    heading(&[&format!("Median of {} kernels", times.len()), "Wavelens", "Oclgrind", "Ratio"]);
+    for (row, measure) in
+        ["one work-group", "the same, with a compiler's run on the file"].iter().enumerate()
+    {
+        let middle = |value: fn([f64; 2]) -> f64| {
+            percentile(times.iter().map(|time| value(time[row])).collect(), 0.5)
+        };
+        let [ours, peers, ratio] =
+            [middle(|time| time[0]), middle(|time| time[1]), middle(|time| time[1] / time[0])];
+        println!("| {measure} | {ours:.2} | {peers:.1} | {ratio:.1}x |");
+    }
+}
+
+/// The time to read and run the kernel, and the compiler's time before that.
+fn time_dry_run(real: &RealKernel) -> (f64, f64) {
+    let mut clang = reference::clang(&real.corpus.root(), GPU);
+    clang.args(
+        "-O3 -S -emit-llvm -Xclang -disable-llvm-passes -Xclang -disable-lifetime-markers -w"
+            .split(' '),
+    );
+    clang
+        .args(["-gline-tables-only", "-fno-discard-value-names", "-o", "-", &real.file])
+        .args(real.corpus.options());
+    let mut text = String::new();
+    let lowering = milliseconds(|| text = Output::of(&mut clang).stdout);
+    let argument = |(name, value): &(String, i64)| (name.clone(), vec![Number::Integer(*value)]);
+    let launch = [Launch {
+        group_size: GroupSize::Shape(real.launch.size.to_vec()),
+        global_size: real.launch.size.to_vec(),
+        arguments: real.launch.arguments.iter().map(argument).collect(),
+        ..Launch::default()
+    }];
+    let module = Module::new(&text);
+    let examine =
+        || drop(DryRun::new(&module, 32).examine(&real.launch.kernel, &launch, &|| false));
+    (median(3, |_| milliseconds(examine)), lowering)
+}
+
+fn cost_to_check() {
+    heading(&["`check`", "Without the dry run", "With it", "Slower by"]);
+    let off = wavelens_analysis::rules::dry_run::ALL
+        .iter()
+        .map(|rule| format!("{} = \"off\"\n", rule.code))
+        .join("");
+    for (name, every) in [("darktable", 1), ("hashcat", 100)] {
+        let corpus = corpus::named(name);
+        let (folder, files) =
+            (corpus.copy(), corpus.programs().into_iter().step_by(every).collect_vec());
+        let words = ["check", "--gpu", GPU].into_iter().chain(files.iter().map(String::as_str));
+        let words = words.chain(["--"]).chain(corpus.options()).collect_vec();
+        let [without, with] = [format!("[rules]\n{off}"), String::new()].map(|settings| {
+            folder.write("wavelens.toml", settings);
+            median(3, |_| milliseconds(|| assert_eq!(wavelens(folder.path(), &words).status, 0)))
+                / 1000.0
+        });
+        let slowing = 100.0 * (with / without - 1.0);
+        println!(
+            "| {} files of {name} | {without:.2} s | {with:.2} s | {slowing:.0}% |",
+            files.len()
+        );
+    }
+}
+
+/// Takes a barrier out of each kernel, and times the race's warning and the kernel's new figures.
+fn in_an_editor() {
+    let darktable = corpus::named("darktable").copy();
+    let mut client = Client::start(darktable.path(), json!({ "gpus": [GPU] }));
+    let mut times = Vec::new();
+    for real in real_kernels().iter().filter(|real| real.corpus.name == "darktable") {
+        let (file, text) = (&*real.file, darktable.read(&real.file));
+        let is_race = |found: &serde_json::Value| found["code"] == "data-race";
+        client.open(file);
+        client.settle(file);
+        client.edit(file, real.barriers[0].clone(), "");
+        if client.diagnostics(file).iter().any(is_race) {
+            let mut time = |wait: &dyn Fn(&mut Client)| {
+                client.set_text(file, &text);
+                client.settle(file);
+                milliseconds(|| {
+                    client.edit(file, real.barriers[0].clone(), " ");
+                    wait(&mut client);
+                })
+            };
+            let warning =
+                time(&|client| drop(client.diagnostics_where(file, |all| all.iter().any(is_race))));
+            let kernel = json!({ "kernel": real.launch.kernel });
+            let figures =
+                time(&|client| drop(client.request_about("wavelens/stats", file, kernel.clone())));
+            times.push([warning, figures]);
+        }
+        client.close(file);
+    }
+    let late = times.iter().filter(|[warning, figures]| warning > figures).count();
+    let [warning, figures] =
+        [0, 1].map(|column| percentile(times.iter().map(|time| time[column]).collect(), 0.5));
+    heading(&[
+        "Kernels",
+        "Edit to a race's warning",
+        "Edit to figures",
+        "Warnings that came later",
+    ]);
+    println!("| {} | {warning:.1} | {figures:.1} | {late} |", times.len());
+}
