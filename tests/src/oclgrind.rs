@@ -123,6 +123,8 @@ pub fn real_kernels() -> Vec<RealKernel> {
             }
         }
     }
-    kernels.retain(|kernel| !kernel.barriers.is_empty());
+    // That one follows a list of commands, which made-up inputs never end.
+    kernels
+        .retain(|kernel| !kernel.barriers.is_empty() && kernel.launch.kernel != "vng_interpolate");
     kernels
 }

@@ -35,6 +35,11 @@ GROUP(64) early_return(global int *p, int n) {
   SYNC; // divergent-barrier hint
 }
 
+GROUP(64) fixed_bound(global int *p) {
+  if (GID >= 1000) return;
+  SYNC; // divergent-barrier hint
+}
+
 GROUP(8) whole_tiles(int n) {
   if (GID < n / 8 * 8) SYNC;
 }

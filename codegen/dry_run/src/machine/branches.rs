@@ -8,7 +8,8 @@ use super::paths::{Doubt, Flow};
 use crate::code::BlockId;
 use crate::values::{Column, Kind, Lanes, Taint, mix};
 
-/// A loop is followed exactly until it has taken this many steps.
+/// A loop is followed exactly until it has taken this many steps. Groups after the first mostly repeat it,
+/// and get an eighth.
 const LOOP_STEPS: u64 = 400_000;
 /// The same, and the most rounds, where its end depends on a guess.
 const GUESSED_LOOP_STEPS: u64 = 20_000;
@@ -136,6 +137,7 @@ impl Machine<'_> {
         let spent = self.steps - running.first_step;
         let is_long = match running.is_guessed {
             true => spent > GUESSED_LOOP_STEPS || running.rounds >= GUESSED_ROUNDS,
+            false if self.groups.len() > 1 => spent > LOOP_STEPS / 8,
             false => spent > LOOP_STEPS,
         };
         let is_in_doubt = !self.flow.lanes.is_as_sure_as(&running.entered);

@@ -110,6 +110,9 @@ impl Machine<'_> {
         object: u16,
         address: Taint,
     ) {
+        if self.supposed_bound.is_some() && !matches!(problem, Problem::Divergence { .. }) {
+            return;
+        }
         let (other, is_overwrite, needs_wave64) = match &problem {
             Problem::Race { earlier, gap, .. } => {
                 let are_writes = [earlier.action, actor.action] == [Action::Write; 2];

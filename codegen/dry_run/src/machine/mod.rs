@@ -83,6 +83,10 @@ struct Machine<'a> {
     last_retry: u64,
     /// The numbers that a place in the grid has been compared with.
     grid_bounds: Vec<i64>,
+    /// The one of them that this group lies at, if the grid may not reach so far.
+    supposed_bound: Option<i64>,
+    /// Whether it has met a barrier, or another call that all must make.
+    has_converged: bool,
     steps: u64,
     /// At this step it looks at whether to stop.
     next_pause: u64,
@@ -109,6 +113,8 @@ pub fn run(setup: &Setup, memo: &mut Memo) -> Trace {
             decided_by: Taint::NONE,
             last_retry: 0,
             grid_bounds: Vec::new(),
+            supposed_bound: None,
+            has_converged: false,
             steps,
             next_pause: 0,
             last_step: 0,

@@ -4,6 +4,7 @@ use super::Machine;
 use super::paths::Doubt;
 use crate::code::Space;
 use crate::fault::{Action, Actor, Problem};
+use crate::launch::Number;
 use crate::values::{Column, Kind, Taint, Value};
 
 impl Machine<'_> {
@@ -39,6 +40,7 @@ impl Machine<'_> {
 
     /// Reports it if some work-item is surely not here.
     pub(super) fn converge(&mut self, function: &str) {
+        self.has_converged = true;
         if self.paths.may_part(self.flow.path) {
             let site = self.site();
             self.trace.unsure_barriers.insert(site);
@@ -60,9 +62,18 @@ impl Machine<'_> {
         let place = diverging_call.map_or(actor.place, |level| level.call);
         self.trace.diverged = Some(lanes);
         if !self.has_found(place) {
+            // A grid reaches the bound that the host passes for it.
+            let is_passed = |bound| {
+                self.setup
+                    .launch
+                    .arguments
+                    .values()
+                    .flatten()
+                    .any(|given| *given == Number::Integer(bound))
+            };
+            let is_certain = self.supposed_bound.is_none_or(is_passed);
             let absent = self.work_item_name(absent, 0, false);
-            let problem =
-                Problem::Divergence { function: function.into(), absent, is_certain: true };
+            let problem = Problem::Divergence { function: function.into(), absent, is_certain };
             self.report(problem, Actor { place, ..actor }, 0, Taint::NONE);
         }
     }

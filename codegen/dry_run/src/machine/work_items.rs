@@ -48,29 +48,36 @@ impl Machine<'_> {
         }
     }
 
-    /// The first and its neighbours; in a known grid also the last, and any that a bound lies in.
-    pub(super) fn next_group(&self) -> Option<[u64; 3]> {
-        if self.groups.len() == MOST_GROUPS
-            || !self.groups.is_empty() && !self.expects_other_groups()
-        {
-            return None;
-        }
-        let grid = &self.setup.grid;
+    /// The first and its neighbours, the last of a known grid, and any that a bound lies in.
+    pub(super) fn next_group(&mut self) -> Option<[u64; 3]> {
+        let grid = self.setup.grid;
         let along = |axis: usize, index: u64| {
             std::array::from_fn(|each| if each == axis { index } else { 0 })
         };
-        let mut groups = vec![[0; 3], along(0, 1), along(1, 1), along(2, 1)];
         // A last group that is smaller than the others is not run.
-        let whole_groups = |axis: usize| {
+        let counts = [0, 1, 2].map(|axis| {
             grid.global_size.map_or(self.group_count(axis), |global| global[axis] / grid.size[axis])
-        };
-        if grid.global_size.is_some() {
-            groups.push(std::array::from_fn(|axis| whole_groups(axis).saturating_sub(1)));
-            let bounds = self.grid_bounds.iter().cartesian_product(0..3);
-            groups.extend(bounds.map(|(bound, axis)| along(axis, *bound as u64 / grid.size[axis])));
+        });
+        let exists = |group: &[u64; 3]| (0..3).all(|axis| group[axis] < counts[axis]);
+        let is_new =
+            |group: &[u64; 3]| !self.groups.contains(group) && self.groups.len() < MOST_GROUPS;
+        let last = grid.global_size.map(|_| counts.map(|count| count.saturating_sub(1)));
+        let others = [along(0, 1), along(1, 1), along(2, 1)]
+            .into_iter()
+            .chain(last)
+            .filter(|_| self.expects_other_groups());
+        if let Some(group) = [[0; 3]].into_iter().chain(others).filter(exists).find(is_new) {
+            return Some(group);
         }
-        let exists = |group: &[u64; 3]| (0..3).all(|axis| group[axis] < whole_groups(axis));
-        groups.into_iter().filter(exists).find(|group| !self.groups.contains(group))
+        let bounds = self.grid_bounds.iter().copied().cartesian_product(0..grid.dimensions);
+        let mut cut =
+            bounds.map(|(bound, axis)| (bound, along(axis, bound as u64 / grid.size[axis])));
+        if grid.global_size.is_some() {
+            return cut.map(|(_, group)| group).filter(exists).find(is_new);
+        }
+        let (bound, group) = cut.find(|(_, group)| is_new(group)).filter(|_| self.has_converged)?;
+        self.supposed_bound = Some(bound);
+        Some(group)
     }
 
     /// Work-items may go different ways in the group where this comparison changes.

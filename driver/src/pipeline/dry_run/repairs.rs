@@ -73,16 +73,17 @@ pub fn add_fixes(run: Run, kernels: &[Examined], found: &mut [Found]) {
             .filter(|found| found.kernel == name)
             .filter_map(|found| found.race.as_ref());
         let mut tried = Vec::new();
-        for repair in races.flat_map(|race| candidates(run, race)) {
-            if best.own_faults == 0 || tried.contains(&repair) || trials.next().is_none() {
+        for repairs in races.flat_map(|race| candidates(run, race)) {
+            let new = repairs.into_iter().filter(|repair| !chosen.contains(repair));
+            let together = chosen.iter().cloned().chain(new).collect_vec();
+            if best.own_faults == 0 || tried.contains(&together) || trials.next().is_none() {
                 continue;
             }
-            tried.push(repair.clone());
-            chosen.push(repair);
-            match Score::of(&examine_with(run, &chosen, kernels), &name) {
-                score if score.improves_on(best) => best = score,
-                _ => drop(chosen.pop()),
+            let score = Score::of(&examine_with(run, &together, kernels), &name);
+            if score.improves_on(best) {
+                (best, chosen) = (score, together.clone());
             }
+            tried.push(together);
         }
         if best.own_faults == 0 && !chosen.is_empty() {
             chosen.sort_by_key(|repair| repair.edit.range.start);
@@ -98,16 +99,26 @@ pub fn add_fixes(run: Run, kernels: &[Examined], found: &mut [Found]) {
     }
 }
 
-fn candidates(run: Run, race: &Race) -> Vec<Repair> {
+/// Single repairs, and then the pairs that a loop needs where the two accesses race both ways.
+fn candidates(run: Run, race: &Race) -> Vec<Vec<Repair>> {
+    let barriers = |statements: &[FileRange]| {
+        statements
+            .iter()
+            .take(MOST_PLACES)
+            .map(|statement| barrier_before(statement, race.flag))
+            .collect_vec()
+    };
     let flag = race.barrier.iter().filter_map(|call| with_flag(call, race.flag));
-    let barriers = race
-        .statements
+    let singles = flag.chain(barriers(&race.statements)).collect_vec();
+    let pairs = singles
         .iter()
-        .take(MOST_PLACES)
-        .map(|statement| barrier_before(statement, race.flag));
-    flag.chain(barriers)
-        .filter(|repair| repair.edit.range.file.path == run.analysis().focus.path)
-        .collect()
+        .take(2)
+        .cartesian_product(barriers(&race.statements_back).into_iter().take(1));
+    let pairs =
+        pairs.filter(|(one, other)| **one != *other).map(|(one, other)| vec![one.clone(), other]);
+    let is_in_focus = |repair: &Repair| repair.edit.range.file.path == run.analysis().focus.path;
+    let all = singles.iter().map(|repair| vec![repair.clone()]).chain(pairs);
+    all.filter(|repairs| repairs.iter().all(is_in_focus)).collect()
 }
 
 /// `None` unless the call is written out.

@@ -28,6 +28,8 @@ pub struct Race {
     pub barrier: Option<FileRange>,
     /// Those that a barrier could go before, the likeliest first.
     pub statements: Vec<FileRange>,
+    /// The same on the way back to the first access, in a loop's next round.
+    pub statements_back: Vec<FileRange>,
 }
 
 pub struct Witnesses<'a> {
@@ -134,6 +136,7 @@ impl<'a> Witnesses<'a> {
                         flag,
                         barrier: barrier.clone(),
                         statements: self.between(&other, &actor),
+                        statements_back: self.between(&actor, &other),
                     });
                 }
                 let order = |placed: &Placed| {

@@ -33,7 +33,7 @@ fn fixed(text: &str) -> Option<String> {
         json!({ "range": range, "context": context }),
     );
     let action: &Value = actions.as_array()?.iter().at_most_one().unwrap()?;
-    let text = edited(text, &action["edit"]["documentChanges"][0]["edits"]);
+    let text = edited(text, &action["edit"]["changes"][client.uri("k.cl")]);
     client.set_text("k.cl", &text);
     assert_eq!(client.diagnostics("k.cl"), [Value::Null; 0], "{text}");
     Some(text)

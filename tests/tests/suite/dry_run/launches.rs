@@ -38,6 +38,10 @@ fn settings_give_the_launch() {
         ["5 out-of-bounds warning", HINT]
     );
     assert_eq!(with("[kernels.alone]\nwork_group_size = 2"), [HINT, "8 data-race warning"]);
+    assert_eq!(
+        with("work_group_size = [8, 16]\narguments = { n = 500 }"),
+        ["6 divergent-barrier warning"]
+    );
     let grid = "work_group_size = [8, 16]\nglobal_size = [1024, 16]\n";
     assert_eq!(with(&format!("{grid}arguments = {{ n = 500 }}")), ["6 divergent-barrier warning"]);
     assert_eq!(with(&format!("{grid}arguments = {{ n = 504 }}")), [""; 0]);
