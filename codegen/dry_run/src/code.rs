@@ -226,6 +226,7 @@ pub struct Part {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Atomic {
     Load,
+    /// What it writes does not depend on what was there.
     Store,
     Update,
     /// A compare-and-exchange with a fixed value, as takes a lock.

@@ -97,6 +97,8 @@ pub enum Gap<P = Calls> {
 pub struct Coverage<P = Calls> {
     pub launch: String,
     pub groups_run: usize,
+    /// Whether each size that it tried has a fault, and no fault is in all.
+    pub fits_no_shape: bool,
     /// The accesses to arrays and buffers that the run reached.
     pub accesses: usize,
     /// Those of them whose address is unknown, or that it may be impossible to reach.
@@ -151,6 +153,7 @@ impl<P> Coverage<P> {
         Coverage {
             launch: self.launch,
             groups_run: self.groups_run,
+            fits_no_shape: self.fits_no_shape,
             accesses: self.accesses,
             unchecked_count: self.unchecked_count,
             unsure_barriers: self.unsure_barriers.into_iter().map(&mut place).collect(),

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 /// The most work-items in a group that is run.
 pub const MOST_WORK_ITEMS: u64 = 4096;
+/// The runtime launches no more in a group, unless the kernel requires it.
+pub const MOST_UNREQUIRED: u64 = 256;
 
 #[derive(Clone, Debug, Default, PartialEq, Hash)]
 pub struct Launch {

@@ -14,5 +14,5 @@ mod trials;
 mod values;
 
 pub use fault::{Action, Actor, Coverage, Examination, Fault, Gap, Memory, Problem};
-pub use launch::{GroupSize, Launch, Number};
+pub use launch::{GroupSize, Launch, MOST_UNREQUIRED, Number};
 pub use trials::DryRun;

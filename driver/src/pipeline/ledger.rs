@@ -10,7 +10,7 @@ use wavelens_analysis::gpu::{GpuId, GpuSet, Gpus};
 use wavelens_analysis::text::{FileRange, Shift, SourceFile};
 use wavelens_codegen::Failure;
 
-use super::dry_run;
+use super::examined;
 use super::snapshot::Revision;
 use super::track::Track;
 use crate::project::Analysis;
@@ -27,7 +27,7 @@ pub(super) struct Ledger {
     pub front_end: Vec<Diagnostic>,
     pub back_end: Vec<Diagnostic>,
     pub dry_run_diagnostics: Vec<Diagnostic>,
-    pub dry_run: dry_run::State,
+    pub dry_run: examined::State,
     /// The GPUs on which the front end has ended, and where it failed.
     pub checked: GpuSet,
     pub front_end_failures: Vec<(GpuSet, Failure)>,
@@ -52,7 +52,7 @@ impl Ledger {
             (self.dry_run_diagnostics, self.dry_run) = Default::default();
         }
         let kernels = std::mem::take(&mut self.dry_run.kernels);
-        self.dry_run = dry_run::State { kernels, ..Default::default() };
+        self.dry_run = examined::State { kernels, ..Default::default() };
         (self.revision, self.checked) = (revision, GpuSet::NONE);
         self.front_end_failures.clear();
         self.tracks.iter_mut().for_each(|track| track.move_to(revision));

@@ -5,6 +5,7 @@
 
 pub(crate) mod batch;
 pub mod dry_run;
+mod examined;
 pub(crate) mod front_end;
 mod gpu_figures;
 mod ledger;

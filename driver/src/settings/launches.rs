@@ -41,8 +41,8 @@ fn captured(launch: &CapturedLaunch) -> Launch {
 }
 
 impl Resolved {
-    /// At least one.
-    pub fn launches(&self, kernel: &str) -> Vec<Launch> {
+    /// At least one. A captured launch of more than `most_work_items` in a group was refused by AMD's runtime.
+    pub fn launches(&self, kernel: &str, most_work_items: u64) -> Vec<Launch> {
         let group_size = self.for_kernel(kernel, |section| section.work_group_size.clone());
         let build = self
             .captured
@@ -54,8 +54,10 @@ impl Resolved {
         let agrees = |launch: &&CapturedLaunch| {
             let work_items =
                 launch.work_group_size.iter().fold(1, |all: u64, size| all.saturating_mul(*size));
+            let has_run =
+                work_items <= most_work_items || build.is_some_and(|build| build.gpu.is_none());
             launch.work_group_size.is_empty()
-                || group_size.as_ref().is_none_or(|size| size.product() == work_items)
+                || has_run && group_size.as_ref().is_none_or(|size| size.product() == work_items)
         };
         let largest_first = recorded
             .filter(|launch| launch.kernel == kernel)

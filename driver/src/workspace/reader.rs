@@ -127,6 +127,12 @@ impl Reader {
         self.wait(look).await?
     }
 
+    /// Until the races of the latest text have their fixes.
+    pub async fn fixes_found(&self) -> Result<(), Interruption> {
+        self.wait(|task| (!crate::pipeline::dry_run::is_finding_fixes(task.run())).then_some(()))
+            .await
+    }
+
     /// At once, or when every compile has ended.
     pub async fn status(&self, waits: bool) -> Result<Status, Interruption> {
         let look = |task: &Task| {

@@ -55,3 +55,15 @@ GROUP(64) scattered(global int *p) {
   SYNC;
   p[GID] = t[LID];
 }
+
+GROUP(64) added_to_a_buffer(global const uchar *in, global uint *out) {
+  local uint bins[64];
+  atomic_inc(&bins[in[GID] & 63]);
+  SYNC;
+  atomic_add(&out[LID], bins[LID]); // uninitialised-local
+}
+
+GROUP(64) queue(global int *p) {
+  local int length, items[64];
+  items[atomic_inc(&length)] = p[GID]; // uninitialised-local
+}

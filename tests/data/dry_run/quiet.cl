@@ -123,3 +123,49 @@ kernel void one_row_for_each_group(global int *p, int pitch) {
   SYNC;
   p[get_global_id(1) * pitch + LID] = t[get_local_size(0) - 1 - LID];
 }
+
+GROUP(64) set_by_an_exchange(global int *p) {
+  local int count;
+  if (LID == 0) atomic_xchg(&count, 0);
+  SYNC;
+  atomic_inc(&count);
+  SYNC;
+  p[GID] = count;
+}
+
+kernel void odd_group_size(global int *p) {
+  local int t[200];
+  t[LID] = t[LID + 100] = p[GID];
+  SYNC;
+  p[GID] = t[199 - LID];
+}
+
+GROUP(64) owner_updates(global const int *keys, global int *hits, int wanted) {
+  if (keys[GID] == wanted) ++*hits;
+}
+
+kernel void one_group_for_each_column(global const float *in, global float *out) {
+  int row = get_group_id(0) * get_local_size(0) + LID, column = get_global_id(1);
+  if (LID == 0) out[column] = in[row * get_global_size(1) + column];
+}
+
+kernel void half_as_high_as_wide(global const float *in, global float *out) {
+  int width = get_global_size(0), top = get_global_id(1) * width + GID, half_way = width / 2 * width;
+  out[top] = in[top + half_way];
+  out[top + half_way] = in[top];
+}
+
+kernel void blocks_of_36(global float *p, local float *t) {
+  t[LID] = p[GID];
+  SYNC;
+  if (LID % 36 < 18) p[GID] = t[LID] + t[LID + 18];
+}
+
+kernel void scan_in_one_group(global int *p) {
+  for (int gap = 1; gap < get_local_size(0); gap *= 2) {
+    int earlier = LID >= gap ? p[GID - gap] : 0;
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    p[GID] += earlier;
+    barrier(CLK_GLOBAL_MEM_FENCE);
+  }
+}

@@ -145,3 +145,26 @@ kernel void stencil_in_place(global float *p, int n) {
   float mean = (p[i - 1] + p[i]) / 2;
   p[i] = mean; // data-race
 }
+
+GROUP(64) forgotten_atomic(global const int *in, global int *count) {
+  if (in[GID] > 0) ++*count; // data-race
+}
+
+GROUP(64) barrier_between_groups(global int *p, global int *out) {
+  p[GID] = GID;
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  out[GID] = p[GID + 64]; // data-race
+}
+
+kernel void halo_of_any_radius(global const float *p, global float *out, local float *row, int radius) {
+  int size = get_local_size(0);
+  for (int i = LID; i < size + 2 * radius; i += size) row[i] = p[GID - LID + i];
+  float sum = 0;
+  for (int i = 1; i <= radius; i++)
+    sum += row[LID + radius + i]; // data-race
+  out[GID] = sum;
+}
+
+GROUP(64) local_id_for_global(global const int *in, global int *out) {
+  out[LID] = in[GID]; // data-race
+}

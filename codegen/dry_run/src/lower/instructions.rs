@@ -59,6 +59,7 @@ impl<'a> Body<'_, '_, 'a> {
             ("store", [value, pointer]) => self.store(value, pointer, flags).map(|()| smallvec![]),
             ("atomicrmw" | "cmpxchg", [pointer, value, ..]) => {
                 let kind = match (*opcode, &value.value) {
+                    ("atomicrmw", _) if flags.contains("xchg") => Atomic::Store,
                     ("atomicrmw", _) => Atomic::Update,
                     (_, Value::Local(_)) => Atomic::Retry,
                     _ => Atomic::Claim,

@@ -6,6 +6,7 @@ mod builtins;
 mod constants;
 mod flow;
 mod instructions;
+mod memory_builtins;
 mod promotion;
 mod registers;
 mod summaries;

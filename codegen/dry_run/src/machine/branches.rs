@@ -97,10 +97,12 @@ impl Machine<'_> {
         let doubt = match doubts.map(|lane| Doubt::of_condition(tested.at(lane).kind)).max()? {
             // Each work-item may have a case to itself.
             Doubt::Shared if cases.len() > 1 && tested.same().is_none() => Doubt::Untracked,
+            Doubt::Data if summary.taint.has(Taint::MATCH) => Doubt::Match,
             doubt => doubt,
         };
         let is_per_item = summary.taint.has(Taint::LOCAL_ID.with(Taint::GLOBAL_ID));
-        let may_part = tested.same().is_none() || doubt == Doubt::Data || is_per_item;
+        let may_part =
+            tested.same().is_none() || matches!(doubt, Doubt::Data | Doubt::Match) || is_per_item;
         for (way, block) in targets.iter().enumerate() {
             let going = match lanes.common_share().filter(|_| is_alike) {
                 Some(share) => lanes.with_share(portion(way, share)),
@@ -143,7 +145,7 @@ impl Machine<'_> {
         let is_in_doubt = !self.flow.lanes.is_as_sure_as(&running.entered);
         if is_in_doubt
             && self.paths.doubt(self.flow.path) == Doubt::Racing
-            && self.last_retry <= running.first_step
+            && (self.last_retry..self.last_poll).contains(&running.first_step)
         {
             self.note_waiting_loop();
         }

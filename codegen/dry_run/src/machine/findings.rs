@@ -37,6 +37,7 @@ pub struct Trace {
     /// What its addresses and branches were made from.
     pub depends_on: Taint,
     pub asks_about_waves: bool,
+    pub has_global_barrier: bool,
     /// Whether another guess could part a work-group at a branch.
     pub may_be_ragged: bool,
     /// For each site, the barriers after which it ran, each with its work-item if there was only one.
@@ -67,6 +68,11 @@ impl Finding {
 impl Trace {
     pub fn shows(&self, finding: &Finding) -> bool {
         self.findings.iter().any(|own| own.key == finding.key)
+    }
+
+    /// Whether each of a race's accesses was checked every time, which it is not in a loop that is cut short.
+    pub fn has_checked_all_of(&self, race: &Finding) -> bool {
+        [race.key.1, race.key.2].iter().all(|site| self.checks.get(*site as usize) == Some(&1))
     }
 
     /// Whether both of a race's accesses were made here.
@@ -113,6 +119,12 @@ impl Machine<'_> {
         if self.supposed_bound.is_some() && !matches!(problem, Problem::Divergence { .. }) {
             return;
         }
+        if self.order.group > 0
+            && !self.needs_other_groups()
+            && !matches!(problem, Problem::Race { .. } | Problem::Divergence { .. })
+        {
+            return;
+        }
         let (other, is_overwrite, needs_wave64) = match &problem {
             Problem::Race { earlier, gap, .. } => {
                 let are_writes = [earlier.action, actor.action] == [Action::Write; 2];
@@ -124,6 +136,13 @@ impl Machine<'_> {
             (std::mem::discriminant(&problem), actor.place.min(other), actor.place.max(other));
         let launch = self
             .describe_launch(address.with(self.decided_by).has(Taint::GUESS.with(Taint::EXTENT)));
+        let is_grid_assumed = self.order.group > 0 && self.setup.grid.global_size.is_none();
+        let launch = launch
+            + if is_grid_assumed {
+                ", in a grid of several (set `global_size` if it has one)"
+            } else {
+                ""
+            };
         let fault = Fault { problem, actor, needs_wave64, launch };
         self.trace.findings.retain(|old| old.key != key);
         if self.trace.findings.len() < MOST_FINDINGS {
@@ -158,6 +177,7 @@ impl Machine<'_> {
         trace.coverage = Coverage {
             launch,
             groups_run: self.groups.len(),
+            fits_no_shape: false,
             accesses: trace.checks.iter().filter(|check| **check != 0).count(),
             unchecked_count: unchecked.clone().count(),
             unchecked: unchecked.take(MOST_NAMED).collect(),

@@ -7,7 +7,7 @@ use super::objects::{Contents, Object};
 use super::paths::{Doubt, Flow};
 use super::{Columns, Machine, Site, Stop};
 use crate::code::{BlockId, End, Function, Space};
-use crate::fault::{Action, Memory};
+use crate::fault::Memory;
 use crate::values::{Column, Kind, Lanes, Value};
 
 const MOST_CALL_DEPTH: usize = 48;
@@ -118,10 +118,7 @@ impl<'a> Machine<'a> {
             let Some(Contents::Shared(shared)) = object.map(|object| &object.contents) else {
                 return false;
             };
-            let mut accesses = shared.interval.sweeps.iter().map(|(_, [(_, first), _])| first);
-            accesses.any(|access| {
-                access.action == Action::Write && self.order.is_recent(access, Memory::Local)
-            })
+            shared.interval.writes().any(|write| self.order.is_recent(write, Memory::Local))
         };
         if arguments.iter().any(is_being_written) {
             return false;

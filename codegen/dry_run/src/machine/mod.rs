@@ -1,19 +1,23 @@
 //! Runs work-groups of one launch. All work-items of a group take each step together.
 
 mod arguments;
+mod atomics;
 mod branches;
 mod copies;
 mod findings;
 mod frames;
-mod memory;
+mod history;
+mod loads;
 mod objects;
 mod operations;
 mod order;
 mod paths;
 mod private;
 mod races;
+mod requests;
 mod shared;
 mod sites;
+mod stores;
 mod synchronisation;
 mod waves;
 mod work_items;
@@ -81,6 +85,8 @@ struct Machine<'a> {
     decided_by: Taint,
     /// The step of the last compare-and-exchange that retries an update.
     last_retry: u64,
+    /// That of the last other atomic, or of the last read of a flag that another group may set.
+    last_poll: u64,
     /// The numbers that a place in the grid has been compared with.
     grid_bounds: Vec<i64>,
     /// The one of them that this group lies at, if the grid may not reach so far.
@@ -112,6 +118,7 @@ pub fn run(setup: &Setup, memo: &mut Memo) -> Trace {
             unwritten: Vec::new(),
             decided_by: Taint::NONE,
             last_retry: 0,
+            last_poll: 0,
             grid_bounds: Vec::new(),
             supposed_bound: None,
             has_converged: false,

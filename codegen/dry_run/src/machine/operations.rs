@@ -61,6 +61,10 @@ impl Machine<'_> {
                     }
                 });
             }
+            let is_fixed = |column: &Column| {
+                column.number().is_some() && column.summary().taint == Taint::NONE
+            };
+            let is_match = relation.is_equality() && !is_fixed(&left) && !is_fixed(&right);
             let is_per_lane = |column: &Column| {
                 column.same().is_none() && column.summary().least <= Kind::Symbolic
             };
@@ -73,6 +77,11 @@ impl Machine<'_> {
                         }
                         result => result,
                     }
+                });
+            }
+            if is_match && left.summary().most.max(right.summary().most) == Kind::Data {
+                return self.per_lane(|lane| {
+                    operation.apply(bits, left.at(lane), right.at(lane)).tainted(Taint::MATCH)
                 });
             }
         }

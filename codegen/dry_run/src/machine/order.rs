@@ -24,6 +24,8 @@ pub struct Access {
     pub bytes: u8,
     pub action: Action,
     pub is_volatile: bool,
+    /// Whether all work-items have one address.
+    pub is_shared: bool,
     /// Whether it writes what is there already.
     pub is_idle: bool,
     /// Of its address.
@@ -135,7 +137,14 @@ impl Order {
             (Write, _) | (_, Write) | (Read, AtomicUpdate) | (AtomicUpdate, Read) => true,
             _ => false,
         };
-        if !clashes || !paths.go_together(old.path, new.path, is_one_group) {
+        // `if (data[i] > 0) count++` is never meant for one work-item alone.
+        let is_update = || {
+            old.is_shared
+                && new.is_shared
+                && (old.action, new.action) == (Read, Write)
+                && paths.pass_one_test(old.path, new.path)
+        };
+        if !clashes || !(paths.go_together(old.path, new.path, is_one_group) || is_update()) {
             return None;
         }
         let times = &self.times[memory as usize];

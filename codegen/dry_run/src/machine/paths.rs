@@ -23,8 +23,10 @@ pub enum Doubt {
     None,
     /// Some input takes all these work-items here.
     Shared,
-    /// Some input takes each here, but maybe none takes two.
+    /// Some input takes each here, but maybe none takes two that are neighbours.
     Data,
+    /// Some input takes each here, but maybe none takes two.
+    Match,
     /// Maybe no input does.
     Untracked,
     /// It depends on an atomic, which may order it with other accesses.
@@ -92,6 +94,11 @@ impl Paths {
         }
         let may_part = self.may_part(first.path) || self.may_part(second.path);
         self.enter(path, self.doubt(first.path).max(self.doubt(second.path)), may_part, lanes)
+    }
+
+    /// Whether both have passed the same test of their data, as many may.
+    pub fn pass_one_test(&self, first: PathId, second: PathId) -> bool {
+        first == second && self.doubt(first) == Doubt::Data
     }
 
     /// Whether some input makes two work-items take these paths.

@@ -1,14 +1,10 @@
 //! An array in local memory, or a buffer: its values, and who has touched each word.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
+use rustc_hash::FxHashMap;
 
-use super::order::Access;
+use super::history::{Accesses, Interval, Word};
 use super::private::opaque;
 use crate::values::{Kind, Taint, Value};
-
-/// The unknown part of an address, and the number of a word of four bytes from there.
-pub type Word = (u32, i64);
 
 #[derive(Default)]
 pub struct Shared {
@@ -28,18 +24,6 @@ pub struct Shared {
     pub interval: Interval,
 }
 
-/// What has happened to an object since its last barrier.
-#[derive(Default)]
-pub struct Interval {
-    pub start: u32,
-    /// Work-items that wrote a word with what another wrote too.
-    pub duplicates: FxHashSet<(Word, u16)>,
-    /// For each site and action: how many words it touched, and its first and last accesses.
-    pub sweeps: Vec<(u64, [(Value, Access); 2])>,
-    /// One for each site that may touch any word, as its index is from a buffer.
-    pub blind: Vec<Access>,
-}
-
 #[derive(Default)]
 pub struct Cell {
     /// With its first byte in the word and its length; the second word of a long one has length 0.
@@ -47,7 +31,7 @@ pub struct Cell {
     generation: u32,
     /// A bit for each byte.
     written: u8,
-    pub accesses: SmallVec<[Access; 2]>,
+    pub accesses: Accesses,
 }
 
 /// Each word that an access touches, with a bit for each of its bytes there.

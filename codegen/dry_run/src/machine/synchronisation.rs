@@ -3,7 +3,7 @@
 use super::Machine;
 use super::paths::Doubt;
 use crate::code::Space;
-use crate::fault::{Action, Actor, Problem};
+use crate::fault::{Action, Actor, Memory, Problem};
 use crate::launch::Number;
 use crate::values::{Column, Kind, Taint, Value};
 
@@ -12,7 +12,9 @@ impl Machine<'_> {
         self.converge("barrier");
         self.agree("barrier", std::slice::from_ref(flags));
         let site = self.site();
-        self.order.barrier(flags.number().unwrap_or(-1), site);
+        let flags = flags.number().unwrap_or(-1);
+        self.trace.has_global_barrier |= flags >> Memory::Global as u8 & 1 != 0;
+        self.order.barrier(flags, site);
     }
 
     /// ROCm's libraries have barriers in these.

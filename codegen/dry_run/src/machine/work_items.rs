@@ -12,6 +12,7 @@ const MOST_GROUPS: usize = 8;
 pub struct Grid {
     pub size: [u64; 3],
     pub is_size_known: bool,
+    pub is_size_required: bool,
     /// `None` if it is not known.
     pub global_size: Option<[u64; 3]>,
     /// Where it is not, the axes along which there may be several groups.
@@ -91,8 +92,14 @@ impl Machine<'_> {
         }
     }
 
-    /// A kernel that has no use for a second group's ids may be meant for one group.
+    /// A kernel fixes its group's size because there are several, as a rule.
     fn expects_other_groups(&self) -> bool {
+        self.needs_other_groups()
+            || self.setup.grid.is_size_required && self.trace.depends_on.has(Taint::GLOBAL_ID)
+    }
+
+    /// A kernel that has no use for a second group's ids may be meant for one group.
+    pub(super) fn needs_other_groups(&self) -> bool {
         let used = self.trace.depends_on;
         self.setup.grid.global_size.is_some()
             || used.has(Taint::GROUP_ID)

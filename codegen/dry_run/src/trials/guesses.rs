@@ -106,18 +106,22 @@ impl Trials<'_> {
             }
             return Some(is_shown);
         };
-        // Unless the grid is known, a kernel that leaves one result may be meant for one group.
-        let uses_group_id = runs.first()?.depends_on.has(Taint::GROUP_ID);
-        if *gap == Gap::OtherGroup
-            && finding.is_overwrite
-            && runs.grid.global_size.is_none()
-            && !uses_group_id
-        {
+        if *gap == Gap::OtherGroup && may_have_one_group(&runs.grid, runs.first()?, finding) {
             return Some(false);
         }
+        // Where a guess makes writes collide, it is too small, and nothing else that it shows is excused.
+        let has_overwrite = |trace: &Trace| {
+            trace.findings.iter().any(|other| other.is_overwrite && other.object == finding.object)
+        };
+        let is_strict = memory == Memory::Global
+            || !has_guessed_address
+            || self.ask(runs, SMALL, has_overwrite)?;
+        let refutes = |trace: &Trace| {
+            trace.refutes(finding) && (is_strict || trace.has_checked_all_of(finding))
+        };
         let mut showings = 0;
         for guess in guesses {
-            if self.ask(runs, guess, |trace| trace.refutes(finding))? {
+            if self.ask(runs, guess, refutes)? {
                 return Some(false);
             }
             showings += usize::from(self.ask(runs, guess, |trace| trace.shows(finding))?);
@@ -133,9 +137,7 @@ impl Trials<'_> {
         }
         match memory {
             _ if !has_guessed_address => Some(true),
-            Memory::Local if showings >= 2 => {
-                self.ask(runs, Guess::Odd, |trace| !trace.refutes(finding))
-            }
+            Memory::Local if showings >= 2 => self.ask(runs, Guess::Odd, |trace| !refutes(trace)),
             _ => self.ask(runs, Guess::Odd, |trace| trace.shows(finding)),
         }
     }
@@ -151,4 +153,15 @@ impl Trials<'_> {
 
 fn is_divergence(finding: &Finding) -> bool {
     matches!(finding.fault.problem, Problem::Divergence { .. })
+}
+
+/// Whether a race between groups suggests that the host launches only one along that axis.
+fn may_have_one_group(grid: &Grid, trace: &Trace, race: &Finding) -> bool {
+    let uses_group_id = trace.depends_on.has(Taint::GROUP_ID);
+    // One result for the whole grid, or one for each row of it.
+    let is_per_row = grid.dimensions > 1 && race.address.has(Taint::GRID);
+    let mistakes_its_id = grid.is_size_required && race.address.has(Taint::LOCAL_ID);
+    let leaves_results = race.is_overwrite && (is_per_row || !uses_group_id && !mistakes_its_id);
+    let counts_on_barriers = trace.has_global_barrier && !uses_group_id && !grid.is_size_required;
+    grid.global_size.is_none() && (leaves_results || counts_on_barriers)
 }

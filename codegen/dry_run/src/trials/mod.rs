@@ -2,10 +2,13 @@
 
 mod guesses;
 mod shapes;
+mod sizes;
+mod uses;
 
 use guesses::Runs;
 use itertools::Itertools;
-use shapes::{Shapes, Uses};
+use shapes::Shapes;
+use uses::Uses;
 
 use crate::code::Program;
 use crate::fault::{Calls, Coverage, Examination, Gap, Problem};
@@ -173,6 +176,8 @@ impl Trials<'_> {
                 let common = common.get_or_insert_with(|| found.clone());
                 common.retain(|old| is_hint(old) || found.iter().any(|new| new.key == old.key));
                 if fits && common.iter().all(is_hint) {
+                    // This is the shape that the silence is true of.
+                    *coverage = runs.first()?.coverage.clone();
                     break;
                 }
             }
@@ -185,6 +190,7 @@ impl Trials<'_> {
             let found = self.confirmed(&mut Runs::new(single))?;
             common.retain(|old| !is_about_size(old) || found.iter().any(|new| new.key == old.key));
         }
+        coverage.fits_no_shape = common.is_empty();
         Some(common)
     }
 }

@@ -29,6 +29,8 @@ impl Taint {
     pub const LOCAL_ID: Self = Self(4);
     pub const GLOBAL_ID: Self = Self(8);
     pub const GROUP_ID: Self = Self(16);
+    /// A test of data for equality with another unknown, which may hold for one work-item only.
+    pub const MATCH: Self = Self(32);
     pub const GRID: Self = Self::GLOBAL_ID.with(Self::GROUP_ID);
     pub const ANY_ID: Self = Self::GRID.with(Self::LOCAL_ID);
 

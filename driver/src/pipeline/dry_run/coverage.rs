@@ -8,6 +8,7 @@ use wavelens_analysis::text::FileRange;
 use wavelens_codegen::dry_run::Coverage;
 
 use super::witness::line_name;
+use crate::pipeline::examined::Examined;
 use crate::pipeline::run::Run;
 
 /// For a kernel's hover, on the active GPU.
@@ -30,7 +31,7 @@ pub fn describe(run: Run, kernel: &str) -> String {
     let (places, focus) =
         (Places::new(run.analysis().program.active()), run.analysis().focus.range(0..0));
     let each = examined.coverage.iter().map(|covered| sentences(covered, &places, &focus));
-    let verdict = match examined.fault_count {
+    let verdict = match examined.fault_count + examined.hint_count {
         0 => "It found no fault, which is no proof that there is none.",
         _ => "Its faults are among the diagnostics.",
     };
@@ -55,14 +56,19 @@ fn sentences(covered: &Coverage<Option<Anchor>>, places: &Places, focus: &FileRa
     let Coverage { launch, groups_run, accesses, unchecked_count, .. } = covered;
     let mut text = match groups_run {
         0 => "No dry run.".into(),
+        1 => format!("Dry run of 1 {}.", launch.replacen("groups", "group", 1)),
+        _ => format!("Dry run of {groups_run} {launch}."),
+    };
+    if covered.fits_no_shape {
+        text += " Each size that it tried has another fault; set work_group_size for yours.";
+    }
+    text += &match unchecked_count {
+        0 => format!(" It checked all {accesses} accesses that it reached."),
         _ => format!(
-            "Dry run with {launch}: {groups_run} run, and {} of {accesses} accesses checked.",
-            accesses - unchecked_count
+            " It could not always check {unchecked_count} of {accesses} accesses: an address or a condition is unknown{}.",
+            lines(&covered.unchecked)
         ),
     };
-    if *unchecked_count > 0 {
-        text += &format!(" An address or a condition is unknown{}.", lines(&covered.unchecked));
-    }
     if !covered.cut_loops.is_empty() {
         text += &format!(" Only a loop's first rounds were followed{}.", lines(&covered.cut_loops));
     }
@@ -84,7 +90,7 @@ fn sentences(covered: &Coverage<Option<Anchor>>, places: &Places, focus: &FileRa
 /// Each kernel in which it gave up, with the cause.
 pub fn shortcomings(run: Run) -> Vec<(String, String)> {
     let kernels = run.ledger(|ledger| ledger.dry_run.kernels.clone()).unwrap_or_default();
-    let cause = |kernel: super::examination::Examined| {
+    let cause = |kernel: Examined| {
         Some((kernel.name, kernel.coverage.into_iter().find_map(|covered| covered.gave_up)?.0))
     };
     kernels.into_iter().filter_map(cause).unique().collect()

@@ -4,41 +4,19 @@ use std::hash::BuildHasher;
 
 use itertools::Itertools;
 use once_cell::unsync::Lazy;
-use wavelens_analysis::anchor::Anchor;
+use wavelens_analysis::diagnostic::Severity;
 use wavelens_analysis::gpu::{GpuId, GpuSet};
 use wavelens_analysis::reach::Reach;
 use wavelens_analysis::rules::dry_run::ALL;
+use wavelens_analysis::rules::most_work_items;
 use wavelens_codegen::dry_run::ir::Module;
-use wavelens_codegen::dry_run::{Coverage, DryRun};
+use wavelens_codegen::dry_run::{DryRun, MOST_UNREQUIRED};
 use wavelens_codegen::{Detail, Failure};
 
-use super::witness::{Found, Witnesses, unknown_arguments};
+use super::witness::{Witnesses, unknown_arguments};
+use crate::pipeline::examined::{Examined, Found};
 use crate::pipeline::run::Run;
 use crate::project::Analysis;
-
-/// What the ledger keeps of the dry run, besides its diagnostics.
-#[derive(Clone, Default)]
-pub struct State {
-    /// They outlive the snapshot, so that a clean kernel is not run again until it changes.
-    pub kernels: Vec<Examined>,
-    pub found: Vec<Found>,
-    pub failures: Vec<(GpuSet, Failure)>,
-    pub has_run: bool,
-    /// Whether the fixes have been looked for too.
-    pub is_finished: bool,
-}
-
-#[derive(Clone)]
-pub struct Examined {
-    pub name: String,
-    pub gpus: GpuSet,
-    /// Of its tokens and its launches.
-    key: u64,
-    /// Whether the run was of the present text, or of the same tokens.
-    pub is_current: bool,
-    pub fault_count: usize,
-    pub coverage: Vec<Coverage<Option<Anchor>>>,
-}
 
 #[derive(Default)]
 pub struct Results {
@@ -94,16 +72,20 @@ fn examine_group(
     let (unit, settings, hashes) =
         (analysis.program.unit_of(gpu), &analysis.settings, run.hashes(gpu));
     let wave_size = unit.profile.gpus[gpu].wave_size(&unit.profile.options);
+    let launches = |name: &str| {
+        let kernel = unit.kernels().find(|kernel| kernel.decl.name_text() == name);
+        let most = kernel.and_then(|kernel| most_work_items(&unit.item(kernel.item).head_tree));
+        settings.launches(name, most.map_or(MOST_UNREQUIRED, i64::unsigned_abs))
+    };
     let key = |name: &str| {
-        rustc_hash::FxBuildHasher.hash_one((hashes.of(name), settings.launches(name), wave_size))
+        rustc_hash::FxBuildHasher.hash_one((hashes.of(name), launches(name), wave_size))
     };
     let mut wanted = Vec::new();
     for kernel in unit.kernels() {
         let name = kernel.decl.name_text();
         results.found.extend(unknown_arguments(analysis, unit, kernel, gpus));
-        let is_same = |old: &&Examined| {
-            old.name == *name && old.gpus == gpus && old.fault_count == 0 && old.key == key(&name)
-        };
+        let is_same =
+            |old: &&Examined| old.name == *name && old.gpus == gpus && old.key == key(&name);
         match known.iter().find(is_same).filter(|_| hashes.is_separable) {
             Some(old) => results.kernels.push(Examined { is_current: true, ..old.clone() }),
             None => wanted.push(kernel),
@@ -129,17 +111,27 @@ fn examine_group(
         false => !name.contains("_block_invoke"),
     };
     for name in dry_run.kernels().into_iter().filter(is_wanted) {
-        let examination = dry_run
-            .examine(&name, &settings.launches(&name), &|| run.snapshot.cancel.is_cancelled());
+        let examination =
+            dry_run.examine(&name, &launches(&name), &|| run.snapshot.cancel.is_cancelled());
         let found =
             examination.faults.into_iter().map(|fault| witnesses.found(&name, fault)).collect_vec();
         let coverage =
             examination.coverage.into_iter().map(|covered| witnesses.anchored(covered)).collect();
         let is_shown = |found: &&Found| settings.adjust(found.diagnostic.clone()).is_some();
-        let fault_count = found.iter().filter(is_shown).count();
+        let is_hint = |found: &&Found| found.diagnostic.severity == Severity::Hint;
+        let hint_count = found.iter().filter(is_shown).filter(is_hint).count();
+        let fault_count = found.iter().filter(is_shown).count() - hint_count;
         // A silenced fault comes back with an edit of a comment, which changes no token.
         let key = if found.is_empty() { key(&name) } else { 0 };
-        results.kernels.push(Examined { key, name, gpus, is_current: true, fault_count, coverage });
+        results.kernels.push(Examined {
+            key,
+            name,
+            gpus,
+            is_current: true,
+            fault_count,
+            hint_count,
+            coverage,
+        });
         found.into_iter().for_each(|found| add(&mut results.found, found));
     }
     Ok(())

@@ -2,13 +2,14 @@
 
 mod coverage;
 mod examination;
+mod insertion;
 mod repairs;
 mod witness;
 
 pub use coverage::{describe, shortcomings};
 use examination::Results;
-pub(super) use examination::State;
 
+use super::examined::State;
 use super::run::Run;
 
 /// Runs the kernels that are new, have changed, or had a fault.
@@ -39,4 +40,9 @@ pub fn find_fixes(run: Run) {
             ledger.dry_run.is_finished = true;
         });
     }
+}
+
+/// Whether a race may yet get a fix.
+pub fn is_finding_fixes(run: Run) -> bool {
+    run.ledger(|ledger| !ledger.dry_run.is_finished).unwrap_or(false)
 }

@@ -3,11 +3,12 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
-use wavelens_analysis::diagnostic::{Change, Edit, Fix};
+use wavelens_analysis::diagnostic::{Change, Fix};
 use wavelens_analysis::text::{FileRange, SourceFile};
 
-use super::examination::{Examined, examine};
-use super::witness::{Found, Race};
+use super::examination::examine;
+use super::insertion::{Repair, barrier_after, barrier_before, with_flag};
+use crate::pipeline::examined::{Examined, Found, Race};
 use crate::pipeline::run::{Pipeline, Run};
 use crate::pipeline::snapshot::Snapshot;
 use crate::project::AnalysisRequest;
@@ -16,19 +17,12 @@ use crate::project::AnalysisRequest;
 const MOST_TRIALS: usize = 32;
 const MOST_PLACES: usize = 4;
 
-#[derive(Clone, PartialEq)]
-struct Repair {
-    /// Such as "a barrier before line 5".
-    title: String,
-    edit: Edit,
-}
-
 /// What a repair must lessen, and what it must not add to.
 #[derive(Clone, Copy)]
 struct Score {
     own_faults: usize,
     other_faults: usize,
-    /// Barriers that may not be reached by all, and runs that stopped early.
+    /// Hints, barriers that may not be reached by all, and runs that stopped early.
     doubts: usize,
     kernels: usize,
 }
@@ -44,13 +38,13 @@ impl Score {
                 .sum()
         };
         let coverage = kernels.clone().flat_map(|kernel| &kernel.coverage);
-        let doubts = coverage
+        let doubts: usize = coverage
             .map(|covered| covered.unsure_barriers.len() + usize::from(covered.gave_up.is_some()))
             .sum();
         Self {
             own_faults: faults(true),
             other_faults: faults(false),
-            doubts,
+            doubts: doubts + kernels.clone().map(|kernel| kernel.hint_count).sum::<usize>(),
             kernels: kernels.count(),
         }
     }
@@ -109,7 +103,9 @@ fn candidates(run: Run, race: &Race) -> Vec<Vec<Repair>> {
             .collect_vec()
     };
     let flag = race.barrier.iter().filter_map(|call| with_flag(call, race.flag));
-    let singles = flag.chain(barriers(&race.statements)).collect_vec();
+    let after =
+        race.statements_back.first().and_then(|statement| barrier_after(statement, race.flag));
+    let singles = flag.chain(barriers(&race.statements)).chain(after).collect_vec();
     let pairs = singles
         .iter()
         .take(2)
@@ -119,46 +115,6 @@ fn candidates(run: Run, race: &Race) -> Vec<Vec<Repair>> {
     let is_in_focus = |repair: &Repair| repair.edit.range.file.path == run.analysis().focus.path;
     let all = singles.iter().map(|repair| vec![repair.clone()]).chain(pairs);
     all.filter(|repairs| repairs.iter().all(is_in_focus)).collect()
-}
-
-/// `None` unless the call is written out.
-fn with_flag(call: &FileRange, flag: &str) -> Option<Repair> {
-    let (name, rest) = call.text().split_once('(')?;
-    let flags = rest.strip_suffix(')')?.split(',').next()?;
-    let start = call.start + (name.len() + 1 + flags.len() - flags.trim_start().len()) as u32;
-    let text = match flags.trim() {
-        "0" => flag.into(),
-        old if old.contains(['?', '&']) => format!("({old}) | {flag}"),
-        old => format!("{old} | {flag}"),
-    };
-    matches!(name.trim(), "barrier" | "work_group_barrier").then(|| Repair {
-        title: format!("{flag} to the barrier on line {}", call.line().number()),
-        edit: Edit { range: call.file.range(start..start + flags.trim().len() as u32), text },
-    })
-}
-
-fn barrier_before(statement: &FileRange, flag: &str) -> Repair {
-    let (file, mut line) = (&statement.file, statement.line());
-    let indent = file.line_before(statement.start);
-    let (offset, text) = match indent.trim().is_empty() {
-        true => {
-            // A loop's pragma must stay next to it.
-            while let Some(above) = line
-                .previous()
-                .filter(|above| file.line_text(*above).trim_start().starts_with("#pragma"))
-            {
-                line = above;
-            }
-            let start = file.line_range(line).start;
-            let line_end = if file.slice(0..start).ends_with("\r\n") { "\r\n" } else { "\n" };
-            (start, format!("{indent}barrier({flag});{line_end}"))
-        }
-        false => (statement.start, format!("barrier({flag}); ")),
-    };
-    Repair {
-        title: format!("a barrier before line {}", line.number()),
-        edit: Edit { range: file.range(offset..offset), text },
-    }
 }
 
 /// The dry run of the text with these repairs.

@@ -11,26 +11,8 @@ use wavelens_analysis::{Function, Unit};
 use wavelens_codegen::dry_run::{Action, Actor, Coverage, Fault, Gap, Memory, Problem};
 use wavelens_codegen::isa::Location;
 
+use crate::pipeline::examined::{Found, Race};
 use crate::project::Analysis;
-
-#[derive(Clone)]
-pub struct Found {
-    pub diagnostic: Diagnostic,
-    pub kernel: String,
-    /// For a race that a barrier could mend.
-    pub race: Option<Race>,
-}
-
-#[derive(Clone)]
-pub struct Race {
-    pub flag: &'static str,
-    /// The call between the accesses that lacks the flag.
-    pub barrier: Option<FileRange>,
-    /// Those that a barrier could go before, the likeliest first.
-    pub statements: Vec<FileRange>,
-    /// The same on the way back to the first access, in a loop's next round.
-    pub statements_back: Vec<FileRange>,
-}
 
 pub struct Witnesses<'a> {
     analysis: &'a Analysis,

@@ -1,6 +1,7 @@
 //! Code actions: the diagnostics' quick fixes, and the ISA for clients that show no lenses.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use itertools::Itertools;
 use serde_json::json;
@@ -11,12 +12,33 @@ use wavelens_analysis::diagnostic::{self, Change, Fix};
 use super::{Extent, Reading, commands, read, workspace_edit};
 use crate::server::editor::document_uri;
 use crate::server::state::State;
+use wavelens_analysis::rules::dry_run::DATA_RACE;
+use wavelens_analysis::text::Line;
 use wavelens_driver::workspace::Document;
+
+/// How long a request waits for a race's fix, which comes after its warning.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+async fn await_fixes_of_races(state: &State, document: &Arc<Document>, range: Range) {
+    let lines = Line::new(range.start.line)..=Line::new(range.end.line);
+    let is_race_here = |found: &diagnostic::Diagnostic| {
+        found.code == DATA_RACE.code && lines.contains(&found.range.line())
+    };
+    if document.published(document.current().version, |all| all.iter().any(is_race_here))
+        == Some(true)
+    {
+        let _ =
+            tokio::time::timeout(PATIENCE, state.workspace.reader(document).fixes_found()).await;
+    }
+}
 
 pub async fn code_actions(
     state: &Arc<State>,
     params: CodeActionParams,
 ) -> Result<Option<CodeActionResponse>> {
+    if let Some(document) = state.document(&params.text_document.uri) {
+        await_fixes_of_races(state, &document, params.range).await;
+    }
     // Only a fix for something that is missing searches the project.
     let lacks = |document: Arc<Document>| {
         let lacks =

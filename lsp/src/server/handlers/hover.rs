@@ -72,7 +72,6 @@ fn compose(reading: &Reading, offset: u32) -> (Option<Range>, Markup, bool) {
         is_compiling && (kernel.is_some() || statement.is_some() && markup.0.is_empty());
     if let Some(name) = kernel {
         add_kernel(reading, &name, &mut markup);
-        markup.text(dry_run::describe(run, &name));
         add_portability(reading, &name, &mut markup);
     }
     // While the user types, a hover is about the name; working out what is stale would slow it.
@@ -96,6 +95,10 @@ fn add_kernel(reading: &Reading, name: &str, markup: &mut Markup) {
     let columns =
         all.iter().map(|figures| (figures.report(), figures.named(name).figures)).collect_vec();
     markup.0.push(comparison(&columns));
+    markup.text(dry_run::describe(
+        reading.document.run(&reading.state.workspace.project, reading.snapshot),
+        name,
+    ));
     let count = chosen.len() as usize;
     if count > MOST_GPUS {
         markup.text(format!("Compare GPUs shows the other {}.", count - MOST_GPUS));

@@ -25,7 +25,8 @@ fn lines(client: &mut Client) -> Vec<u64> {
 fn fixed(text: &str) -> Option<String> {
     let folder = Folder::with(&[("k.cl", text)]);
     let mut client = opened(&folder);
-    let range = client.diagnostics("k.cl")[0]["range"].clone();
+    // As in an editor, it is asked for as soon as the warning is there.
+    let range = client.diagnostics_where("k.cl", |all| !all.is_empty())[0]["range"].clone();
     let context = json!({ "diagnostics": [], "only": ["quickfix"] });
     let actions = client.request_about(
         "textDocument/codeAction",
@@ -61,13 +62,30 @@ fn a_fix_has_all_the_barriers_that_a_loop_needs() {
 }
 
 #[test]
+fn a_barrier_goes_where_all_builds_and_all_work_items_reach_it() {
+    let (reading, barrier) =
+        ("  p[get_global_id(0)] = t[127 - i];\n", "  barrier(CLK_LOCAL_MEM_FENCE);\n");
+    for shape in [
+        format!("#ifndef FAST\n{reading}#endif\n"),
+        format!("#ifdef FAST\n#if 1\n  p[0] = 1;\n#endif\n#else\n{reading}#endif\n"),
+        format!("#pragma unroll\n  for (int round = 0; round < 2; round++)\n{reading}"),
+        format!(
+            "  __attribute__((opencl_unroll_hint(2)))\n  for (int round = 0; round < 2; round++)\n{reading}"
+        ),
+        format!("  if (p[get_global_id(0)]) return;\n{reading}"),
+        format!("  if (get_global_id(0) >= 1000) return;\n{reading}"),
+    ] {
+        assert_eq!(
+            fixed(&REVERSAL.replace(reading, &shape)),
+            Some(REVERSAL.replace(reading, &format!("{barrier}{shape}")))
+        );
+    }
+}
+
+#[test]
 fn no_fix_is_offered_that_leaves_a_fault_or_may_diverge() {
     let reading = "p[get_global_id(0)] = t[127 - i];";
     assert_eq!(fixed(&REVERSAL.replace(reading, "t[i] = t[127 - i];")), None);
-    assert_eq!(
-        fixed(&REVERSAL.replace(reading, &format!("if (p[get_global_id(0)]) return;\n{reading}"))),
-        None
-    );
     assert_eq!(fixed(&REVERSAL.replace("  t[i] =", "  if (i == 5) return;\n  t[i] =")), None);
 }
 
@@ -104,7 +122,7 @@ fn a_kernels_hover_says_what_was_covered() {
     };
     let shown = hover(&mut client);
     for part in
-        ["work-groups of 64 (assumed)", "unknown on line 5", "followed on line 4", "no proof"]
+        ["work-group of 64 (assumed)", "unknown on line 5", "followed on line 4", "no proof"]
     {
         assert!(shown.contains(part), "{shown}");
     }
