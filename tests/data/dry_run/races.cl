@@ -168,3 +168,9 @@ kernel void halo_of_any_radius(global const float *p, global float *out, local f
 GROUP(64) local_id_for_global(global const int *in, global int *out) {
   out[LID] = in[GID]; // data-race
 }
+
+GROUP(64) cleared_and_scattered(global const uchar *where, global int *p) {
+  local int t[64];
+  t[LID] = 0;
+  t[where[GID]] = p[GID]; // data-race
+}

@@ -21,6 +21,7 @@ pub struct Finding {
     pub key: Key,
     pub fault: Fault<Site>,
     pub object: u16,
+    pub is_in_first_group: bool,
     /// What its addresses were made from.
     pub address: Taint,
     /// What the branches before it depended on.
@@ -150,6 +151,7 @@ impl Machine<'_> {
                 key,
                 fault,
                 object,
+                is_in_first_group: self.order.group == 0,
                 address,
                 branches: self.decided_by,
                 is_overwrite,

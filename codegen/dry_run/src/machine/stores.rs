@@ -49,9 +49,11 @@ impl Machine<'_> {
                 }
             }
             Some(at) if at.is_opaque() || space == Some(Space::Private) => {
-                let highest = Value::opaque(value.summary().most, 0);
                 for lane in [first, lanes.iter().next_back().unwrap_or(first)] {
-                    self.store_one(at, part, highest, request, self.by_lane(request, lane));
+                    self.store_one(at, part, value.at(lane), request, self.by_lane(request, lane));
+                }
+                if value.summary().most > value.at(first).kind && at.number().is_none() {
+                    self.forget(at, request.space, value.summary().most);
                 }
             }
             _ => {
@@ -162,7 +164,7 @@ impl Machine<'_> {
                 self.steps += 12;
             }
             _ => {
-                self.check(at, part.bytes, request, access);
+                self.check(at, part.bytes, request, Access { value, ..access });
                 self.forget(at, request.space, value.kind);
             }
         }

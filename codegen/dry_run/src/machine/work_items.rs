@@ -18,6 +18,8 @@ pub struct Grid {
     /// Where it is not, the axes along which there may be several groups.
     pub is_repeated: [bool; 3],
     pub dimensions: usize,
+    /// Whether to run no group but the first.
+    pub is_sampled_once: bool,
 }
 
 impl Grid {
@@ -52,6 +54,9 @@ impl Machine<'_> {
     /// The first and its neighbours, the last of a known grid, and any that a bound lies in.
     pub(super) fn next_group(&mut self) -> Option<[u64; 3]> {
         let grid = self.setup.grid;
+        if grid.is_sampled_once && !self.groups.is_empty() {
+            return None;
+        }
         let along = |axis: usize, index: u64| {
             std::array::from_fn(|each| if each == axis { index } else { 0 })
         };

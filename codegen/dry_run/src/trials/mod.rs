@@ -166,7 +166,12 @@ impl Trials<'_> {
     ) -> Option<Vec<Finding>> {
         let (mut fitting, mut misfitting) = (None::<Vec<Finding>>, None::<Vec<Finding>>);
         for grids in [shapes.likely, shapes.unlikely] {
-            for mut runs in grids.into_iter().map(Runs::new) {
+            for grid in grids {
+                // Once a shape fits, the others only have to show the same faults.
+                let is_sampled_once = fitting
+                    .as_ref()
+                    .is_some_and(|all| all.iter().all(|finding| finding.is_in_first_group));
+                let mut runs = Runs::new(Grid { is_sampled_once, ..grid });
                 let found = self.confirmed(&mut runs)?;
                 let fits = !found.iter().any(is_misfit);
                 if fitting.is_none() && (fits || misfitting.is_none()) {

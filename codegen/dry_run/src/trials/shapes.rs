@@ -31,6 +31,7 @@ impl Uses<'_> {
             Grid {
                 size,
                 is_size_known,
+                is_sampled_once: false,
                 is_size_required: required.is_some(),
                 global_size: global_size
                     .map(|global| std::array::from_fn(|axis| global[axis].max(size[axis]))),

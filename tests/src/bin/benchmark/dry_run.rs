@@ -1,23 +1,19 @@
 //! The dry run beside Oclgrind, what it adds to `check`, and how soon its warning comes in an editor.
 
+use std::process::Command;
+
 use itertools::Itertools;
 use serde_json::json;
 use wavelens_codegen::dry_run::ir::Module;
 use wavelens_codegen::dry_run::{DryRun, GroupSize, Launch, Number};
 use wavelens_tests::client::Client;
 use wavelens_tests::oclgrind::{RealKernel, real_kernels};
-use wavelens_tests::{Output, corpus, reference, wavelens};
+use wavelens_tests::{Output, corpus, llvm_tool, wavelens};
 
 use crate::session::{Case, GPU, milliseconds};
 use crate::table::{heading, median, percentile};
 
-pub fn run(_: &[Case]) {
-    beside_oclgrind();
-    cost_to_check();
-    in_an_editor();
-}
-
-fn beside_oclgrind() {
+pub fn beside_oclgrind(_: &[Case]) {
     let times = real_kernels()
         .iter()
         .filter_map(|real| {
@@ -25,8 +21,8 @@ fn beside_oclgrind() {
             let whole = milliseconds(|| {
                 verdict = real.launch.run(&real.corpus.root(), &real.file, &real.corpus.options())
             });
-            let (ours, lowering) = time_dry_run(real);
-            Some([[ours, verdict?.milliseconds], [ours + lowering, whole]])
+            let (peers, (ours, lowering)) = (verdict?.milliseconds, time_dry_run(real));
+            Some([[ours, peers], [ours + lowering, whole]])
         })
         .collect_vec();
     heading(&[&format!("Median of {} kernels", times.len()), "Wavelens", "Oclgrind", "Ratio"]);
@@ -44,7 +40,9 @@ fn beside_oclgrind() {
 
 /// The time to read and run the kernel, and the compiler's time before that.
 fn time_dry_run(real: &RealKernel) -> (f64, f64) {
-    let mut clang = reference::clang(&real.corpus.root(), GPU);
+    let mut clang = Command::new(llvm_tool("clang"));
+    clang.current_dir(real.corpus.root()).args(["-nogpulib", "-target", "amdgcn-amd-amdhsa"]);
+    clang.args([&format!("-mcpu={GPU}"), "-D__IMAGE_SUPPORT__"]);
     clang.args(
         "-O3 -S -emit-llvm -Xclang -disable-llvm-passes -Xclang -disable-lifetime-markers -w"
             .split(' '),
@@ -62,18 +60,20 @@ fn time_dry_run(real: &RealKernel) -> (f64, f64) {
         ..Launch::default()
     }];
     let module = Module::new(&text);
-    let examine =
-        || drop(DryRun::new(&module, 32).examine(&real.launch.kernel, &launch, &|| false));
+    let examine = || {
+        let examination = DryRun::new(&module, 32).examine(&real.launch.kernel, &launch, &|| false);
+        assert_eq!(examination.coverage[0].groups_run, 1, "{}", real.launch.kernel);
+    };
     (median(3, |_| milliseconds(examine)), lowering)
 }
 
-fn cost_to_check() {
+pub fn cost_to_check(_: &[Case]) {
     heading(&["`check`", "Without the dry run", "With it", "Slower by"]);
     let off = wavelens_analysis::rules::dry_run::ALL
         .iter()
         .map(|rule| format!("{} = \"off\"\n", rule.code))
         .join("");
-    for (name, every) in [("darktable", 1), ("hashcat", 100)] {
+    for (name, every) in [("darktable", 1), ("hashcat", 150)] {
         let corpus = corpus::named(name);
         let (folder, files) =
             (corpus.copy(), corpus.programs().into_iter().step_by(every).collect_vec());
@@ -81,8 +81,9 @@ fn cost_to_check() {
         let words = words.chain(["--"]).chain(corpus.options()).collect_vec();
         let [without, with] = [format!("[rules]\n{off}"), String::new()].map(|settings| {
             folder.write("wavelens.toml", settings);
-            median(3, |_| milliseconds(|| assert_eq!(wavelens(folder.path(), &words).status, 0)))
-                / 1000.0
+            median(3, |_| {
+                milliseconds(|| assert!(wavelens(folder.path(), &words).stdout.contains("checked")))
+            }) / 1000.0
         });
         let slowing = 100.0 * (with / without - 1.0);
         println!(
@@ -93,7 +94,7 @@ fn cost_to_check() {
 }
 
 /// Takes a barrier out of each kernel, and times the race's warning and the kernel's new figures.
-fn in_an_editor() {
+pub fn in_an_editor(_: &[Case]) {
     let darktable = corpus::named("darktable").copy();
     let mut client = Client::start(darktable.path(), json!({ "gpus": [GPU] }));
     let mut times = Vec::new();

@@ -21,12 +21,14 @@ fn main() {
     // The first call may build it, which must not be timed.
     eprintln!("Timing {}", wavelens_tests::binary().display());
     let cases = Case::all();
-    let parts: [(&str, Part); 9] = [
+    let parts: [(&str, Part); 11] = [
         ("editing", editing::run),
         ("figures", figures::run),
         ("compilers", figures::run_on_other_compilers),
         ("short-cuts", short_cuts::run),
-        ("dry-run", dry_run::run),
+        ("oclgrind", dry_run::beside_oclgrind),
+        ("check", dry_run::cost_to_check),
+        ("warnings", dry_run::in_an_editor),
         ("projects", projects::run),
         ("requests", requests::run),
         ("load", load::run),

@@ -120,6 +120,6 @@ except cl.Error: ";
     folder.remove(FILE);
     capture(&folder, &["gfx906"], &format!("{too_large}pass"));
     assert_eq!(folder.check("."), ["./k.cl:1 work-group-size gfx906"]);
-    capture(&folder, &["gfx906"], &format!("{too_large}scale(build(text, '-DN=1'), 128)"));
+    capture(&folder, &["gfx906"], &format!("{too_large}scale(build(text, '-DN=1'), 128, 512)"));
     assert_eq!(folder.check("."), [""; 0]);
 }
