@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::order::Access;
+use super::word_map::Word;
 use crate::fault::Action;
 use crate::values::Value;
 
@@ -11,8 +12,6 @@ use crate::values::Value;
 const MOST_ACCESSES: usize = 12;
 const MOST_SWEEPS: usize = 16;
 
-/// The unknown part of an address, and the number of a word of four bytes from there.
-pub type Word = (u32, i64);
 pub type Accesses = SmallVec<[Access; 2]>;
 
 /// What has happened to an object since its last barrier.

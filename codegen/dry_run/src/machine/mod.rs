@@ -20,6 +20,7 @@ mod sites;
 mod stores;
 mod synchronisation;
 mod waves;
+mod word_map;
 mod work_items;
 
 pub use arguments::Parameter;

@@ -32,6 +32,7 @@ struct Clash {
 impl Machine<'_> {
     /// `pointer` is into an object in local or global memory. `whole` is the size of what is accessed,
     /// of which these bytes are part.
+    #[inline(never)]
     pub(super) fn record(&mut self, pointer: Value, (bytes, whole): (u8, u8), access: Access) {
         let object = &mut self.objects[usize::from(pointer.object)];
         let (memory, size) = (memory_of(object.variable.space), object.variable.bytes);
@@ -55,10 +56,8 @@ impl Machine<'_> {
                 .add_blind(access, all_words, |old, address| check(old, &access, address, Some(1)));
         }
         for (word, mask) in words(pointer, bytes).filter(|_| !pointer.is_opaque()) {
-            let (access, accesses) = (
-                Access { bytes: mask, ..access },
-                &mut shared.cells.entry(word).or_default().accesses,
-            );
+            let (access, accesses) =
+                (Access { bytes: mask, ..access }, &mut shared.cells.get_or_default(word).accesses);
             accesses.retain(|old| order.is_recent(old, memory));
             let is_first =
                 interval.add(word, accesses, access, |old| check(old, &access, pointer, None));

@@ -95,6 +95,13 @@ impl<'a> Machine<'a> {
         if !object.is_outside(pointer, part.bytes) {
             return Some(pointer);
         }
+        self.report_outside(pointer, access, whole);
+        None
+    }
+
+    #[cold]
+    fn report_outside(&mut self, pointer: Value, access: &Access, whole: u8) {
+        let object = &self.objects[usize::from(pointer.object)];
         if access.path == 0 && !self.has_found(access.site) {
             let problem = Problem::OutOfBounds {
                 element: object.element(pointer, whole),
@@ -103,13 +110,13 @@ impl<'a> Machine<'a> {
             let actor = self.actor_of(access, false);
             self.report(problem, actor, pointer.object, pointer.taint);
         }
-        None
     }
 
     pub(super) fn by_lane(&self, request: &Request, lane: usize) -> Access {
         Access { agent: lane as u16, path: self.flow.path_of(lane), ..request.access }
     }
 
+    #[inline]
     pub(super) fn check(&mut self, pointer: Value, bytes: u8, request: &Request, access: Access) {
         let object = &mut self.objects[usize::from(pointer.object)];
         let memory = memory_of(object.variable.space);

@@ -1,14 +1,13 @@
 //! An array in local memory, or a buffer: its values, and who has touched each word.
 
-use rustc_hash::FxHashMap;
-
-use super::history::{Accesses, Interval, Word};
+use super::history::{Accesses, Interval};
 use super::private::opaque;
+use super::word_map::{Word, WordMap};
 use crate::values::{Kind, Taint, Value};
 
 #[derive(Default)]
 pub struct Shared {
-    pub cells: FxHashMap<Word, Cell>,
+    pub cells: WordMap<Cell>,
     /// Only the values that were stored in this generation still hold.
     generation: u32,
     has_values: bool,
@@ -50,10 +49,11 @@ impl Shared {
     }
 
     /// `None` if nothing has written it.
+    #[inline]
     pub fn load(&self, pointer: Value, bytes: u8) -> Option<Value> {
         let (mut found, mut is_intact, mut is_written) = (None, true, false);
         for (index, (word, mask)) in words(pointer, bytes).enumerate() {
-            let cell = self.cells.get(&word);
+            let cell = self.cells.get(word);
             is_written |= cell.is_some_and(|cell| cell.written & mask != 0);
             let stored =
                 cell.filter(|cell| cell.generation == self.generation).and_then(|cell| cell.value);
@@ -78,7 +78,7 @@ impl Shared {
             self.forget(true);
         }
         for (index, (word, mask)) in words(pointer, bytes).enumerate() {
-            let cell = self.cells.entry(word).or_default();
+            let cell = self.cells.get_or_default(word);
             let (start, length) =
                 if index == 0 { ((pointer.bits & 3) as u8, bytes) } else { (0, 0) };
             (cell.value, cell.generation) = (Some((value, start, length)), self.generation);
