@@ -26,6 +26,10 @@ kernel void odd_ones(void) {
   SYNC; // divergent-barrier
 }
 
+kernel void first_few(void) {
+  if (LID < 32) SYNC; // divergent-barrier
+}
+
 GROUP(64) work_group_function(global int *p) {
   if (LID > 0) p[GID] = work_group_reduce_add(p[GID]); // divergent-barrier
 }

@@ -151,7 +151,7 @@ impl Trials<'_> {
     }
 }
 
-fn is_divergence(finding: &Finding) -> bool {
+pub fn is_divergence(finding: &Finding) -> bool {
     matches!(finding.fault.problem, Problem::Divergence { .. })
 }
 

@@ -5,7 +5,7 @@ mod shapes;
 mod sizes;
 mod uses;
 
-use guesses::Runs;
+use guesses::{Runs, is_divergence};
 use itertools::Itertools;
 use shapes::Shapes;
 use uses::Uses;
@@ -179,7 +179,13 @@ impl Trials<'_> {
                 }
                 let common = if fits { &mut fitting } else { &mut misfitting };
                 let common = common.get_or_insert_with(|| found.clone());
-                common.retain(|old| is_hint(old) || found.iter().any(|new| new.key == old.key));
+                // In a small enough group all pass any test of the id, so it excuses no divergence.
+                let work_items = grid.work_items() as u64;
+                let mut arrays = self.uses.local_arrays.iter();
+                let is_small =
+                    work_items < 64 && !arrays.any(|array| array.lengths.contains(&work_items));
+                let is_kept = |old: &Finding| is_hint(old) || is_small && is_divergence(old);
+                common.retain(|old| is_kept(old) || found.iter().any(|new| new.key == old.key));
                 if fits && common.iter().all(is_hint) {
                     // This is the shape that the silence is true of.
                     *coverage = runs.first()?.coverage.clone();

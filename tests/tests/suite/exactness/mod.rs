@@ -11,7 +11,6 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use itertools::Itertools;
-use rayon::prelude::*;
 use serde_json::json;
 use wavelens_tests::is_full_run;
 use wavelens_tests::views::{self, State, View};
@@ -182,7 +181,14 @@ fn every_figure_that_is_not_marked_is_the_reference_builds() {
         Ok(seed) => vec![seed.parse().expect("WAVELENS_SEED is a number")],
         Err(_) => (0..if is_full_run() { 24 } else { 2 }).collect(),
     };
-    let tallies: Vec<Tally> = seeds.into_par_iter().map(play_seed).collect();
+    // A thread of rayon's would print its panic among the output of another test.
+    let play = |seeds: &[u64]| {
+        std::thread::scope(|scope| {
+            let threads = seeds.iter().map(|seed| scope.spawn(|| play_seed(*seed))).collect_vec();
+            threads.into_iter().map(|thread| thread.join().unwrap()).collect_vec()
+        })
+    };
+    let tallies = seeds.chunks(2).flat_map(play).collect_vec();
 
     let edits = tallies.iter().flat_map(|tally| &tally.edits).collect_vec();
     println!(
