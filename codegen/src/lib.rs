@@ -22,3 +22,4 @@ pub use process::{
 };
 pub use wavelens_dry_run as dry_run;
 pub use worker::{protocol, worker_llvm_version};
+pub use clang::BLOCK_MARK;

@@ -1,6 +1,9 @@
 //! One or some of the chosen GPUs, by their positions in the choice.
 
+use std::hash::Hash;
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
+
+use itertools::Itertools;
 
 use crate::support::id_type;
 
@@ -45,6 +48,13 @@ impl GpuSet {
         (0..u128::BITS - self.0.leading_zeros())
             .map(GpuId::new)
             .filter(move |gpu| self.contains(*gpu))
+    }
+
+    /// Into the groups that share a key, in the order of their first GPUs.
+    pub fn split_by<K: Eq + Hash>(self, key: impl Fn(&GpuId) -> K) -> Vec<Self> {
+        let groups = self.iter().into_grouping_map_by(key);
+        let groups = groups.fold(Self::NONE, |group, _, gpu| group | Self::only(gpu));
+        groups.into_values().sorted_by_key(|group| group.first()).collect()
     }
 }
 

@@ -19,7 +19,7 @@ use crate::kernel::Detail;
 use crate::process::Failure;
 
 /// In the name of each block's function, and of its kernel.
-pub(super) const BLOCK_MARK: &str = "_block_invoke";
+pub const BLOCK_MARK: &str = "_block_invoke";
 
 /// A call that enqueues or queries a block.
 pub(super) struct EnqueueFacts {

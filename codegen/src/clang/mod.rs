@@ -19,7 +19,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use blocks::{BLOCK_MARK, Blocks};
+pub use blocks::BLOCK_MARK;
+use blocks::Blocks;
 use comgr::Comgr;
 pub use comgr::serve_comgr_if_asked;
 use engine::{Engine, Link, Product, Ran, Run};

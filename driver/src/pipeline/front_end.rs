@@ -119,7 +119,5 @@ fn groups(analysis: &Analysis, gpus: GpuSet) -> Vec<GpuSet> {
             may_be_unknown.then_some(*gpu),
         )
     };
-    let groups = gpus.iter().into_grouping_map_by(key);
-    let groups = groups.fold(GpuSet::NONE, |group, _, gpu| group | GpuSet::only(gpu));
-    groups.into_values().sorted_by_key(|group| group.first()).collect()
+    gpus.split_by(key)
 }

@@ -169,3 +169,10 @@ kernel void scan_in_one_group(global int *p) {
     barrier(CLK_GLOBAL_MEM_FENCE);
   }
 }
+
+// The count keeps each work-item within its own four.
+kernel void counted_share(global int *out, global const int *count) {
+  size_t own = get_global_id(0) * 4;
+  out[own + 1] = out[own];
+  for (int i = 0; i < *count; i += 4) out[own + i] += 1;
+}

@@ -36,6 +36,11 @@ impl Machine<'_> {
     pub(super) fn record(&mut self, pointer: Value, (bytes, whole): (u8, u8), access: Access) {
         let object = &mut self.objects[usize::from(pointer.object)];
         let (memory, size) = (memory_of(object.variable.space), object.variable.bytes);
+        // A count from a buffer that leads into a neighbour's part is the host's business, like a short pitch.
+        let is_in_unsure_round = || self.levels.iter().any(|level| level.is_summing_up);
+        if memory == Memory::Global && access.path != 0 && is_in_unsure_round() {
+            return;
+        }
         let Contents::Shared(shared) = &mut object.contents else { return };
         let (order, paths, seen) = (&self.order, &self.paths, &self.trace.races);
         if shared.interval.start != order.last_barrier(memory) {

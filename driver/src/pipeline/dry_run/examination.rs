@@ -11,7 +11,7 @@ use wavelens_analysis::rules::dry_run::ALL;
 use wavelens_analysis::rules::most_work_items;
 use wavelens_codegen::dry_run::ir::Module;
 use wavelens_codegen::dry_run::{DryRun, MOST_UNREQUIRED};
-use wavelens_codegen::{Detail, Failure};
+use wavelens_codegen::{BLOCK_MARK, Detail, Failure};
 
 use super::witness::{Witnesses, unknown_arguments};
 use crate::pipeline::examined::{Examined, Found};
@@ -55,11 +55,7 @@ fn groups(analysis: &Analysis, gpus: GpuSet) -> Vec<GpuSet> {
         let target = &unit.profile.gpus[*gpu];
         (unit.expanded.class, target.is_amdgcn(), target.wave_size(&unit.profile.options))
     };
-    let groups = gpus
-        .iter()
-        .into_grouping_map_by(key)
-        .fold(GpuSet::NONE, |group, _, gpu| group | GpuSet::only(gpu));
-    groups.into_values().sorted_by_key(|group| group.first()).collect()
+    gpus.split_by(key)
 }
 
 fn examine_group(
@@ -99,16 +95,19 @@ fn examine_group(
         hashes.is_separable.then(|| Reach::new(unit).from(wanted.iter().map(|kernel| kernel.item)));
     let unsaved = if analysis.may_read_more() { run.unsaved() } else { Vec::new() };
     let request = run.snapshot.build_request(run.project, gpu, Detail::LINES, &unsaved);
+    let mut ir = analysis.compiler().unoptimised_ir(&request, kept.as_ref())?;
+    if ir.is_none() && kept.is_some() {
+        // It may be only the text without the other bodies that is refused.
+        ir = analysis.compiler().unoptimised_ir(&request, None)?;
+    }
     // The front end's own pass reports why it refuses a program.
-    let Some(ir) = analysis.compiler().unoptimised_ir(&request, kept.as_ref())? else {
-        return Ok(());
-    };
+    let Some(ir) = ir else { return Ok(()) };
     let module = Module::new(&ir);
     let (mut dry_run, mut witnesses) =
         (DryRun::new(&module, wave_size), Lazy::new(|| Witnesses::new(analysis, unit, gpus)));
     let is_wanted = |name: &String| match hashes.is_separable {
         true => wanted.iter().any(|kernel| kernel.decl.name_text() == **name),
-        false => !name.contains("_block_invoke"),
+        false => !name.contains(BLOCK_MARK),
     };
     for name in dry_run.kernels().into_iter().filter(is_wanted) {
         let examination =

@@ -13,6 +13,10 @@ mod table;
 
 use session::Case;
 
+/// The product's own, for the parts that call its libraries.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 type Part = fn(&[Case]);
 
 fn main() {
