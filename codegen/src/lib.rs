@@ -12,6 +12,7 @@ mod libraries;
 mod process;
 mod worker;
 
+pub use clang::BLOCK_MARK;
 pub use clang::serve_comgr_if_asked;
 pub use compiler::{Build, BuildRequest, Compiler, Identity, Inputs, Refusal, Scope};
 pub use installed::{AUTO, Compilers, LLVM};
@@ -22,4 +23,3 @@ pub use process::{
 };
 pub use wavelens_dry_run as dry_run;
 pub use worker::{protocol, worker_llvm_version};
-pub use clang::BLOCK_MARK;

@@ -26,6 +26,8 @@ pub enum Reason {
     NoBackEnd,
     /// In the program; the text is that of its diagnostic.
     Fault(String),
+    /// For a program in strings, what is not known until its host runs.
+    HostSupplies(String),
     Failed(Failure),
     NoSuchKernel,
 }
@@ -97,7 +99,7 @@ impl fmt::Display for Reason {
             Self::SwitchedOff => out.write_str("no program includes the file under these options"),
             Self::Excluded => out.write_str("the settings exclude the file"),
             Self::NoBackEnd => out.write_str("LLVM's back end does not work for this GPU"),
-            Self::Fault(text) => out.write_str(text),
+            Self::Fault(text) | Self::HostSupplies(text) => out.write_str(text),
             Self::Failed(failure) => failure.fmt(out),
             Self::NoSuchKernel => out.write_str("the program has no kernel of this name"),
         }

@@ -22,6 +22,15 @@ pub struct Edit {
     pub text: String,
 }
 
+impl Edit {
+    /// As the user's file takes it. `None` for an edit of a program in strings that they cannot hold.
+    pub fn written(&self) -> Option<Self> {
+        let Some(origin) = self.range.file.origin() else { return Some(self.clone()) };
+        let (range, text) = origin.edit(self.range.start..self.range.end, &self.text)?;
+        Some(Self { range, text })
+    }
+}
+
 /// A change to the project's settings, which the caller knows how to store.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum SettingChange {

@@ -7,7 +7,7 @@ use bitflags::bitflags;
 use super::FileView;
 use super::meaning::{Meaning, Occurrence, Role};
 use crate::semantic::*;
-use crate::text::sym;
+use crate::text::{Token, TokenKind, sym};
 use crate::types::*;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,6 +25,11 @@ pub enum HighlightKind {
     /// An address space, an access qualifier or `kernel`.
     Qualifier,
     Attribute,
+    Comment,
+    Keyword,
+    Number,
+    String,
+    Operator,
 }
 
 bitflags! {
@@ -51,9 +56,8 @@ impl FileView<'_> {
     pub fn highlights(&self, range: Range<u32>) -> Vec<Highlight> {
         let (unit, lexed, file) = (self.unit, self.source().lexed(), self.file);
         let (start, end) = (range.start, range.end);
-        let is_here = move |token: &crate::text::Token| {
-            token.file == file && (start..end).contains(&token.offset)
-        };
+        let is_here =
+            move |token: &Token| token.file == file && (start..end).contains(&token.offset);
         let overlaps = |item: &ItemId| {
             Some(unit.item_span(*item)).is_some_and(|span| span.start < end && span.end > start)
         };
@@ -94,12 +98,45 @@ impl FileView<'_> {
         highlights
     }
 
+    /// Those of all the text, for a program in strings, which the editor's own grammar takes for a string.
+    pub fn all_highlights(&self) -> Vec<Highlight> {
+        let (source, lexed) = (self.source(), self.source().lexed());
+        let mut names = self.highlights(0..u32::MAX).into_iter().peekable();
+        let (mut all, mut end, mut last) = (Vec::new(), 0, Token::END);
+        let plain = |range, kind| Highlight { range, kind, modifiers: HighlightModifiers::empty() };
+        let comment = |between: Range<u32>| {
+            let text = source.slice(between.clone());
+            let start = between.start + text.find('/')? as u32;
+            Some(plain(start..between.start + text.trim_end().len() as u32, HighlightKind::Comment))
+        };
+        for token in &lexed.tokens {
+            all.extend(comment(end..token.offset));
+            end = lexed.end_of(token);
+            let is_directive = |token: &Token| token.symbol == sym::HASH && token.starts_line();
+            let kind = match token.kind {
+                _ if token.symbol.is_keyword() || is_directive(token) || is_directive(&last) => {
+                    HighlightKind::Keyword
+                }
+                TokenKind::Identifier => HighlightKind::Variable,
+                TokenKind::Number => HighlightKind::Number,
+                TokenKind::Character | TokenKind::String => HighlightKind::String,
+                _ => HighlightKind::Operator,
+            };
+            let name = names.next_if(|name| name.range.start <= token.offset);
+            all.push(name.unwrap_or_else(|| plain(token.offset..end, kind)));
+            last = *token;
+        }
+        all.extend(comment(end..source.text.len() as u32));
+        all
+    }
+
     fn classify(&self, occurrence: &Occurrence) -> (HighlightKind, HighlightModifiers) {
         use HighlightKind::*;
         let mut modifiers = HighlightModifiers::empty();
         modifiers.set(HighlightModifiers::DECLARATION, !matches!(occurrence.role, Role::Use(_)));
         let kind = match occurrence.meaning {
             Meaning::MacroParameter(_) => Parameter,
+            Meaning::Written(_) => Variable,
             Meaning::Macro(definition) => {
                 let is_builtin = definition.is_some_and(|definition| {
                     definition.is_builtin()

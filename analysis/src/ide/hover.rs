@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::meaning::{Meaning, Occurrence};
-use super::wording::{comment, declaration};
+use super::wording::{comment, declaration, shortened};
 use super::{Block, FileView, Markup, builtin_info};
 use crate::builtins;
 use crate::gpu::macro_availability;
@@ -41,6 +41,15 @@ impl<'a> FileView<'a> {
             .map(Decl::name_text)
     }
 
+    /// The name in the definition of the kernel that is named at `offset`, if that is written out.
+    pub fn kernel_definition_at(&self, offset: u32) -> Option<FileRange> {
+        let name = self.kernel_at(offset).filter(|name| {
+            self.token_at(offset).is_some_and(|token| token.symbol.text() == *name)
+        })?;
+        let kernel = self.unit.kernels().find(|kernel| kernel.decl.name_text() == name)?;
+        Some(self.unit.name_range(kernel.decl)).filter(|range| *range.text() == *name)
+    }
+
     fn describe(&self, occurrence: &Occurrence<'a>, markup: &mut Markup) {
         let token = &occurrence.token;
         match occurrence.meaning {
@@ -50,6 +59,12 @@ impl<'a> FileView<'a> {
             }
             Meaning::MacroParameter(owner) => {
                 markup.code(format!("{}  // a parameter of {}", token.symbol, owner.heading()))
+            }
+            Meaning::Written(offset) => {
+                markup.code(shortened(
+                    self.source().line_text(self.source().line_of(offset)).trim().into(),
+                ));
+                markup.text("This is not compiled for the active GPU.");
             }
             Meaning::Builtin(Referent::Swizzle) => drop(self.describe_expression(token, markup)),
             Meaning::Builtin(Referent::Attribute) => {

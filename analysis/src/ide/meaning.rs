@@ -7,7 +7,6 @@ use crate::program::Unit;
 use crate::program::anchor::Place;
 use crate::semantic::*;
 use crate::text::{ItemPosition, Symbol, Token, TokenFlags, TokenKind, sym};
-use crate::types::DeclId;
 
 #[derive(Clone, Copy)]
 pub(super) enum Meaning<'a> {
@@ -15,6 +14,8 @@ pub(super) enum Meaning<'a> {
     /// A macro, with the definition in force, if there is one.
     Macro(Option<&'a Macro>),
     MacroParameter(&'a Macro),
+    /// Declared only in text that no compiler reads, first at this offset.
+    Written(u32),
     Builtin(Referent),
 }
 
@@ -36,7 +37,7 @@ pub(super) struct Occurrence<'a> {
 }
 
 impl<'a> Occurrence<'a> {
-    fn new(token: Token, meaning: Meaning<'a>, role: Role) -> Self {
+    pub fn new(token: Token, meaning: Meaning<'a>, role: Role) -> Self {
         Self { token, meaning, role, place: None, expansion: None }
     }
 
@@ -45,7 +46,7 @@ impl<'a> Occurrence<'a> {
     }
 }
 
-const READ: Role = Role::Use(Usage::Read);
+pub(super) const READ: Role = Role::Use(Usage::Read);
 
 impl Unit {
     /// The declarations and references in one item, after expansion.
@@ -165,7 +166,7 @@ impl<'a> FileView<'a> {
             );
         }
         if found.is_empty() && (owner.is_some() || self.is_inactive(token.offset)) {
-            found.extend(self.by_name(token, owner.is_none()));
+            found.extend(self.unread_meaning(token, owner.is_none()));
         }
         found
     }
@@ -193,45 +194,9 @@ impl<'a> FileView<'a> {
         let before = &tokens[..tokens.partition_point(|other| other.offset < token.offset)];
         before.last().is_some_and(|last| matches!(last.symbol, sym::DOT | sym::ARROW))
     }
-
-    /// What a name would mean in text that the compiler does not read.
-    pub(super) fn by_name(&self, token: Token, sees_locals: bool) -> Option<Occurrence<'a>> {
-        let (unit, name) = (self.unit, token.symbol);
-        if self.follows_dot(&token) {
-            return None;
-        }
-        let as_macro = || {
-            unit.expanded
-                .macros
-                .iter()
-                .rfind(|definition| definition.name.symbol == name)
-                .map(|definition| Meaning::Macro(Some(definition)))
-        };
-        let as_local = || {
-            let (scope, locals) = self.locals_at(token.offset).filter(|_| sees_locals)?;
-            locals
-                .into_iter()
-                .find(|decl| decl.name == Some(name))
-                .map(|decl| Meaning::Decl(decl, scope))
-        };
-        let as_global = || {
-            let decl = &unit.globals.decls[unit.globals.lookup(name, false, DeclId::MAX)?];
-            Some(Meaning::Decl(decl, unit.scope(&unit.item(decl.item).head.facts)))
-        };
-        let meaning = as_macro()
-            .or_else(as_local)
-            .or_else(as_global)
-            .or_else(|| builtin_referent(name).map(Meaning::Builtin));
-        let is_feature = || crate::gpu::macro_availability(&name.text()) != Default::default();
-        Some(Occurrence::new(
-            token,
-            meaning.or_else(|| is_feature().then_some(Meaning::Macro(None)))?,
-            READ,
-        ))
-    }
 }
 
-fn builtin_referent(name: Symbol) -> Option<Referent> {
+pub(super) fn builtin_referent(name: Symbol) -> Option<Referent> {
     let function = builtins::function(name).map(|_| Referent::Function(None));
     let target = || builtins::target_builtin(&name.text()).map(|_| Referent::TargetBuiltin);
     function.or_else(target).or_else(|| builtins::named_type(name).map(|_| Referent::BuiltinType))

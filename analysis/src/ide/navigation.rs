@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 
-use super::meaning::{Meaning, Occurrence, Role};
+use super::meaning::{Meaning, Occurrence, READ, Role};
 use super::{FileView, builtin_info};
 use crate::preprocess::IncludeOutcome;
 use crate::program::Unit;
@@ -32,13 +32,18 @@ pub(super) enum Key {
     Macro(Vec<PathBuf>),
     /// The offset of the macro's name.
     MacroParameter(u32),
+    /// The offset of its first declaration, which no compiler reads.
+    Written(u32),
     Builtin,
 }
 
 impl Entity {
     /// Whether other files may use it.
     pub fn is_shared(&self) -> bool {
-        !matches!(self.key, Key::Decl { is_shared: false, .. } | Key::MacroParameter(_))
+        !matches!(
+            self.key,
+            Key::Decl { is_shared: false, .. } | Key::MacroParameter(_) | Key::Written(_)
+        )
     }
 
     /// The files that a program must include to have this entity; empty if any program may.
@@ -73,6 +78,7 @@ impl Unit {
             }
             Meaning::Macro(_) => Key::Macro(self.macro_homes(name)),
             Meaning::MacroParameter(owner) => Key::MacroParameter(owner.name.offset),
+            Meaning::Written(offset) => Key::Written(offset),
             Meaning::Builtin(_) => Key::Builtin,
         };
         Entity { name: name.into(), key }
@@ -99,7 +105,11 @@ impl Unit {
 
 impl<'a> FileView<'a> {
     pub fn entity_at(&self, offset: u32) -> Option<Entity> {
-        self.meanings_at(offset).first().map(|occurrence| self.unit.entity(occurrence))
+        self.occurrence_at(offset).map(|occurrence| self.unit.entity(&occurrence))
+    }
+
+    pub(super) fn occurrence_at(&self, offset: u32) -> Option<Occurrence<'a>> {
+        self.macro_variable_at(offset).or_else(|| self.meanings_at(offset).first().copied())
     }
 
     /// The entity in this file's items, and in the macros that they expand.
@@ -122,6 +132,7 @@ impl<'a> FileView<'a> {
                 })
                 .collect()
             }
+            Key::Written(declaration) => self.written_occurrences(name, *declaration),
             Key::Macro(homes) => {
                 let homes_here = unit.macro_homes(name);
                 let is_same = homes_here.is_empty() && homes.is_empty()
@@ -163,10 +174,14 @@ impl<'a> FileView<'a> {
     }
 
     pub fn references(&self, entity: &Entity) -> Vec<Found> {
-        let found = self.occurrences_of(entity).into_iter().map(|occurrence| Found {
-            range: self.unit.display_range(&occurrence.token),
-            role: occurrence.role,
-        });
+        let read = self.occurrences_of(entity);
+        // A member that cannot be told from another is left out here, and refuses a rename.
+        let unread = self.unread_occurrences(entity, &read).filter_map(Result::ok).collect_vec();
+        let role =
+            |token: &Token| self.unread_meaning(*token, false).map_or(READ, |found| found.role);
+        let found = (read.iter().map(|occurrence| (occurrence.token, occurrence.role)))
+            .chain(unread.iter().map(|token| (*token, role(token))))
+            .map(|(token, role)| Found { range: self.unit.display_range(&token), role });
         found
             .filter(|place| !place.range.file.is_virtual())
             .sorted_by(|a, b| a.range.key().cmp(&b.range.key()))
@@ -249,6 +264,7 @@ impl<'a> FileView<'a> {
             Meaning::MacroParameter(owner) => {
                 Some(unit.display_range(owner.parameter(occurrence.token.symbol)?))
             }
+            Meaning::Written(offset) => Some(self.source().token_at(offset)),
             Meaning::Builtin(Referent::Swizzle | Referent::Attribute) => None,
             Meaning::Builtin(_) => builtin_info::declaration(unit, occurrence.token.symbol),
         };

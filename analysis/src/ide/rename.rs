@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::FileView;
 use super::meaning::{Meaning, Occurrence};
 use super::navigation::{Entity, Key};
+use super::unread::describe as at;
 use crate::builtins;
 use crate::program::Unit;
 use crate::semantic::*;
@@ -71,14 +72,9 @@ impl Unit {
     }
 }
 
-fn at(range: &FileRange) -> String {
-    format!("{}:{}", range.file.name(), range.line().number())
-}
-
 impl<'a> FileView<'a> {
     pub fn prepare_rename(&self, offset: u32) -> Result<RenameTarget, String> {
-        let occurrence =
-            *self.meanings_at(offset).first().ok_or("there is nothing to rename here")?;
+        let occurrence = self.occurrence_at(offset).ok_or("there is nothing to rename here")?;
         let (entity, name) = (self.unit.entity(&occurrence), occurrence.token.symbol);
         match &entity.key {
             Key::Builtin => Err(format!("`{name}` is built in")),
@@ -107,14 +103,19 @@ impl<'a> FileView<'a> {
                 at(&unit.display_range(&pasted.token))
             ));
         }
-        if new != name {
-            self.check_clashes(&found, new)?;
+        match entity.key {
+            _ if new == name => {}
+            Key::Written(_) => self.check_written_rename(&found, new)?,
+            _ => self.check_clashes(&found, new)?,
+        }
+        if !found.is_empty() && matches!(entity.key, Key::Decl { .. } | Key::Written(_)) {
+            self.check_hiding(name)?;
         }
         let mut tokens = found.iter().map(|occurrence| occurrence.token).collect_vec();
         if matches!(entity.key, Key::Decl { .. }) && !tokens.is_empty() {
             self.check_other_meanings(entity, &tokens)?;
         }
-        tokens.extend(self.unread_occurrences(entity, &found)?);
+        tokens.extend(self.unread_occurrences(entity, &found).collect::<Result<Vec<_>, _>>()?);
         Ok(tokens
             .iter()
             .map(|token| unit.display_range(token))
@@ -263,26 +264,35 @@ impl<'a> FileView<'a> {
     }
 
     /// The entity's name in inactive branches, and in the bodies of macros that nothing expands.
-    fn unread_occurrences(
+    pub(super) fn unread_occurrences(
         &self,
         entity: &Entity,
         found: &[Occurrence<'a>],
-    ) -> Result<Vec<Token>, String> {
+    ) -> impl Iterator<Item = Result<Token, String>> {
         let (unit, name) = (self.unit, entity.name.symbol());
         let has_entity = entity.homes().iter().any(|home| unit.expanded.file_id(home).is_some());
-        let mut tokens = Vec::new();
-        for (index, token) in self
-            .written_tokens()
-            .iter()
-            .enumerate()
-            .filter(|(_, token)| token.symbol == name && has_entity)
-        {
+        let here = found.iter().filter(|occurrence| occurrence.token.file == self.file);
+        let here: rustc_hash::FxHashSet<u32> =
+            here.map(|occurrence| occurrence.token.offset).collect();
+        let read = std::cell::LazyCell::new(move || {
+            let is_here = |read: &&Token| {
+                read.symbol == name
+                    && read.file == self.file
+                    && !read.flags.contains(TokenFlags::SYNTHETIC)
+            };
+            unit.expanded
+                .tokens
+                .iter()
+                .filter(is_here)
+                .map(|read| read.offset)
+                .collect::<rustc_hash::FxHashSet<_>>()
+        });
+        let tokens = self.written_tokens().iter().enumerate();
+        let named = tokens.filter(move |(_, token)| {
+            token.symbol == name && has_entity && !here.contains(&token.offset)
+        });
+        named.filter_map(move |(index, token)| {
             let token = Token { file: self.file, ..*token };
-            if found.iter().any(|occurrence| {
-                occurrence.token.offset == token.offset && occurrence.token.file == self.file
-            }) {
-                continue;
-            }
             let line = self.directive_around(index);
             let is_defined_here = matches!(line, [_, Token { symbol: sym::DEFINE, .. }, ..]);
             let is_parameter = is_defined_here
@@ -295,37 +305,35 @@ impl<'a> FileView<'a> {
                         .take_while(|parameter| parameter.symbol != sym::R_PAREN)
                         .any(|parameter| parameter.symbol == name)
                 };
-            let is_read = || {
-                unit.expanded.tokens.iter().any(|read| {
-                    read.offset == token.offset
-                        && read.file == self.file
-                        && !read.flags.contains(TokenFlags::SYNTHETIC)
-                })
-            };
+            let is_read = || read.contains(&token.offset);
             let is_prose = matches!(
                 line,
                 [_, Token { symbol: sym::ERROR | sym::WARNING | sym::INCLUDE, .. }, ..]
             );
             if is_parameter || is_prose || !self.is_inactive(token.offset) && is_read() {
-                continue;
+                return None;
             }
             let belongs = match entity.key {
                 Key::Macro(_) => true,
                 _ if !line.is_empty() && (!is_defined_here || line[2].offset == token.offset) => {
                     false
                 }
-                Key::Decl { kind: DeclKind::Field, .. } => self.unread_field(entity, index)?,
+                Key::Decl { kind: DeclKind::Field, .. } => {
+                    return self
+                        .unread_field(entity, index)
+                        .map(|is_it| is_it.then_some(token))
+                        .transpose();
+                }
                 Key::Decl { kind: DeclKind::Tag, .. } => self.follows_tag_keyword(index),
                 _ => {
                     !self.follows_tag_keyword(index)
                         && self
-                            .by_name(token, true)
+                            .unread_meaning(token, true)
                             .is_some_and(|occurrence| unit.entity(&occurrence) == *entity)
                 }
             };
-            tokens.extend(belongs.then_some(token));
-        }
-        Ok(tokens)
+            belongs.then_some(Ok(token))
+        })
     }
 
     fn follows_tag_keyword(&self, index: usize) -> bool {
@@ -374,7 +382,7 @@ impl<'a> FileView<'a> {
             .filter(|before| before.kind == TokenKind::Identifier);
         if let Some(Meaning::Decl(owner, scope)) = operand
             .filter(|_| self.directive_around(index).is_empty())
-            .and_then(|name| self.by_name(name, true))
+            .and_then(|name| self.unread_meaning(name, true))
             .map(|occurrence| occurrence.meaning)
         {
             let field = scope.field(owner.ty.pointee().unwrap_or(owner.ty), entity.name.symbol());

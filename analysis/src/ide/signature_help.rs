@@ -53,7 +53,7 @@ impl FileView<'_> {
             .meanings_at(callee.offset)
             .into_iter()
             .next()
-            .or_else(|| self.by_name(callee, true))?;
+            .or_else(|| self.unread_meaning(callee, true))?;
         let of_form = |form: &Form| {
             let description = builtins::documentation(&name).map_or("", |entry| entry.description);
             SignatureInfo::new(

@@ -13,6 +13,8 @@ mod extension_pragma;
 mod fma;
 mod guard;
 mod half;
+pub mod host;
+mod host_supplied;
 mod images;
 mod language_availability;
 mod manual;
@@ -30,7 +32,9 @@ mod unknown_name;
 mod work_group_size;
 
 pub use availability::extension_behind;
+pub use directives::LIMIT;
 pub use enqueue::block_position;
+pub use host_supplied::HOST_SUPPLIED;
 pub use images::{MISSING_IMAGES, needs_images};
 pub use manual::manual;
 pub use settings::is_lisp;
@@ -85,6 +89,10 @@ pub static RULES: &[&Rule] = &[
     &dry_run::OUT_OF_BOUNDS,
     &dry_run::UNINITIALISED_LOCAL,
     &dry_run::DIVERGENT_BARRIER,
+    &host::KERNEL_NAME,
+    &host::ARGUMENT,
+    &host::LAYOUT,
+    &host::LAUNCH,
     &accidental_double::ACCIDENTAL_DOUBLE,
     &settings::BUILD_OPTION,
     &settings::RUNTIME_STANDARD,

@@ -13,6 +13,7 @@ pub fn unfit_for_compiler(ours: &[Diagnostic]) -> GpuSet {
         &directives::MISSING_INCLUDE,
         &unknown_name::MISSING_CONTEXT,
         &settings::NOT_OPENCL,
+        &super::HOST_SUPPLIED,
     ];
     let blocks =
         |diagnostic: &&Diagnostic| blocking.iter().any(|rule| rule.code == diagnostic.code);

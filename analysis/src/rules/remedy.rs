@@ -5,7 +5,8 @@ use crate::diagnostic::{Change, Diagnostic, Edit, Fix, SettingChange};
 use crate::options::Standard;
 use crate::program::Unit;
 use crate::semantic::{ItemId, Referent};
-use crate::text::{FileRange, ItemPosition, ItemRange};
+use crate::text::nodes::whole_statements;
+use crate::text::{FileRange, ItemPosition, ItemRange, sym};
 
 pub(super) enum Remedy {
     Replace { token: ItemPosition, text: String, title: String },
@@ -68,7 +69,10 @@ impl Remedy {
                 )
             }
             Self::Guard { condition, around } => {
-                let range = unit.range(item, *around);
+                let mut range = unit.range(item, *around);
+                if may_split_written_text(unit, item, &range) {
+                    range = whole_statements(&range)?;
+                }
                 (
                     format!("Guard with `{condition}`"),
                     vec![line_before(&range, condition), line_after(&range, "#endif")],
@@ -77,6 +81,38 @@ impl Remedy {
         };
         Some(Fix { title, change: Change::Edits(edits) })
     }
+}
+
+/// Whether statements of the program may not be whole ones of the text, as they cross a conditional or stand in
+/// a macro's arguments. Only then is the text worth parsing.
+fn may_split_written_text(unit: &Unit, item: ItemId, range: &FileRange) -> bool {
+    let (tokens, start) = (&range.file.lexed().tokens, unit.item_span(item).start);
+    let index = |offset| tokens.partition_point(|token| token.offset < offset);
+    let depth = |end| -> i32 {
+        let before = tokens.get(index(start)..index(end)).unwrap_or_default().iter();
+        before
+            .map(|token| {
+                i32::from(token.symbol == sym::L_PAREN) - i32::from(token.symbol == sym::R_PAREN)
+            })
+            .sum()
+    };
+    let directives = tokens[index(range.start)..index(range.end)]
+        .windows(2)
+        .filter(|pair| pair[0].symbol == sym::HASH);
+    let nesting = directives.scan(0, |depth, pair| {
+        match pair[1].symbol {
+            sym::IF | sym::IFDEF | sym::IFNDEF => *depth += 1,
+            sym::ENDIF => *depth -= 1,
+            sym::ELSE | sym::ELIF if *depth == 0 => return Some(-1),
+            _ => {}
+        }
+        Some(*depth)
+    });
+    let nesting: Vec<i32> = nesting.collect();
+    nesting.iter().any(|depth| *depth < 0)
+        || nesting.last().is_some_and(|depth| *depth != 0)
+        || depth(range.start) != 0
+        || depth(range.end) != 0
 }
 
 pub(super) fn replacement(title: String, range: FileRange, text: &str) -> Fix {
@@ -105,7 +141,6 @@ pub(super) fn written(unit: &Unit, item: ItemId, token: ItemPosition) -> Option<
 
 /// The start of the outermost conditional that `range` is in, unless that is an include guard.
 fn outside_conditionals(range: FileRange) -> FileRange {
-    use crate::text::sym;
     let mut open = Vec::new();
     let tokens = &range.file.lexed().tokens;
     for (index, pair) in
@@ -143,4 +178,19 @@ fn line_after(range: &FileRange, line: &str) -> Edit {
         false => (range.end, format!("{newline}{line}{newline}")),
     };
     Edit { range: range.file.range(at..at), text }
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use crate::fixture::check_fix;
+
+    #[test]
+    fn a_guard_goes_round_whole_nodes_of_the_written_text() {
+        let crossing = "kernel void k(global float *p) {\n#if 1\n  double d = *p;\n#else\n  float d = *p;\n#endif\n  *p = d;\n}";
+        check_fix("cayman", crossing, "Guard", expect![]);
+        let argument = "#define TWICE(body) body body\nkernel void k(global float *p) {\n  TWICE({ double d = *p; });\n}";
+        check_fix("cayman", argument, "Guard", expect![]);
+    }
 }

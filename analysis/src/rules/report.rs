@@ -104,10 +104,12 @@ fn diagnose(
             }
         }
     }
+    let gaps = host_supplied::Gaps::find(unit, &mut unknown, sources);
     unknown_name::check(unit, &unknown, &mut diagnostics, cancellation)?;
     diagnostics.extend(recursion::check(unit, &checked));
     diagnostics.extend(extension_pragma::check(unit, cancellation)?);
     diagnostics.extend(misspelt_macro::check(unit, sources, cancellation)?);
+    gaps.inspect(|gaps| gaps.excuse(&mut diagnostics));
     diagnostics.retain(|diagnostic| !diagnostic.gpus.is_empty());
     Ok(diagnostics)
 }

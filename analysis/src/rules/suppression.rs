@@ -11,12 +11,13 @@ const MARKER: &str = "wavelens: ignore";
 pub fn is_suppressed(diagnostic: &Diagnostic) -> bool {
     let (file, line) = (&diagnostic.range.file, diagnostic.range.line());
     let above = line.previous().map(|above| file.line_text(above).trim_start());
-    let above = above.filter(|text| text.starts_with("//") || text.starts_with("/*"));
+    let above = above.filter(|text| ["//", "/*", "# "].iter().any(|sign| text.starts_with(sign)));
     [file.line_text(line)].into_iter().chain(above).any(|text| {
         let Some((before, codes)) = text.split_once(MARKER) else { return false };
         let codes = codes.split("*/").next().unwrap_or_default();
         let mut codes = codes.split([' ', ',', '\t']).filter(|code| !code.is_empty()).peekable();
-        let is_comment = before.contains("//") || before.contains("/*");
+        let is_comment =
+            before.contains("//") || before.contains("/*") || before.trim_end().ends_with('#');
         is_comment && (codes.peek().is_none() || codes.any(|code| code == diagnostic.code))
     })
 }

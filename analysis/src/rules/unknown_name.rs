@@ -128,7 +128,7 @@ pub fn looks_like_macro(name: &str) -> bool {
         && !name.contains(char::is_lowercase)
 }
 
-fn define_fix(name: &str) -> Fix {
+pub(super) fn define_fix(name: &str) -> Fix {
     Fix {
         title: format!("Define `{name}` in wavelens.toml"),
         change: Change::Setting(SettingChange::Define(name.into())),

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
+use tree_sitter::Tree;
 
 use crate::support::limits::FILE_BYTES;
-use crate::text::{Lexed, Line, Shift, lex, raw_string, relex};
+use crate::text::{Lexed, Line, Origin, Shift, incremental_tree, lex, raw_string, relex};
 
 pub struct SourceFile {
     /// One path for each file, however an include spells it.
@@ -20,6 +21,11 @@ pub struct SourceFile {
     line_starts: OnceLock<Vec<u32>>,
     /// A version that has been lexed, until this one has.
     earlier: Mutex<Option<Arc<SourceFile>>>,
+    tree: OnceLock<Tree>,
+    /// An earlier version's, with the edits since noted in it.
+    edited_tree: Mutex<Option<Tree>>,
+    /// For a program in a host's strings. An edit around them moves it, and leaves all else as it is.
+    origin: Mutex<Option<Arc<Origin>>>,
 }
 
 impl SourceFile {
@@ -36,6 +42,9 @@ impl SourceFile {
             lexed: OnceLock::new(),
             line_starts: OnceLock::new(),
             earlier: Mutex::default(),
+            tree: OnceLock::new(),
+            edited_tree: Mutex::default(),
+            origin: Mutex::default(),
         })
     }
 
@@ -47,7 +56,37 @@ impl SourceFile {
         } else {
             self.earlier.lock().clone()
         };
+        let tree = self.tree.get().cloned().or_else(|| self.edited_tree.lock().clone());
+        *next.edited_tree.lock() =
+            tree.map(|tree| incremental_tree::edited(&tree, self.code(), next.code()));
+        *next.origin.lock() = self.origin();
         next
+    }
+
+    /// The syntax of the text as it is written, with every branch of every conditional.
+    pub fn tree(&self) -> &Tree {
+        self.tree.get_or_init(|| {
+            let earlier = self.edited_tree.lock().clone();
+            let language = tree_sitter_opencl::LANGUAGE.into();
+            incremental_tree::parse(&language, self.code(), earlier.as_ref())
+        })
+    }
+
+    pub fn has_tree(&self) -> bool {
+        self.tree.get().is_some()
+    }
+
+    pub fn origin(&self) -> Option<Arc<Origin>> {
+        self.origin.lock().clone()
+    }
+
+    pub fn set_origin(&self, origin: Arc<Origin>) {
+        *self.origin.lock() = Some(origin);
+    }
+
+    /// Its own path, or that of the host whose strings hold it.
+    pub fn written_path(&self) -> PathBuf {
+        self.origin().map_or_else(|| self.path.clone(), |origin| origin.host.path.clone())
     }
 
     /// The OpenCL C in the file, at the same offsets as in `text`.
@@ -81,7 +120,7 @@ impl SourceFile {
     }
 
     pub fn name(&self) -> String {
-        self.path.file_name().unwrap_or_default().to_string_lossy().into()
+        self.written_path().file_name().unwrap_or_default().to_string_lossy().into()
     }
 
     fn line_starts(&self) -> &[u32] {
@@ -129,6 +168,13 @@ impl SourceFile {
         self.text.get(range.start as usize..range.end as usize).unwrap_or_default()
     }
 
+    /// What is written on a line of the file that the user sees.
+    pub fn on_written_line(self: &Arc<Self>, line: Line) -> Option<FileRange> {
+        let range =
+            self.origin().map_or(Some(self.line_range(line)), |origin| origin.code_on(line));
+        Some(self.range(range?))
+    }
+
     /// The token that starts at `offset`, or an empty range there.
     pub fn token_at(self: &Arc<Self>, offset: u32) -> FileRange {
         let lexed = self.lexed();
@@ -155,6 +201,13 @@ impl FileRange {
 
     pub fn line(&self) -> Line {
         self.file.line_of(self.start)
+    }
+
+    /// Where the user sees it: in the host's file, for a program in strings.
+    pub fn written(&self) -> Self {
+        self.file
+            .origin()
+            .map_or_else(|| self.clone(), |origin| origin.written(self.start..self.end))
     }
 
     pub fn key(&self) -> (&Path, u32, u32) {

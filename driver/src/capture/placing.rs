@@ -18,7 +18,7 @@ use super::headers::{Headers, Surroundings};
 use super::reading::{Reader, digest, plain};
 use super::recording::Recording;
 use crate::disk::builds_file::{BUILDS_FILE, CapturedBuild, ROOT_MARK, is_stored};
-use crate::disk::{Coverage, canonical, is_host, is_source, read_text, walk};
+use crate::disk::{Coverage, canonical, is_source, may_have_options, read_text, walk};
 use crate::settings::captures::Build;
 use crate::settings::options::add_section;
 
@@ -62,7 +62,7 @@ impl<'a> Placer<'a> {
             texts.map(|text| text.text.len() as u64).max().unwrap_or(0) * 8 + (64 << 10);
         let is_likely = |path: &PathBuf| {
             (is_source(path)
-                || is_host(path)
+                || may_have_options(path)
                 || path.extension().is_some_and(|end| end == "clc" || end == "cu"))
                 && path.metadata().is_ok_and(|file| file.len() <= most_bytes)
         };

@@ -102,7 +102,8 @@ impl Files {
 
     /// The texts that stand in for files on disk.
     pub fn buffers_in(&self, era: &Era) -> Vec<Arc<SourceFile>> {
-        self.buffers.iter().filter_map(|buffer| buffer.text_in(era)).collect()
+        let texts = self.buffers.iter().filter_map(|buffer| buffer.text_in(era));
+        texts.filter(|text| text.origin().is_none()).collect()
     }
 
     pub fn read(&self, path: &Path) -> Option<Arc<SourceFile>> {

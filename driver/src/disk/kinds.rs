@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use wavelens_host::syntax::Language;
+
 fn has_extension(path: &Path, extensions: &str) -> bool {
     path.extension().is_some_and(|actual| {
         extensions.split(' ').any(|extension| actual.eq_ignore_ascii_case(extension))
@@ -18,7 +20,8 @@ pub fn is_source(path: &Path) -> bool {
 }
 
 /// Where a host program's build options may be written.
-pub fn is_host(path: &Path) -> bool {
-    has_extension(path, "c cc cpp cxx hpp py pyx rs java go cs js ts jl lua cmake mk txt sh")
+pub fn may_have_options(path: &Path) -> bool {
+    Language::of(path).is_some()
+        || has_extension(path, "pyx java go cs js ts jl lua cmake mk txt sh")
         || path.ends_with("Makefile")
 }

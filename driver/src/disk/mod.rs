@@ -14,9 +14,9 @@ mod write;
 
 pub use files::{Era, Files};
 pub use git::Head;
-pub use kinds::{is_host, is_opencl, is_source};
+pub use kinds::{is_opencl, is_source, may_have_options};
 pub use machine::machine_gpus;
-pub use read::{canonical, read_exactly, read_text};
+pub use read::{canonical, read_exactly, read_standard_input, read_text};
 pub use stream::Stream;
 pub use walk::{Coverage, walk};
 pub use watcher::Watcher;

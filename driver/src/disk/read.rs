@@ -21,6 +21,12 @@ pub fn read_text(path: &Path) -> io::Result<String> {
     Ok(encoding_rs::UTF_8.decode(&read_bytes(path)?).0.into_owned())
 }
 
+pub fn read_standard_input() -> io::Result<String> {
+    let mut bytes = Vec::new();
+    io::stdin().take(FILE_BYTES as u64 + 4).read_to_end(&mut bytes)?;
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
 fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
     // Opening a FIFO would block, and a device may never end.
     let metadata = path.metadata()?;

@@ -1,18 +1,17 @@
 //! What might mend one of a program's errors.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use itertools::Itertools;
-use regex::Regex;
-use rustc_hash::FxHashMap;
 use wavelens_analysis::diagnostic::{Change, Diagnostic, Missing, SettingChange};
-use wavelens_analysis::preprocess::MacroTest;
 use wavelens_analysis::rules::looks_like_macro;
-use wavelens_analysis::text::{Token, TokenKind, sym};
+use wavelens_analysis::text::sym;
 
 use super::setting::Setting;
-use crate::disk::{is_opencl, read_text};
-use crate::project::{Analysis, Project, declaring_files};
+use crate::disk::read_text;
+use crate::project::guesses::{likely_values, undefined_tests, uses};
+use crate::project::{Analysis, HostDefine, Project, Tree, declaring_files};
 
 /// A macro with one of these words in its name picks the code for something other than an AMD GPU.
 const OTHER_TARGETS: [&str; 9] =
@@ -21,8 +20,7 @@ const OTHER_TARGETS: [&str; 9] =
 pub struct Candidates<'a> {
     project: &'a Project,
     root: &'a Path,
-    /// For each name after a `-D` in the host's code: its value if that is written out, and the file.
-    from_host: FxHashMap<String, (Option<String>, String)>,
+    tree: Arc<Tree>,
 }
 
 pub fn relative(root: &Path, path: &Path) -> String {
@@ -32,21 +30,7 @@ pub fn relative(root: &Path, path: &Path) -> String {
 
 impl<'a> Candidates<'a> {
     pub fn new(project: &'a Project, root: &'a Path) -> Self {
-        let option = Regex::new(r#"-D ?([A-Za-z_][A-Za-z0-9_]*)(?:=([^\s"'\\]*))?"#)
-            .expect("the pattern is valid");
-        let (tree, mut from_host) = (project.tree(root), FxHashMap::default());
-        for (path, text) in tree.texts().filter(|(path, _)| !is_opencl(path)) {
-            for hit in option.captures_iter(&text) {
-                let value = hit.get(2).map_or("1", |value| value.as_str());
-                let value = Some(value.to_owned())
-                    .filter(|value| !value.is_empty() && !value.contains(['%', '{', '$']));
-                let known = from_host.entry(hit[1].into()).or_insert((None, relative(root, path)));
-                if known.0.is_none() && value.is_some() {
-                    *known = (value, relative(root, path));
-                }
-            }
-        }
-        Self { project, root, from_host }
+        Self { project, root, tree: project.tree(root) }
     }
 
     /// The likeliest first. Each is one step, which may take two settings.
@@ -74,17 +58,12 @@ impl<'a> Candidates<'a> {
     /// The macros that the program tests and that are not defined: the host's, and those that it compares.
     pub fn tested(&self, analysis: &Analysis) -> Vec<Vec<Setting>> {
         const MOST_TRIED: usize = 24;
-        let expanded = &analysis.program.active().expanded;
-        let undefined =
-            expanded.tests.iter().filter(|test| test.definition.is_none() && !test.is_undef);
-        let is_likely = |test: &&MacroTest| {
-            let site = expanded.resolve(expanded.site(&test.name));
-            self.from_host.contains_key(site.text())
-                || site.file.text[site.end as usize..].trim_start().starts_with("==")
+        let is_likely = |(name, is_compared): &(String, bool)| {
+            *is_compared || self.tree.host_define(name).is_some()
         };
-        let names = undefined
+        let names = undefined_tests(analysis)
             .filter(is_likely)
-            .map(|test| test.name.symbol.text())
+            .map(|(name, _)| name)
             .unique()
             .take(MOST_TRIED);
         names
@@ -115,7 +94,7 @@ impl<'a> Candidates<'a> {
             let texts = [format!("{name}_QUOTED(x)=#x"), format!("{name}(x)={name}_QUOTED(x)")];
             return vec![texts.map(Setting::guess).into()];
         }
-        let is_from_host = self.from_host.contains_key(name);
+        let is_from_host = self.tree.host_define(name).is_some();
         let is_guard = uses.iter().any(|around| around[0].symbol == sym::IFDEF);
         let is_called = uses.iter().any(|around| around[2].symbol == sym::L_PAREN);
         let preludes = match is_from_host || is_guard {
@@ -150,54 +129,20 @@ impl<'a> Candidates<'a> {
 
     /// The host's value, or else guesses.
     fn defines(&self, analysis: &Analysis, name: &str) -> Vec<Setting> {
-        let has_word =
-            |words: &[&str]| name.to_uppercase().split('_').any(|word| words.contains(&word));
-        let uses = uses(analysis, name);
-        let values = match self.from_host.get(name) {
-            _ if has_word(&OTHER_TARGETS) => Vec::new(),
-            Some((Some(value), file)) => {
-                return vec![Setting::Define {
+        match self.tree.host_define(name) {
+            _ if name.to_uppercase().split('_').any(|word| OTHER_TARGETS.contains(&word)) => {
+                Vec::new()
+            }
+            Some(HostDefine { value: Some(value), file, .. }) => {
+                vec![Setting::Define {
                     text: format!("{name}={value}"),
-                    origin: Some(file.clone()),
-                }];
+                    origin: Some(relative(self.root, file)),
+                }]
             }
-            _ if is_type(&uses) => {
-                vec![if has_word(&["IDX", "INDEX", "INT"]) { "int" } else { "float" }.into()]
-            }
-            _ => {
-                // The program says which values it is written for.
-                let compared = uses.iter().filter(|around| {
-                    around[2].symbol.text() == "==" && around[3].kind == TokenKind::Number
-                });
-                let usual = if has_word(&["GROUP", "WORKGROUP", "LOCAL"]) { "64" } else { "1" };
-                let compared = compared
-                    .map(|around| String::from(around[3].symbol.text()))
-                    .filter(|value| value != "0");
-                compared.unique().take(4).chain([usual.into()]).collect()
-            }
-        };
-        values.into_iter().map(|value: String| Setting::guess(format!("{name}={value}"))).collect()
+            _ => likely_values(analysis, name)
+                .into_iter()
+                .map(|value| Setting::guess(format!("{name}={value}")))
+                .collect(),
+        }
     }
-}
-
-/// Each use of `name`, with the token before it and the two after it.
-fn uses<'a>(analysis: &'a Analysis, name: &str) -> Vec<&'a [Token]> {
-    let tokens = analysis.program.files().flat_map(|file| file.lexed().tokens.windows(4));
-    tokens.filter(|around| around[1].symbol.text() == name).collect()
-}
-
-/// Whether something is declared with it, and nothing is computed from it.
-fn is_type(uses: &[&[Token]]) -> bool {
-    let declares = |around: &&[Token]| {
-        let is_qualified = around[0].symbol.is_keyword() && around[0].symbol != sym::RETURN;
-        around[2].is_name() && !around[2].starts_line()
-            || is_qualified && around[2].symbol == sym::STAR
-    };
-    let is_operand = |around: &&[Token]| {
-        let is_among =
-            |token: &Token, signs: &str| signs.split(' ').any(|sign| token.symbol.text() == sign);
-        is_among(&around[0], "+ - * / % < <= >= == != << >> [ if elif")
-            || !around[2].starts_line() && is_among(&around[2], "+ - / % < > <= >= == != << >> ]")
-    };
-    uses.iter().any(declares) && !uses.iter().any(is_operand)
 }

@@ -83,6 +83,9 @@ fn record(run: Run, gpu: GpuId, hashes: &TokenHashes, mut build: Build) {
     let obstacle = match (build.is_accepted, &build.inputs) {
         (true, Some(_)) => None,
         (true, None) => Some(Reason::Fault("the compiler did not say which files it read".into())),
+        (false, _) if run.analysis().has_guesses() => Some(Reason::HostSupplies(
+            "it does not build with guesses at the host's options".into(),
+        )),
         (false, _) => {
             Some(Reason::Fault(cause.cloned().unwrap_or("the compiler refused the program".into())))
         }

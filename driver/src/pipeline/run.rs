@@ -5,6 +5,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use wavelens_analysis::diagnostic::{Diagnostic, Message};
 use wavelens_analysis::gpu::{GpuId, GpuSet};
+use wavelens_analysis::rules::HOST_SUPPLIED;
 use wavelens_analysis::rules::compiler::COMPILER_CRASH;
 use wavelens_analysis::text::{FileRange, SourceFile};
 use wavelens_codegen::{Build, Detail, Failure};
@@ -65,7 +66,10 @@ impl<'a> Run<'a> {
         if analysis.is_switched_off {
             return Some(Reason::SwitchedOff);
         }
-        analysis.blocker(self.project, gpu).map(|fault| Reason::Fault(fault.message.fault.clone()))
+        analysis.blocker(self.project, gpu).map(|fault| match fault.code == HOST_SUPPLIED.code {
+            true => Reason::HostSupplies(fault.message.fault.clone()),
+            false => Reason::Fault(fault.message.fault.clone()),
+        })
     }
 
     /// What is known now, without waiting.

@@ -7,14 +7,14 @@ use once_cell::sync::OnceCell;
 use wavelens_analysis::diagnostic::{self, Diagnostic, Note, Severity};
 use wavelens_analysis::gpu::{GpuId, GpuSet};
 use wavelens_analysis::rules::compiler::{COMPILER_CRASH, CONFIGURATION, INCOMPLETE_LIBRARIES};
-use wavelens_analysis::rules::overlap;
+use wavelens_analysis::rules::{HOST_SUPPLIED, overlap};
 use wavelens_analysis::text::{FileId, FileRange, SourceFile};
 use wavelens_analysis::{Cancellation, Cancelled, Program, uncancelled};
 use wavelens_codegen::{Compiler, Failure};
 
 use super::{AnalysisRequest, Project};
 use crate::compilers::ChosenCompilers;
-use crate::settings::Resolved;
+use crate::settings::{FromHost, Resolved};
 
 pub struct Analysis {
     pub program: Program,
@@ -27,6 +27,8 @@ pub struct Analysis {
     pub is_switched_off: bool,
     /// Whether reports have the kernels of all the program's files.
     pub is_whole: bool,
+    /// For a program in strings, with what the analysis has assumed.
+    pub from_host: Option<Arc<FromHost>>,
     rule_diagnostics: OnceCell<Vec<Diagnostic>>,
 }
 
@@ -34,6 +36,7 @@ impl Analysis {
     pub(super) fn new(program: Program, settings: Resolved, request: &AnalysisRequest) -> Self {
         Self {
             is_switched_off: false,
+            from_host: None,
             is_whole: program.main.path == request.focus.path
                 && (request.is_whole || settings.program.is_empty()),
             program,
@@ -157,8 +160,10 @@ impl Analysis {
         compilers: impl IntoIterator<Item = Diagnostic>,
     ) -> Vec<Diagnostic> {
         let ours = self.rule_diagnostics(project);
+        let compilers = compilers.into_iter().filter(|_| !self.has_guesses());
         let all = ours
             .iter()
+            .filter(|found| found.code != HOST_SUPPLIED.code)
             .cloned()
             .chain(overlap::without_repeats(ours, diagnostic::merge(compilers)));
         let blocks = |found: &Diagnostic| {

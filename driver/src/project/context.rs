@@ -15,10 +15,10 @@ use crate::settings::{Loan, Resolved, Target};
 
 const MOST_INCLUDERS_TRIED: usize = 6;
 
-struct Search<'a> {
-    project: &'a Project,
-    request: &'a AnalysisRequest,
-    cancellation: Cancellation<'a>,
+pub(super) struct Search<'a> {
+    pub project: &'a Project,
+    pub request: &'a AnalysisRequest,
+    pub cancellation: Cancellation<'a>,
 }
 
 impl Project {
@@ -30,6 +30,9 @@ impl Project {
     ) -> Result<Analysis, Cancelled> {
         let search = Search { project: self, request, cancellation };
         let AnalysisRequest { focus, includer, .. } = request;
+        if let Some(origin) = focus.origin() {
+            return search.embedded(&origin);
+        }
         let settings = search.settings(&focus.path, None);
         let has_focus =
             |analysis: &Analysis| analysis.program.active().expanded.file_id(&focus.path).is_some();
@@ -89,13 +92,14 @@ fn skips_include(program: &Program, names: &[&str]) -> bool {
 }
 
 impl Search<'_> {
-    fn view(&self) -> View<'_> {
+    pub fn view(&self) -> View<'_> {
         View { project: self.project, request: Some(self.request) }
     }
 
     fn settings(&self, main: &Path, loan: Option<Loan>) -> Resolved {
-        let AnalysisRequest { focus, active_gpu, layers, .. } = self.request;
-        let target = Target { main, focus: &focus.path, active_gpu: active_gpu.as_deref(), loan };
+        let AnalysisRequest { focus, active_gpu, layers, from_host, .. } = self.request;
+        let (active_gpu, from_host) = (active_gpu.as_deref(), from_host.as_deref());
+        let target = Target { main, focus: &focus.path, active_gpu, loan, from_host };
         self.view().settings_of(target, layers)
     }
 
@@ -156,7 +160,11 @@ impl Search<'_> {
         Ok(best)
     }
 
-    fn analyse(&self, main: Arc<SourceFile>, settings: Resolved) -> Result<Analysis, Cancelled> {
+    pub fn analyse(
+        &self,
+        main: Arc<SourceFile>,
+        settings: Resolved,
+    ) -> Result<Analysis, Cancelled> {
         let on = |(gpus, profile): &(GpuSet, Arc<Profile>)| {
             let profile = self.completed(profile.clone(), &main.path, &settings);
             let (view, cache) = (self.view(), &self.project.cache);

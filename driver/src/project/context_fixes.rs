@@ -33,7 +33,7 @@ impl Project {
 
     /// The diagnostic's own fixes, after those that take a search to find.
     pub fn fixes(&self, analysis: &Analysis, diagnostic: &Diagnostic) -> Vec<Fix> {
-        let (main, root) = (&analysis.program.main.path, self.root(&analysis.focus.path));
+        let (main, root) = (&analysis.program.main.written_path(), self.root(&analysis.focus.path));
         let shown = |path: &Path| {
             path.strip_prefix(&root)
                 .ok()

@@ -3,14 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
 use wavelens_analysis::text::SourceFile;
 
 use super::lookups::Lookups;
 use crate::compilers::ChosenCompilers;
 use crate::disk::builds_file::is_stored;
-use crate::disk::{Era, Head, canonical};
-use crate::settings::{GpuName, Layer, Settings};
+use crate::disk::{Era, canonical};
+use crate::settings::{FromHost, GpuName, Layer, Settings};
 
 #[derive(Clone)]
 pub struct AnalysisRequest {
@@ -20,6 +19,7 @@ pub struct AnalysisRequest {
     pub named_in: Option<PathBuf>,
     /// The editor's settings, or the command line's.
     pub layers: Vec<Layer>,
+    pub from_host: Option<Arc<FromHost>>,
     /// The file to analyse it within; `None` to have one chosen.
     pub includer: Option<PathBuf>,
     /// A GPU to put before the chosen ones.
@@ -38,8 +38,20 @@ impl AnalysisRequest {
         let named_in = path.parent().map(canonical).filter(|folder| {
             Some(folder.as_path()) != focus.path.parent() && !is_stored(&focus.path)
         });
-        let (includer, active_gpu, is_whole, compilers, era, lookups) = Default::default();
-        Self { focus, named_in, layers, includer, active_gpu, is_whole, compilers, era, lookups }
+        let (includer, active_gpu, is_whole, compilers, era, lookups, from_host) =
+            Default::default();
+        Self {
+            focus,
+            named_in,
+            layers,
+            from_host,
+            includer,
+            active_gpu,
+            is_whole,
+            compilers,
+            era,
+            lookups,
+        }
     }
 
     /// The same text with settings that outrank all others.
@@ -61,13 +73,5 @@ impl AnalysisRequest {
     /// With every file looked up anew.
     pub fn afresh(&self) -> Self {
         Self { lookups: Arc::default(), ..self.clone() }
-    }
-
-    /// The whole project as it is in `head`.
-    pub fn committed(&self, head: Arc<Head>) -> Result<Self> {
-        let path = &self.focus.path;
-        let focus =
-            head.read(path)?.with_context(|| format!("{} is not in git's HEAD", path.display()))?;
-        Ok(Self { focus, era: Era::Committed(head), ..self.afresh() })
     }
 }

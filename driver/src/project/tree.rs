@@ -2,15 +2,26 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use dashmap::DashMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
+use wavelens_host::checks::Words;
+use wavelens_host::reading::files_named;
+use wavelens_host::syntax::{Language, has_kernel_text, is_host, mentions_opencl};
 
-use crate::disk::{Coverage, is_host, is_opencl, is_source, read_text, walk};
+use crate::disk::{Coverage, is_opencl, is_source, may_have_options, read_text, walk};
+
+/// A name that follows a `-D` in the host's code.
+pub struct HostDefine {
+    /// `None` where the host works it out.
+    pub value: Option<String>,
+    pub is_float: bool,
+    pub file: PathBuf,
+}
 
 pub struct Tree {
     root: PathBuf,
@@ -18,22 +29,21 @@ pub struct Tree {
     /// For each file name, the sources that include something of that name.
     includers: OnceLock<FxHashMap<OsString, Vec<PathBuf>>>,
     defined: DashMap<String, bool>,
+    options: OnceLock<FxHashMap<String, HostDefine>>,
+    hosts: OnceLock<Vec<(PathBuf, Vec<String>)>>,
+    catalogue: OnceLock<Vec<(PathBuf, Arc<Words>)>>,
 }
 
 impl Tree {
     pub(super) fn new(root: &Path) -> Self {
-        Self {
-            root: root.into(),
-            files: OnceLock::new(),
-            includers: OnceLock::new(),
-            defined: DashMap::new(),
-        }
+        let (files, includers, defined, options, hosts, catalogue) = Default::default();
+        Self { root: root.into(), files, includers, defined, options, hosts, catalogue }
     }
 
     fn files(&self) -> &[PathBuf] {
         self.files.get_or_init(|| {
             let files = walk(&self.root, Coverage::Visible).files.into_iter();
-            files.filter(|path| is_source(path) || is_host(path)).collect()
+            files.filter(|path| is_source(path) || may_have_options(path)).collect()
         })
     }
 
@@ -44,6 +54,52 @@ impl Tree {
     /// The sources and the host's code.
     pub fn texts(&self) -> impl Iterator<Item = (&Path, String)> {
         self.files().iter().filter_map(|path| Some((path.as_path(), read_text(path).ok()?)))
+    }
+
+    /// The hosts that use OpenCL, each with the OpenCL files that it names.
+    pub(super) fn hosts(&self) -> &[(PathBuf, Vec<String>)] {
+        let host = |path: &PathBuf| {
+            let text = Language::of(path).and_then(|_| read_text(path).ok())?;
+            (mentions_opencl(&text) && is_host(path, &text))
+                .then(|| (path.clone(), files_named(&text)))
+        };
+        self.hosts.get_or_init(|| self.files().iter().filter_map(host).collect())
+    }
+
+    /// The words of each file that may define a kernel.
+    pub(super) fn catalogue(&self) -> &[(PathBuf, Arc<Words>)] {
+        let entry = |path: &PathBuf| {
+            let text =
+                read_text(path).ok().filter(|text| is_opencl(path) || has_kernel_text(text))?;
+            Some((path.clone(), Arc::new(Words::of(&text))))
+        };
+        self.catalogue.get_or_init(|| self.files().iter().filter_map(entry).collect())
+    }
+
+    pub fn host_define(&self, name: &str) -> Option<&HostDefine> {
+        static OPTION: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"-D ?([A-Za-z_][A-Za-z0-9_]*)(?:=([^\s"'\\]*))?"#).unwrap()
+        });
+        let gather = || {
+            let mut all = FxHashMap::<String, HostDefine>::default();
+            for (path, text) in self.texts().filter(|(path, _)| !is_opencl(path)) {
+                for hit in OPTION.captures_iter(&text) {
+                    let written = hit.get(2).map_or("1", |value| value.as_str());
+                    let value = Some(written.to_owned())
+                        .filter(|value| !value.is_empty() && !value.contains(['%', '{', '$']));
+                    if all.get(&hit[1]).is_none_or(|known| known.value.is_none() && value.is_some())
+                    {
+                        let is_float = written.starts_with('%') && written.ends_with('f');
+                        all.insert(
+                            hit[1].into(),
+                            HostDefine { value, is_float, file: path.into() },
+                        );
+                    }
+                }
+            }
+            all
+        };
+        self.options.get_or_init(gather).get(name)
     }
 
     pub(super) fn remember(&self, name: &str, is_defined: impl FnOnce() -> bool) -> bool {

@@ -32,7 +32,10 @@ impl View<'_> {
     }
 
     pub fn settings(&self, file: &Path, layers: &[Layer]) -> Resolved {
-        self.settings_of(Target { main: file, focus: file, active_gpu: None, loan: None }, layers)
+        self.settings_of(
+            Target { main: file, focus: file, active_gpu: None, loan: None, from_host: None },
+            layers,
+        )
     }
 
     pub(super) fn settings_of(&self, target: Target, layers: &[Layer]) -> Resolved {

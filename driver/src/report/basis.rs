@@ -46,14 +46,13 @@ impl Basis {
 
 impl Report<'_> {
     pub fn basis(&self, kernel: &Kernel) -> Basis {
+        let captured =
+            self.analysis.settings.captured.as_ref().and_then(|chosen| chosen.assumption(self.gpu));
+        let from_host = self.analysis.from_host.iter().flat_map(|host| host.assumed.clone());
         Basis {
             guessed: self.guesses(kernel),
-            assumed: self
-                .analysis
-                .settings
-                .captured
-                .as_ref()
-                .and_then(|chosen| chosen.assumption(self.gpu)),
+            assumed: Some(captured.into_iter().chain(from_host).join("; "))
+                .filter(|text| !text.is_empty()),
             libclc_for_rocm: matches!(kernel.toolchain.libraries, Libraries::Libclc(_))
                 && self.gpu.is_amdgcn(),
         }

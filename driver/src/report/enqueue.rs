@@ -35,7 +35,7 @@ impl Report<'_> {
 
     pub(super) fn enqueues(&self, block: &Kernel) -> Vec<EnqueueInfo> {
         let info = |enqueue: &Enqueue| EnqueueInfo {
-            line: self.call_range(enqueue).map(|range| range.line().number()),
+            line: self.call_range(enqueue).map(|range| range.written().line().number()),
             caller: enqueue.caller.clone()
                 + if enqueue.caller.contains("_block_invoke") { "_kernel" } else { "" },
             runtime_call: enqueue.runtime_call.clone(),

@@ -55,7 +55,7 @@ impl Report<'_> {
         let mut quoted = None;
         for line in &kernel.listing.lines {
             let sources = places_of(kernel, line, &self.places)
-                .map(|place| self.places.range(place))
+                .map(|place| self.places.range(place).written())
                 .collect_vec();
             if let Some(source) = sources.first()
                 && quoted.replace((source.file.hash, source.line()))

@@ -34,9 +34,9 @@ impl Report<'_> {
         let mut update = |place: Place, change: &mut dyn FnMut(&mut LineFigures)| {
             let index = *by_place.entry(place).or_insert_with(|| {
                 let range = self.places.range(place);
-                let line = range.line().number();
+                let line = range.written().line().number();
                 *by_line.entry((Arc::as_ptr(&range.file), line)).or_insert_with(|| {
-                    let (file, costs) = (spell(&range.file.path), Vec::new());
+                    let (file, costs) = (spell(&range.file.written_path()), Vec::new());
                     lines.push(LineFigures {
                         file,
                         line,

@@ -120,7 +120,7 @@ impl Report<'_> {
     ) -> Result<Row, Box<MissingRow>> {
         let Some(kernel) = named.figures.current() else {
             return Err(Box::new(MissingRow {
-                file: spell(&self.place(named).file.path),
+                file: spell(&self.place(named).file.written_path()),
                 kernel: named.name.clone(),
                 gpu: self.gpu.name.clone(),
                 variant: self.variant_at(&self.place(named).file.path),
@@ -129,7 +129,7 @@ impl Report<'_> {
             }));
         };
         let (resources, range, occupancy) =
-            (&kernel.resources, self.range(kernel), self.occupancy(kernel));
+            (&kernel.resources, self.range(kernel).written(), self.occupancy(kernel));
         let enqueues = self.enqueues(kernel);
         Ok(Row {
             state: named.figures.state(),

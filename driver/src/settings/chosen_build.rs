@@ -7,6 +7,7 @@ use itertools::Itertools;
 use wavelens_analysis::gpu::{Gpu, Gpus, processors};
 use wavelens_codegen::occupancy::Launch;
 
+use super::FromHost;
 use super::captures::{Build, Captures};
 use crate::disk::builds_file::{Link, is_stored};
 
@@ -20,6 +21,7 @@ pub struct Target<'a> {
     pub active_gpu: Option<&'a str>,
     /// What a file that was not captured takes from a neighbour.
     pub loan: Option<Loan>,
+    pub from_host: Option<&'a FromHost>,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -51,15 +51,18 @@ pub struct Resolved {
 }
 
 /// A later layer wins. Lists of options add up; anything else is replaced. A captured build is weaker than
-/// all `layers`, and takes the place of a compilation database's.
+/// all `layers`, and takes the place of a compilation database's, as that does of the host's source.
 pub fn resolve(
     captures: Option<&Arc<Captures>>,
     database: Option<Layer>,
     layers: &[Layer],
     target: Target,
 ) -> Resolved {
-    let captured = captures.and_then(|captures| choose_build(captures, layers, target));
+    let stored = target.from_host.and_then(|host| host.captured_as.as_deref());
+    let built = stored.map_or(target, |stored| Target { main: stored, focus: stored, ..target });
+    let captured = captures.and_then(|captures| choose_build(captures, layers, built));
     let weakest = captured.as_ref().map(|chosen| chosen.build().layer.clone()).or(database);
+    let weakest = weakest.or_else(|| Some(target.from_host?.layer()));
     let layers = weakest.into_iter().chain(layers.iter().cloned()).collect_vec();
     let mut files = vec![target.main];
     if let Some(build) =
@@ -79,7 +82,7 @@ pub fn resolve(
         true => Gpus::choose(machine_gpus()),
         false => Gpus::choose(&named.iter().map(|gpu| &gpu.name).collect_vec()),
     };
-    let captured_program = captured.as_ref().map(|chosen| chosen.program(target.main));
+    let captured_program = captured.as_ref().map(|chosen| chosen.program(built.main));
     let options_of = |gpu: &Gpu| {
         let mut all = BuildOptions::default();
         for section in &sections.applying {
@@ -120,11 +123,12 @@ pub fn resolve(
         chosen: entry
             .iter()
             .filter_map(|entry| entry.name.clone())
+            .chain(target.from_host.and_then(|host| host.label.clone()))
             .chain(sections.variant.clone())
             .collect(),
         program: match entry {
             Some(entry) => entry.files,
-            None => captured_program.filter(|files| *files != [target.main]).unwrap_or_default(),
+            None => captured_program.filter(|files| *files != [built.main]).unwrap_or_default(),
         },
         captured,
         is_excluded: layers.iter().any(|layer| layer.matches(&layer.settings.exclude, target.main)),

@@ -104,9 +104,12 @@ impl Attempt {
     fn is_current(&self, run: Run) -> bool {
         let files = &run.project.files;
         let has_same_texts = |request: &AnalysisRequest| {
+            // A program in strings has no file of its own in git, and stays as it is while HEAD does.
+            let is_fixed =
+                request.focus.origin().is_some() && matches!(request.era, Era::Committed(_));
             let focus = files.read_in(&request.era, &request.focus.path);
             let inputs = self.build.get().and_then(|build| build.as_ref()?.inputs.clone());
-            focus.is_some_and(|focus| focus.hash == request.focus.hash)
+            (is_fixed || focus.is_some_and(|focus| focus.hash == request.focus.hash))
                 && run.project.is_current(request)
                 && inputs.is_none_or(|inputs| inputs.are_current(&files.buffers_in(&request.era)))
         };
@@ -173,7 +176,7 @@ fn request(
     };
     match choices.source {
         BaselineSource::None => bail!("there is no baseline, since the settings turn it off"),
-        BaselineSource::Git => now.committed(head()?),
+        BaselineSource::Git => project.committed(&now, head()?),
         BaselineSource::Save => {
             let focus =
                 project.files.read_in(&Era::Saved, &now.focus.path).context("it is closed")?;

@@ -4,11 +4,13 @@ mod baseline;
 mod document;
 mod editor_settings;
 mod events;
+mod hosts;
 mod index;
 mod outline;
 mod publisher;
 mod queue;
 mod reader;
+mod renaming;
 mod scheduler;
 mod search;
 mod status;
@@ -20,7 +22,7 @@ use std::sync::{Arc, Weak};
 
 pub use baseline::baseline_request;
 use dashmap::DashMap;
-pub use document::{Document, DocumentKind, Documents};
+pub use document::{Document, DocumentKind, Documents, HostView};
 pub use editor_settings::EditorSettings;
 pub use events::{Event, Listener};
 pub use index::Index;
@@ -30,11 +32,13 @@ use parking_lot::Mutex;
 use publisher::Publisher;
 use queue::{Activity, Turn};
 pub use reader::{Interruption, Reader, Until};
+pub use renaming::Renaming;
 use scheduler::{Cause, Scheduler};
 use search::Includer;
 pub use search::Search;
 pub use status::{Stage, Status};
 use wavelens_analysis::text::SourceFile;
+use wavelens_host::syntax::Language;
 
 use crate::disk::{Watcher, canonical, is_source};
 use crate::pipeline::Snapshot;
@@ -73,8 +77,13 @@ impl Workspace {
                 listener.clone(),
                 &activity,
             );
-            let scheduler =
-                Scheduler::new(project.clone(), Publisher::new(listener), watcher, &activity);
+            let scheduler = Scheduler::new(
+                project.clone(),
+                documents.clone(),
+                Publisher::new(listener),
+                watcher,
+                &activity,
+            );
             let (index, scheduler) = (Arc::new(index), Arc::new(scheduler));
             Self {
                 project,
@@ -129,8 +138,9 @@ impl Workspace {
         let reads_it =
             |analysis: &Analysis| analysis.program.files().any(|file| file.path == source.path);
         for other in self.documents.all().iter().filter(|other| !Arc::ptr_eq(other, document)) {
+            let is_own_program = other.file_id() == document.id;
             if document.kind == DocumentKind::Settings
-                || other.current().analysis().is_none_or(reads_it)
+                || !is_own_program && other.current().analysis().is_none_or(reads_it)
             {
                 self.scheduler.supersede(other, Cause::Typing, |old| {
                     Some((old.version, old.request.afresh()))
@@ -144,27 +154,29 @@ impl Workspace {
     /// Makes the document's text part of the baseline, for every program that reads it.
     pub fn saved(&self, document: &Document) {
         self.project.files.open(document.current().source().clone());
+        if let Some(view) = self
+            .documents
+            .get(&document.id)
+            .filter(|host| host.kind == DocumentKind::Host)
+            .and_then(|host| self.scheduler.task(&host).host_view())
+        {
+            view.programs
+                .iter()
+                .for_each(|program| self.project.files.open(program.current().source().clone()));
+            self.project.forget_trees();
+        }
         self.recheck_all();
     }
 
     pub fn close(&self, id: &str) {
-        let Some((_, document)) = self.documents.0.remove(id) else { return };
-        self.stop(&document);
-        self.scheduler.publisher.withdraw(&document);
-        self.scheduler.watcher.forget(id);
-        self.project.files.close(&document.current().source().path);
-        self.recheck_all();
-        self.scheduler.publisher.listener.notify(Event::IncludesChanged);
+        if self.scheduler.close(id) {
+            self.recheck_all();
+            self.scheduler.publisher.listener.notify(Event::IncludesChanged);
+        }
     }
 
     pub fn stop_all(&self) {
-        self.documents.all().iter().for_each(|document| self.stop(document));
-    }
-
-    fn stop(&self, document: &Document) {
-        document.snapshot.lock().cancel.cancel();
-        document.baseline.stop();
-        document.changed.send_replace(());
+        self.documents.all().iter().for_each(|document| document.stop());
     }
 
     /// Changes the editor's settings, and analyses every document with them if `change` says so.
@@ -177,10 +189,9 @@ impl Workspace {
             self.scheduler.supersede(document, Cause::Other, |old| {
                 let request =
                     settings.request(&self.project, &document.named, old.source().clone());
-                Some((
-                    old.version,
-                    AnalysisRequest { includer: old.request.includer.clone(), ..request },
-                ))
+                let (includer, from_host) =
+                    (old.request.includer.clone(), old.request.from_host.clone());
+                Some((old.version, AnalysisRequest { includer, from_host, ..request }))
             });
         }
     }
@@ -220,8 +231,12 @@ impl Workspace {
 
     pub fn changed_on_disk(&self, paths: Vec<PathBuf>) {
         let has_settings = paths.iter().any(|path| is_settings_file(path));
-        let is_of_sources =
-            |path: &PathBuf| is_source(path) || path.is_dir() || self.index.had_files_under(path);
+        let is_of_sources = |path: &PathBuf| {
+            is_source(path)
+                || Language::of(path).is_some()
+                || path.is_dir()
+                || self.index.had_files_under(path)
+        };
         let sources = paths.into_iter().filter(is_of_sources).collect_vec();
         if !sources.is_empty() {
             self.project.forget_trees();
@@ -235,7 +250,10 @@ impl Workspace {
     }
 
     fn recheck_all(&self) {
-        self.documents.all().iter().for_each(|document| self.recheck(document));
+        for document in self.documents.all() {
+            self.recheck(&document);
+            self.scheduler.task(&document).look_for_host();
+        }
     }
 
     fn recheck(&self, document: &Arc<Document>) {

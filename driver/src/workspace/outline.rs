@@ -19,7 +19,7 @@ pub struct Indexed {
 pub fn symbols_of(analysis: &Analysis, columns: fn(&str) -> u32) -> Vec<Indexed> {
     let outline = analysis.program.view(&analysis.focus.path).map(|view| view.outline());
     let indexed = |symbol: &Outline| {
-        let range = &symbol.name_range;
+        let range = symbol.name_range.written();
         let position =
             |offset| (range.file.line_of(offset), columns(range.file.line_before(offset)));
         let (start, end) = (position(range.start), position(range.end));

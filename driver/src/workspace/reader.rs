@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use wavelens_codegen::{Build, Detail};
 
-use super::document::Document;
+use super::document::{Document, DocumentKind, HostView};
 use super::scheduler::{Scheduler, Task};
 use super::status::{Stage, Status};
 use crate::pipeline::{GpuFigures, Pipeline, Run, Snapshot, batch, reference};
@@ -135,8 +135,55 @@ impl Reader {
 
     /// At once, or when every compile has ended.
     pub async fn status(&self, waits: bool) -> Result<Status, Interruption> {
+        if self.document.kind != DocumentKind::Host {
+            return self.program_status(waits).await;
+        }
+        'versions: loop {
+            let (view, mut statuses) = (self.checked_host().await?, Vec::new());
+            for document in view.programs.iter().cloned() {
+                match (Self { scheduler: self.scheduler.clone(), document })
+                    .program_status(waits)
+                    .await
+                {
+                    Err(Interruption::Closed) => continue 'versions,
+                    status => statuses.push(status?),
+                }
+            }
+            if !view.snapshot.cancel.is_cancelled() {
+                self.scheduler.publisher.host_diagnostics(&self.document, &self.scheduler.project);
+                return Ok(view.status(&self.scheduler.project, statuses));
+            }
+        }
+    }
+
+    /// A host's latest text, read now if it has not been. `None` once it is closed.
+    pub fn host(&self) -> Option<Arc<HostView>> {
+        self.scheduler.task(&self.document).host_view()
+    }
+
+    /// The same, only if it has been read.
+    pub fn host_if_read(&self) -> Option<Arc<HostView>> {
+        self.document.hosted.view().filter(|view| !view.snapshot.cancel.is_cancelled())
+    }
+
+    async fn checked_host(&self) -> Result<Arc<HostView>, Interruption> {
+        let mut changed = self.document.subscribe();
+        loop {
+            changed.mark_unchanged();
+            match self.host_if_read().filter(|view| view.diagnostics.get().is_some()) {
+                Some(view) => return Ok(view),
+                None if self.document.is_closed() => return Err(Interruption::Closed),
+                None if self.document.current().has_panicked.load(Ordering::Relaxed) => {
+                    return Err(Interruption::Panicked);
+                }
+                None => drop(changed.changed().await),
+            }
+        }
+    }
+
+    async fn program_status(&self, waits: bool) -> Result<Status, Interruption> {
         let look = |task: &Task| {
-            let status = Status::of(&self.document, task.run());
+            let status = self.document.status(task.run());
             let is_compiling = status.stage == Stage::Compiling;
             if is_compiling && task.run().is_finished() {
                 // Something has changed on disk, and no watch has said so yet.

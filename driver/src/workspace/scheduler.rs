@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 use wavelens_codegen::{Detail, Failure, Scope};
 
-use super::document::{Document, DocumentKind};
+use super::document::{Document, DocumentKind, Documents};
 use super::events::Event;
 use super::publisher::Publisher;
 use super::queue::{Activity, JobQueue, Turn};
@@ -33,9 +33,11 @@ pub(super) enum Cause {
 
 pub(super) struct Scheduler {
     pub project: Arc<Project>,
+    pub documents: Arc<Documents>,
     pub publisher: Publisher,
     pub watcher: Arc<Watcher>,
     pub analyses: JobQueue,
+    hosts: JobQueue,
     front_ends: JobQueue,
     previews: JobQueue,
     dry_runs: JobQueue,
@@ -53,15 +55,18 @@ pub(super) struct Task {
 impl Scheduler {
     pub fn new(
         project: Arc<Project>,
+        documents: Arc<Documents>,
         publisher: Publisher,
         watcher: Arc<Watcher>,
         activity: &Arc<Activity>,
     ) -> Self {
         Self {
             project,
+            documents,
             publisher,
             watcher,
             analyses: JobQueue::new("analysis", activity),
+            hosts: JobQueue::new("host", activity),
             front_ends: JobQueue::with_passing("front end", activity),
             previews: JobQueue::with_passing("preview", activity),
             dry_runs: JobQueue::with_passing("dry run", activity),
@@ -71,6 +76,21 @@ impl Scheduler {
 
     pub fn task(self: &Arc<Self>, document: &Arc<Document>) -> Task {
         Task { scheduler: self.clone(), document: document.clone(), snapshot: document.current() }
+    }
+
+    /// With the programs in its strings. Returns whether it was open.
+    pub fn close(&self, id: &str) -> bool {
+        let Some((_, document)) = self.documents.0.remove(id) else { return false };
+        document.stop();
+        let _not_reading = document.hosted.parser.lock();
+        let view = document.hosted.view.lock().take();
+        view.iter().flat_map(|view| &view.programs).for_each(|program| {
+            self.close(&program.id);
+        });
+        self.publisher.withdraw(&document);
+        self.watcher.forget(id);
+        self.project.files.close(&document.current().source().path);
+        true
     }
 
     /// Replaces the document's snapshot, stops the work on the old one, and starts it on the new.
@@ -104,6 +124,15 @@ impl Task {
     /// Freeing the `old` analysis takes a while, so that waits until the new one is published.
     pub fn start(&self, cause: Cause, old: Option<Arc<Snapshot>>) {
         let due = Instant::now() + if cause == Cause::Typing { PAUSE } else { Duration::ZERO };
+        if self.document.kind == DocumentKind::Host {
+            // Where only a kernel's file is being edited, its own results come first.
+            let is_edited = old.is_none_or(|old| old.version != self.snapshot.version);
+            return self.queue(
+                &self.scheduler.hosts,
+                if is_edited { Turn::First } else { Turn::LastAt(due) },
+                Self::check_host,
+            );
+        }
         self.queue(&self.scheduler.analyses, Turn::First, move |task| {
             task.analyse(due);
             drop(old);
@@ -120,7 +149,9 @@ impl Task {
 
     /// Follows whatever has changed on disk, or been saved.
     pub fn recheck(&self) {
-        if !self.document.is_program() {
+        if self.document.kind == DocumentKind::Host {
+            self.renew();
+        } else if !self.document.is_program() {
             self.scheduler
                 .publisher
                 .settings(&self.scheduler.project, &self.snapshot.source().path);
@@ -130,6 +161,16 @@ impl Task {
             && self.run().has_built(GpuId::ACTIVE, Detail::NONE)
         {
             self.renew_baseline();
+        }
+    }
+
+    /// Typing does not put this off, and does not ask for it.
+    pub fn look_for_host(&self) {
+        if self.document.kind == DocumentKind::OpenCl {
+            let task = self.clone();
+            // The first diagnostics come first.
+            let turn = Turn::LastAt(Instant::now() + Duration::from_millis(20));
+            self.scheduler.hosts.push(&Arc::default(), turn, move || task.guard(Self::follow_host));
         }
     }
 
@@ -174,8 +215,8 @@ impl Task {
             (&self.scheduler, &self.scheduler.project, &self.snapshot.source().path);
         match self.document.kind {
             DocumentKind::Settings => return scheduler.publisher.settings(project, path),
-            DocumentKind::Generated => return,
-            DocumentKind::OpenCl | DocumentKind::Header => {}
+            DocumentKind::Generated | DocumentKind::Host => return,
+            DocumentKind::OpenCl | DocumentKind::Header | DocumentKind::Embedded => {}
         }
         let Ok(analysis) = self.snapshot.analyse_unless_superseded(project) else { return };
         let document = &*self.document;

@@ -14,7 +14,7 @@ use super::editor_settings::EditorSettings;
 use super::index::Index;
 use super::outline::Indexed;
 use crate::disk::canonical;
-use crate::editing::{Renamer, has_saved_includer, reads};
+use crate::editing::{has_saved_includer, reads};
 use crate::pipeline::Snapshot;
 use crate::project::{Analysis, Project};
 
@@ -140,22 +140,6 @@ impl Search<'_> {
         let best =
             found.into_iter().k_smallest_by(MOST_SYMBOLS, |first, second| first.0.cmp(&second.0));
         best.map(|((.., path), symbol)| (path, symbol)).collect()
-    }
-
-    /// Every place of the name at `offset`, or why they cannot all be found.
-    pub fn rename(
-        &self,
-        snapshot: &Snapshot,
-        offset: u32,
-        new_name: &str,
-    ) -> Result<Vec<wavelens_analysis::text::FileRange>, String> {
-        let open = self.documents.of_kind(|document| document.kind == DocumentKind::OpenCl);
-        let renamer = Renamer {
-            project: self.project,
-            open_programs: open.iter().map(|snapshot| snapshot.source().path.clone()).collect(),
-            request_for: &|named, source| self.settings.request(self.project, named, source),
-        };
-        renamer.rename(&snapshot.request, offset, new_name)
     }
 
     pub fn includer_of(&self, header: &Path) -> Option<Includer> {

@@ -3,53 +3,63 @@
 use std::sync::Arc;
 
 use serde::Serialize;
-use wavelens_analysis::diagnostic::{Diagnostic, Severity};
-use wavelens_analysis::gpu::GpuId;
+use wavelens_analysis::gpu::{GpuId, Gpus};
+use wavelens_analysis::text::{FileRange, SourceFile};
 
-use super::document::Document;
 use crate::figures::Reason;
 use crate::pipeline::{Run, Snapshot};
+use crate::project::Project;
 
+#[derive(Clone)]
 pub struct Status {
-    pub snapshot: Arc<Snapshot>,
+    pub version: i32,
     pub stage: Stage,
     /// Why the active GPU has no exact figures, or not for every kernel.
     pub message: Option<String>,
+    pub gpus: Gpus,
+    pub compiler: String,
+    pub variant: Option<String>,
+    /// The program that a header is analysed within.
+    pub includer: Option<Arc<SourceFile>>,
     pub previewed: Vec<String>,
     /// The kernels that ended without figures.
     pub missing: Vec<(String, Reason)>,
+    /// For a host, where its programs are written.
+    pub strings: Option<Vec<FileRange>>,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize)]
+/// Of a host's programs, the first of these that any has stands for all.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Stage {
     Compiling,
-    Ready,
     Errors,
     Unavailable,
+    Ready,
 }
 
 impl Status {
-    pub(super) fn of(document: &Document, run: Run) -> Self {
-        let (snapshot, previewed) = (run.snapshot.clone(), run.previewed(GpuId::ACTIVE));
+    /// It `is_settled` once all work on it has ended.
+    pub(super) fn of(run: Run, is_settled: bool, has_errors: bool) -> Self {
+        let analysis = run.analysis();
         let mut status = Self {
-            snapshot,
+            version: run.snapshot.version,
             stage: Stage::Compiling,
             message: None,
-            previewed,
+            gpus: analysis.program.profile.gpus.clone(),
+            compiler: analysis.compilers.label(),
+            variant: analysis.settings.variant_at(&analysis.focus.path),
+            includer: (!analysis.is_main()).then(|| analysis.program.main.clone()),
+            previewed: run.previewed(GpuId::ACTIVE),
             missing: Vec::new(),
+            strings: None,
         };
-        let is_finished = run.is_finished() && document.baseline.is_settled(run);
-        let figures = is_finished.then(|| run.figures(GpuId::ACTIVE));
+        let figures = is_settled.then(|| run.figures(GpuId::ACTIVE));
         let Some(figures) = figures.filter(|figures| !figures.is_outdated) else { return status };
-        let is_error = |shown: &Diagnostic| {
-            shown.severity == Severity::Error && shown.gpus.contains(GpuId::ACTIVE)
-        };
-        let has_errors = document.published(run.snapshot.version, |all| all.iter().any(is_error));
         let shortfall = figures.shortfall().filter(|reason| *reason != Reason::Excluded);
         status.stage = match &shortfall {
             Some(Reason::Failed(_)) => Stage::Unavailable,
-            _ if has_errors == Some(true) => Stage::Errors,
+            _ if has_errors => Stage::Errors,
             Some(_) => Stage::Unavailable,
             None => Stage::Ready,
         };
@@ -59,5 +69,28 @@ impl Status {
             .filter_map(|kernel| Some((kernel.name, kernel.figures.reason()?.clone())))
             .collect();
         status
+    }
+
+    /// From the statuses of its programs.
+    pub(super) fn of_host(
+        project: &Project,
+        host: &Snapshot,
+        programs: Vec<Self>,
+        strings: Vec<FileRange>,
+    ) -> Self {
+        let (settings, worst) =
+            (project.host_settings(&host.request), programs.iter().min_by_key(|each| each.stage));
+        Self {
+            version: host.version,
+            stage: worst.map_or(Stage::Ready, |worst| worst.stage),
+            message: worst.and_then(|worst| worst.message.clone()),
+            gpus: programs.first().map_or(&settings.profile().gpus, |first| &first.gpus).clone(),
+            compiler: host.request.compilers.label(),
+            variant: settings.variant_at(&host.source().path),
+            includer: None,
+            previewed: programs.iter().flat_map(|each| each.previewed.clone()).collect(),
+            missing: programs.into_iter().flat_map(|each| each.missing).collect(),
+            strings: Some(strings),
+        }
     }
 }

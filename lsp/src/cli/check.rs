@@ -1,7 +1,7 @@
 //! `wavelens check`.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
@@ -27,7 +27,7 @@ pub struct Check {
     format: Format,
     #[command(flatten)]
     variants: Variants,
-    /// Files, or folders to look for OpenCL files in
+    /// OpenCL files or hosts, folders to look for them in, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -89,17 +89,19 @@ impl Check {
                         self.format == Format::Text,
                     ),
                     kernels: kernels.map(|kernel| kernel.decl.name_text().into()).collect(),
-                    coverage: FileCoverage::of_all(&path.display().to_string(), &outcomes),
+                    coverage: Some(FileCoverage::of_all(&path.display().to_string(), &outcomes)),
                 })
             };
             inputs::in_parallel(&jobs, |job| &job.file, check)
         });
-        let (checked, unreadable): (Vec<_>, Vec<_>) = checked.into_iter().partition_result();
+        let hosts: Vec<_> = files.par_iter().filter_map(|file| check_calls(inputs, file)).collect();
+        let (checked, unreadable): (Vec<_>, Vec<_>) =
+            checked.into_iter().chain(hosts).partition_result();
         let (mut found, mut kernels, mut covered) = (Vec::new(), BTreeSet::new(), Vec::new());
         for file in checked {
             found.extend(file.shown);
             kernels.extend(file.kernels);
-            covered.push(file.coverage);
+            covered.extend(file.coverage);
         }
         let is_configured = mistakes.is_empty();
         let layers = std::slice::from_ref(&inputs.layer);
@@ -133,7 +135,7 @@ impl Check {
             }
         }
         coverage::assumptions(&covered).for_each(|text| output::complain("warning", &text));
-        coverage::dry_run_notes(&covered).for_each(|text| output::complain("note", &text));
+        coverage::notes(&covered).for_each(|text| output::complain("note", &text));
         gaps.iter().for_each(|gap| output::complain("error", gap));
         match self.format {
             Format::Text => output::print(&summary)?,
@@ -150,5 +152,30 @@ impl Check {
 struct Checked {
     shown: Vec<PlacedDiagnostic>,
     kernels: Vec<String>,
-    coverage: FileCoverage,
+    coverage: Option<FileCoverage>,
+}
+
+/// `None` for a file that is no host.
+fn check_calls(inputs: &Inputs, file: &Path) -> Option<Result<Checked>> {
+    let (project, host) = (&inputs.project, inputs.host(file)?);
+    Some(inputs.request(&Job { file: file.into(), ..Job::default() }, &inputs.compilers).map(
+        |request| {
+            let (settings, spell) = (project.host_settings(&request), |path: &Path| {
+                inputs.spell(path, Some((file, &request.focus.path)))
+            });
+            let found =
+                project.host_diagnostics(&project.link(&host, &request), &request).into_iter();
+            Checked {
+                shown: found
+                    .map(|found| PlacedDiagnostic::new(found, &settings.profile().gpus, &spell))
+                    .collect(),
+                kernels: Vec::new(),
+                // Its programs stand for it, if it has any.
+                coverage: host
+                    .programs
+                    .is_empty()
+                    .then(|| FileCoverage::of_host(&file.display().to_string(), &settings)),
+            }
+        },
+    ))
 }

@@ -11,6 +11,7 @@ use wavelens_codegen::{Compiler, Failure};
 use wavelens_driver::compilers::ChosenCompilers;
 use wavelens_driver::figures::{Reason, State};
 use wavelens_driver::pipeline::{Depth, GpuFigures, Outcome};
+use wavelens_driver::settings::Resolved;
 
 use super::output::{counted, some_of};
 
@@ -35,6 +36,8 @@ pub struct FileCoverage {
     without_facts: Vec<String>,
     /// The kernels in which the dry run gave up, each with the cause.
     given_up: Vec<(String, String)>,
+    /// Why a program in strings is not compiled, where that is no fault of its own.
+    unsupplied: Vec<String>,
 }
 
 impl FileCoverage {
@@ -50,6 +53,16 @@ impl FileCoverage {
             ..first
         };
         each.reduce(both).unwrap_or_default()
+    }
+
+    /// For one that has only calls.
+    pub fn of_host(file: &str, settings: &Resolved) -> Self {
+        Self {
+            file: file.into(),
+            left_alone: settings.is_excluded.then_some("excluded by the settings"),
+            gpus: settings.profile().gpus.iter().map(|gpu| gpu.name.clone()).collect(),
+            ..Self::default()
+        }
     }
 
     fn of(file: String, outcome: &Outcome) -> Self {
@@ -74,6 +87,7 @@ impl FileCoverage {
                     format!("{cause}; `--depth analysis` needs no compiler")
                 }
                 Reason::Failed(Failure::Unavailable(cause)) => cause.clone(),
+                Reason::HostSupplies(_) => return None,
                 _ if has_error(gpu) => return None,
                 reason @ Reason::NoBackEnd => format!("{reason}; use `--depth frontend`"),
                 reason => match analysis.compilers.label_among_several() {
@@ -102,7 +116,29 @@ impl FileCoverage {
         let gaps = GpuId::FIRST.onwards().zip(&outcome.shortfalls).filter_map(gap);
         let unreported = gpus.all().iter().filter(|gpu| outcome.shortfalls[gpu.index()].is_none());
         let without_facts = unreported.filter_map(|gpu| analysis.without_facts(gpu));
+        let start =
+            analysis.program.active().kernels().next().map_or(analysis.program.start(), |first| {
+                analysis.program.active().name_range(first.decl)
+            });
+        let unsupplied = outcome
+            .shortfalls
+            .iter()
+            .flatten()
+            .filter(|reason| matches!(reason, Reason::HostSupplies(_)));
+        let unsupplied = unsupplied.map(|reason| {
+            format!(
+                "the program at {file}:{} is not compiled: {reason}",
+                start.written().line().number()
+            )
+        });
+        let guessed = analysis.has_guesses().then(|| {
+            format!(
+                "the program at {file}:{} has guessed options, so only the analysis reports on it",
+                start.written().line().number()
+            )
+        });
         Self {
+            unsupplied: unsupplied.chain(guessed).collect(),
             without_facts: without_facts.map(|failure| failure.to_string()).collect(),
             given_up: outcome.given_up.clone(),
             file,
@@ -127,8 +163,13 @@ pub fn assumptions(files: &[FileCoverage]) -> impl Iterator<Item = String> {
     causes.map(|cause| format!("the analysis went by LLVM 22's macros, because {cause}"))
 }
 
+/// What was passed over, though that fails no command.
+pub fn notes(files: &[FileCoverage]) -> impl Iterator<Item = String> {
+    files.iter().flat_map(|file| &file.unsupplied).unique().cloned().chain(dry_run_notes(files))
+}
+
 /// One for each cause.
-pub fn dry_run_notes(files: &[FileCoverage]) -> impl Iterator<Item = String> {
+fn dry_run_notes(files: &[FileCoverage]) -> impl Iterator<Item = String> {
     let kernels = files
         .iter()
         .flat_map(|file| &file.given_up)

@@ -91,6 +91,9 @@ impl Problems {
                 format!("{gpu} has no figures, because LLVM's back end does not work for it"),
             ),
             Reason::SwitchedOff => ("warning", format!("{file} has no figures, because {reason}")),
+            Reason::HostSupplies(_) => {
+                ("warning", format!("a program in {file} has no figures, because {reason}"))
+            }
             Reason::Failed(Failure::Unavailable(cause)) => ("error", cause.clone()),
             _ => ("error", format!("{file} lacks figures on {gpu}: {reason}")),
         };
@@ -100,7 +103,8 @@ impl Problems {
 
         // A list of GPUs, as `all`, may have some that never give figures.
         let is_short = |(.., reason): &(String, String, Reason)| {
-            !matches!(reason, Reason::NoBackEnd | Reason::SwitchedOff) || count == 0
+            !matches!(reason, Reason::NoBackEnd | Reason::SwitchedOff | Reason::HostSupplies(_))
+                || count == 0
         };
         if self.diagnostics.iter().any(|found| found.severity == Severity::Error) {
             return Ok(Status::Faults);

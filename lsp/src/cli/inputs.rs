@@ -8,13 +8,18 @@ use clap::Args;
 use itertools::Itertools;
 use rayon::prelude::*;
 use wavelens_analysis::diagnostic::Diagnostic;
+use wavelens_analysis::text::SourceFile;
 use wavelens_codegen::Detail;
 use wavelens_driver::compilers::ChosenCompilers;
 use wavelens_driver::disk::builds_file::{BUILDS_FILE, is_stored, stored_place};
-use wavelens_driver::disk::{Coverage, Files, canonical, is_opencl, read_text, walk};
+use wavelens_driver::disk::{
+    Coverage, Files, canonical, is_opencl, read_standard_input, read_text, walk,
+};
 use wavelens_driver::pipeline::{Depth, Outcome, Snapshot};
 use wavelens_driver::project::{Analysis, AnalysisRequest, Project};
 use wavelens_driver::settings::{GpuName, Layer, Settings, SettingsFile, nearest_settings};
+use wavelens_host::reading::HostFile;
+use wavelens_host::syntax::{Language, Parser, is_host, mentions_opencl};
 
 use super::diagnostics::PlacedDiagnostic;
 use super::jobs::Job;
@@ -29,6 +34,9 @@ pub struct Choices {
     /// auto (the installed driver's, or else LLVM 22), llvm, a clang, a comgr library or a ROCm folder; give several to compare them [env: WAVELENS_COMPILER]
     #[arg(long = "compiler", value_name = "C")]
     compilers: Vec<String>,
+    /// The name of the file that `-` reads from standard input, which gives its language and its settings
+    #[arg(long, value_name = "FILE")]
+    stdin_filename: Option<PathBuf>,
     /// Build options, as clBuildProgram takes them, and -include
     #[arg(last = true, value_name = "OPTIONS")]
     options: Vec<String>,
@@ -54,6 +62,10 @@ impl Inputs {
         let project = Project::new(Files::settled(), 512 << 20);
         let (mut files, mut folders, mut gaps) = (Vec::new(), Vec::new(), Vec::new());
         for path in paths {
+            if path == Path::new("-") {
+                files.push(standard_input(&project, &folder, choices.stdin_filename.as_deref())?);
+                continue;
+            }
             let metadata =
                 || path.metadata().with_context(|| format!("cannot read {}", path.display()));
             if !is_stored(path) && metadata()?.is_dir() {
@@ -65,12 +77,10 @@ impl Inputs {
                     .map(|store| captured_programs(&project, &store))
                     .flatten_ok()
                     .try_collect()?;
-                let found = walked
-                    .files
-                    .into_iter()
-                    .filter(|file| is_opencl(file))
-                    .chain(captured)
-                    .collect_vec();
+                project.folders.write().push(canonical(path));
+                let is_wanted = |file: &PathBuf| is_opencl(file) || uses_opencl(&project, file);
+                let mut found: Vec<_> = walked.files.into_par_iter().filter(is_wanted).collect();
+                found.extend(captured);
                 folders.push(path.clone());
                 ensure!(
                     !found.is_empty() || !walked.gaps.is_empty(),
@@ -78,7 +88,6 @@ impl Inputs {
                     path.display()
                 );
                 gaps.extend(walked.gaps.iter().map(ToString::to_string));
-                project.folders.write().push(canonical(path));
                 files.extend(found);
             } else if path.ends_with(BUILDS_FILE) {
                 folders.push(path.with_file_name(""));
@@ -115,14 +124,29 @@ impl Inputs {
         self.folders.iter().any(|folder| file.starts_with(folder))
     }
 
+    /// `None` for OpenCL, and for a file that cannot be read.
+    pub fn host(&self, file: &Path) -> Option<Arc<HostFile>> {
+        let source = Language::of(file).and_then(|_| self.project.files.read_once(file).ok())?;
+        is_host(file, &source.text).then(|| self.project.read_host(&source, &mut Parser::default()))
+    }
+
+    /// For a host, it is for its file unless the job names one of its programs.
     pub fn request(&self, job: &Job, compiler: &ChosenCompilers) -> Result<AnalysisRequest> {
+        if let Some(program) = &job.program {
+            let variant = |request: AnalysisRequest, name: &String| {
+                request.with(Settings { variant: Some(name.clone()), ..Settings::default() })
+            };
+            return Ok(job.variants.iter().fold(program.by(compiler.clone()), variant));
+        }
         let focus = self.project.files.read_once(&job.file);
         let focus = focus.with_context(|| format!("cannot read {}", job.file.display()))?;
         let mut request = AnalysisRequest::new(&job.file, focus, vec![self.layer.clone()]);
         for name in &job.variants {
             request = request.with(Settings { variant: Some(name.clone()), ..Settings::default() });
         }
-        Ok(AnalysisRequest { is_whole: job.is_whole, ..request.by(compiler.clone()) })
+        let from_host =
+            is_opencl(&job.file).then(|| self.project.settings_from_host(&request.focus)).flatten();
+        Ok(AnalysisRequest { is_whole: job.is_whole, from_host, ..request.by(compiler.clone()) })
     }
 
     /// Fails if the request names a variant that the file's settings do not have.
@@ -153,14 +177,18 @@ impl Inputs {
         diagnostics: Vec<Diagnostic>,
         searches: bool,
     ) -> Vec<PlacedDiagnostic> {
-        let spell = |path: &Path| self.spell(path, Some((given, &analysis.focus.path)));
+        let focus = analysis.focus.written_path();
+        let spell = |path: &Path| self.spell(path, Some((given, &focus)));
         let place = |mut diagnostic: Diagnostic| {
             let variant = analysis.settings.variant_at(&diagnostic.range.file.path);
             if searches && self.files.len() <= 20 {
                 diagnostic.fixes = self.project.fixes(analysis, &diagnostic);
             }
-            let mut placed =
-                PlacedDiagnostic::new(diagnostic, &analysis.program.profile.gpus, &spell);
+            let mut placed = PlacedDiagnostic::new(
+                analysis.written(diagnostic)?,
+                &analysis.program.profile.gpus,
+                &spell,
+            );
             placed.variants.extend(variant);
             placed.is_captured =
                 analysis.settings.captured.as_ref().is_some_and(|chosen| !chosen.is_borrowed);
@@ -174,9 +202,9 @@ impl Inputs {
                     .compilers
                     .extend(self.compilers.each().filter_map(|each| each.label_among_several()));
             }
-            placed
+            Some(placed)
         };
-        diagnostics.into_iter().map(place).collect()
+        diagnostics.into_iter().filter_map(place).collect()
     }
 
     /// The wavelens.toml files that govern the inputs.
@@ -255,6 +283,31 @@ fn captured_programs(project: &Project, store: &Path) -> Result<Vec<PathBuf>> {
     }
     let whole = builds.filter(|build| build.lost_source().is_none());
     Ok(whole.filter_map(|build| Some(folder.join(build.recorded.sources.last()?))).collect())
+}
+
+/// Whether it is a host with a kernel in its strings, or a call of one.
+fn uses_opencl(project: &Project, file: &Path) -> bool {
+    let text = Language::of(file).and_then(|_| read_text(file).ok());
+    let text = text.filter(|text| mentions_opencl(text) && is_host(file, text));
+    let host = text.map(|text| {
+        project.read_host(&SourceFile::new(canonical(file), text), &mut Parser::default())
+    });
+    host.is_some_and(|host| {
+        !host.programs.is_empty()
+            || host.limit.is_some()
+            || host.calls.names.iter().any(|name| !name.is_wrapped)
+    })
+}
+
+/// Puts its text in the place of a file, whose name it returns.
+fn standard_input(project: &Project, folder: &Path, name: Option<&Path>) -> Result<PathBuf> {
+    let text = read_standard_input().context("cannot read standard input")?;
+    let name = name.map_or_else(
+        || format!("<stdin>.{}", Language::extension_for(&text)).into(),
+        PathBuf::from,
+    );
+    project.files.open(SourceFile::new(canonical(&folder.join(&name)), text));
+    Ok(name)
 }
 
 /// The nearest wavelens.toml would be passed over if it could not be read, and its budgets with it.

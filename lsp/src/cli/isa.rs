@@ -1,9 +1,9 @@
 //! `wavelens isa`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anstyle::{AnsiColor, Style};
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 use itertools::Itertools;
 use wavelens_codegen::Detail;
@@ -17,6 +17,7 @@ use wavelens_driver::report::Report;
 use wavelens_driver::report::isa_document::unified_diff;
 use wavelens_driver::report::text::printable;
 use wavelens_driver::settings::{GpuName, Settings};
+use wavelens_host::checks::Words;
 
 use super::figures::{Problems, compile};
 use super::inputs::{Choices, Inputs};
@@ -61,8 +62,31 @@ impl Isa {
             Inputs::new(std::slice::from_ref(&self.file), self.choices.take().unwrap_or_default())?;
         inputs.require_sound_configuration()?;
         let (mut problems, mut count) = (Problems::default(), 0);
-        for compiler in inputs.compilers.each() {
-            count += self.show(inputs, &compiler, &mut problems)?;
+        let (file, variants) = (
+            inputs
+                .files
+                .first()
+                .filter(|_| self.file == Path::new("-"))
+                .unwrap_or(&self.file)
+                .clone(),
+            self.variant.iter().cloned().collect(),
+        );
+        let jobs = Job { is_whole: is_stored(&file), file, variants, program: None }
+            .for_each_program(inputs);
+        ensure!(!jobs.is_empty(), "{} has no kernel in its strings", self.file.display());
+        let has_kernel = |job: &&Job| {
+            job.program
+                .as_ref()
+                .zip(self.kernel.as_ref())
+                .is_none_or(|(program, name)| Words::kernels_in(&program.focus.text).contains(name))
+        };
+        let wanted = Some(jobs.iter().filter(has_kernel).collect_vec())
+            .filter(|jobs| !jobs.is_empty())
+            .unwrap_or(jobs.iter().collect());
+        for (job, compiler) in
+            wanted.into_iter().cartesian_product(inputs.compilers.each().collect_vec())
+        {
+            count += self.show(inputs, job, &compiler, &mut problems)?;
         }
         problems.conclude(inputs, self.kernel.as_deref(), count)
     }
@@ -71,12 +95,11 @@ impl Isa {
     fn show(
         &self,
         inputs: &Inputs,
+        job: &Job,
         compiler: &ChosenCompilers,
         problems: &mut Problems,
     ) -> Result<usize> {
-        let variants = self.variant.iter().cloned().collect();
-        let job = Job { file: self.file.clone(), variants, is_whole: is_stored(&self.file) };
-        let request = inputs.request(&job, compiler)?;
+        let request = inputs.request(job, compiler)?;
         let active = inputs.project.analyse(&request).program.profile.gpus.active().name.clone();
         let request = request.on(active.try_into()?);
         let mut label = self.file.to_string_lossy().into_owned();
@@ -94,9 +117,12 @@ impl Isa {
                 label = compiler.label();
                 Some((other.label(), request.by(other)))
             }
-            _ if self.diff_head => {
-                Some(("HEAD".into(), request.committed(Head::around(&request.focus.path)?.into())?))
-            }
+            _ if self.diff_head => Some((
+                "HEAD".into(),
+                inputs
+                    .project
+                    .committed(&request, Head::around(&request.focus.written_path())?.into())?,
+            )),
             _ => None,
         };
         let detail = match () {

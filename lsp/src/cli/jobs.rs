@@ -8,6 +8,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use wavelens_driver::disk::canonical;
+use wavelens_driver::project::AnalysisRequest;
 use wavelens_driver::settings::{Resolved, Settings};
 
 use super::inputs::Inputs;
@@ -29,6 +30,21 @@ pub struct Job {
     pub variants: Vec<String>,
     /// Whether it stands for all the files of its captured program.
     pub is_whole: bool,
+    /// One of those in the strings of the file, if that is a host.
+    pub program: Option<AnalysisRequest>,
+}
+
+impl Job {
+    /// Itself, or for a host one for each of its programs.
+    pub fn for_each_program(self, inputs: &Inputs) -> Vec<Self> {
+        let plain = Self { file: self.file.clone(), ..Self::default() };
+        let read = inputs
+            .host(&self.file)
+            .and_then(|host| Some((host, inputs.request(&plain, &inputs.compilers).ok()?)));
+        let Some((host, request)) = read else { return vec![self] };
+        let programs = inputs.project.programs_in(&host, &request).into_iter();
+        programs.map(|program| Self { program: Some(program), ..self.clone() }).collect()
+    }
 }
 
 impl Variants {
@@ -38,7 +54,8 @@ impl Variants {
         let of_file = |file: &PathBuf| self.jobs_of(file, inputs, &given);
         let each: Vec<Vec<Job>> = inputs.files.par_iter().map(of_file).collect();
         let covered = each.iter().filter(|jobs| jobs.is_empty() && self.names.is_empty()).count();
-        let jobs = each.concat();
+        let jobs =
+            each.concat().into_iter().flat_map(|job| job.for_each_program(inputs)).collect_vec();
         for name in &self.names {
             let known =
                 || inputs.files.iter().flat_map(|file| settings(inputs, file, &[]).variants);
@@ -84,7 +101,12 @@ impl Variants {
             let is_lost = joins_files
                 && !plain.builds.is_empty()
                 && captured.as_ref().is_some_and(|chosen| chosen.build().lost_source().is_some());
-            (!is_covered && !is_lost).then(|| Job { file: file.into(), variants, is_whole })
+            (!is_covered && !is_lost).then(|| Job {
+                file: file.into(),
+                variants,
+                is_whole,
+                program: None,
+            })
         };
         builds.into_iter().cartesian_product(named).filter_map(job).collect()
     }

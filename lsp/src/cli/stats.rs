@@ -46,7 +46,7 @@ pub struct Stats {
     /// Save these figures as a baseline
     #[arg(long, value_name = "FILE")]
     save_baseline: Option<PathBuf>,
-    /// Files, or folders to look for OpenCL files in
+    /// OpenCL files or hosts, folders to look for them in, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -143,7 +143,8 @@ impl Stats {
         let has_lines = self.pressure || self.format == Format::Html;
         let detail = if has_lines { Detail::PRESSURE } else { Detail::NONE };
         let (outcome, problems) = compile(inputs, path, request, detail, self.kernel.as_deref())?;
-        let spell = |file: &Path| inputs.spell(file, Some((path, &outcome.analysis().focus.path)));
+        let focus = outcome.analysis().focus.written_path();
+        let spell = |file: &Path| inputs.spell(file, Some((path, &focus)));
         let is_wanted = |kernel: &&KernelFigures| {
             let enqueuer = kernel.figures.latest().and_then(|compiled| compiled.enqueues.first());
             self.kernel.as_ref().is_none_or(|name| {
@@ -189,6 +190,7 @@ impl Stats {
             let peak = if Some(figures.live_vgprs) == row.peak_live_vgprs { "▲ " } else { "" };
             let code: String = figures
                 .range
+                .written()
                 .file
                 .line_text(Line::new(figures.line - 1))
                 .trim()

@@ -47,7 +47,7 @@ impl Editor {
             let path = self.exports.write_stored(file);
             return Uri::from_file_path(path.map_err(|reason| self.outbox.warn_once(reason)).ok()?);
         }
-        self.uri_of(&file.path)
+        self.uri_of(&file.written_path())
     }
 
     pub fn uri_of(&self, path: &Path) -> Option<Uri> {
@@ -99,29 +99,33 @@ impl Editor {
     }
 
     pub fn status(&self, document: &Document, status: &Status) -> Value {
-        let analysis = status.snapshot.analysis().expect("a status is of an analysed snapshot");
-        let gpus = &analysis.program.profile.gpus;
+        let (gpus, encoding) = (&status.gpus, self.abilities().encoding);
         let missing = status.missing.iter();
         let missing = missing
             .map(|(kernel, reason)| json!({ "kernel": kernel, "reason": reason.to_string() }));
-        json!({
+        let mut answer = json!({
             "uri": document.id,
-            "version": status.snapshot.version,
+            "version": status.version,
             "state": status.stage,
             "message": status.message,
             "gpu": gpus.active().name,
             "gpus": gpus.iter().map(|gpu| &gpu.name).collect_vec(),
-            "compiler": analysis.compilers.label(),
-            "variant": analysis.settings.variant_at(&analysis.focus.path),
-            "includer": (!analysis.is_main()).then(|| self.uri(&analysis.program.main)),
+            "compiler": status.compiler,
+            "variant": status.variant,
+            "includer": status.includer.as_ref().map(|main| self.uri(main)),
             "compiled": status.previewed,
             "missing": missing.collect_vec(),
-        })
+        });
+        if let Some(strings) = &status.strings {
+            answer["strings"] =
+                json!(strings.iter().map(|range| encoding.range(range)).collect_vec());
+        }
+        answer
     }
 }
 
 pub fn document_uri(document: &Document) -> Uri {
-    document.id.parse().expect("a document is opened under its URI")
+    document.file_id().parse().expect("a document is opened under its URI")
 }
 
 /// The path as the client names it; `None` for a buffer that has no file.

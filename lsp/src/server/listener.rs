@@ -11,7 +11,7 @@ use tower_lsp_server::ls_types::{
 };
 use wavelens_analysis::gpu::Gpus;
 use wavelens_driver::project::Analysis;
-use wavelens_driver::workspace::{Document, Event, Listener};
+use wavelens_driver::workspace::{Document, DocumentKind, Event, Listener};
 
 use super::editor::{Editor, document_uri};
 use super::protocol::FAULT;
@@ -35,7 +35,9 @@ impl Listener for Editor {
                 self.inactive_lines.remove(&document.id);
                 outbox.send(Message::Diagnostics(document_uri(document), Vec::new(), None));
             }
-            Event::Analysed { document, version, analysis } if abilities.is_ours => {
+            Event::Analysed { document, version, analysis }
+                if abilities.is_ours && document.kind != DocumentKind::Embedded =>
+            {
                 self.send_inactive_regions(document, version, analysis)
             }
             Event::Status(document, status) => {

@@ -9,9 +9,10 @@ use parking_lot::Mutex;
 use tower_lsp_server::Client;
 use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::{DidChangeTextDocumentParams, TextDocumentItem, Uri};
-use wavelens_driver::disk::{Files, canonical, is_opencl};
+use wavelens_driver::disk::{Files, canonical, is_opencl, is_source};
 use wavelens_driver::project::Project;
 use wavelens_driver::workspace::{Document, DocumentKind, Workspace};
+use wavelens_host::syntax::is_host;
 
 use super::buffer::Buffer;
 use super::compiler_choices::CompilerChoices;
@@ -55,7 +56,7 @@ impl State {
             .ok_or_else(|| Error::invalid_params(format!("{} is not open", uri.as_str())))
     }
 
-    pub fn buffer(&self, document: &Document) -> Option<Arc<Buffer>> {
+    fn buffer(&self, document: &Document) -> Option<Arc<Buffer>> {
         self.buffers.get(&document.id).map(|buffer| buffer.clone())
     }
 
@@ -74,6 +75,12 @@ impl State {
             real if is_toml(&real) || is_toml(&named) => DocumentKind::Settings,
             real if self.editor.exports.holds(&real) => DocumentKind::Generated,
             _ if is_opencl(&named) || item.language_id == "opencl" => DocumentKind::OpenCl,
+            // One that OpenCL includes may have a part for the host too.
+            real if is_host(&named, &item.text)
+                && (!is_source(&real) || self.workspace.project.includers(&real).is_empty()) =>
+            {
+                DocumentKind::Host
+            }
             _ => DocumentKind::Header,
         };
         let document =

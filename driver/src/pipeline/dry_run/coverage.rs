@@ -22,6 +22,9 @@ pub fn describe(run: Run, kernel: &str) -> String {
     let Some(examined) = examined.filter(|_| state.has_run) else {
         return match state.failures.iter().find(|(gpus, _)| is_active(*gpus)) {
             Some((_, failure)) => format!("No dry run: {failure}."),
+            None if run.analysis().has_guesses() => {
+                "No dry run: the host's options are guessed.".into()
+            }
             None if state.has_run => {
                 "No dry run: the program does not compile, or its rules are off.".into()
             }
@@ -35,7 +38,7 @@ pub fn describe(run: Run, kernel: &str) -> String {
         0 => "It found no fault, which is no proof that there is none.",
         _ => "Its faults are among the diagnostics.",
     };
-    each.chain([verdict.into()]).join("\n")
+    run.analysis().with_written_lines(&each.chain([verdict.into()]).join("\n"))
 }
 
 fn sentences(covered: &Coverage<Option<Anchor>>, places: &Places, focus: &FileRange) -> String {

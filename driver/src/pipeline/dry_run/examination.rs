@@ -27,7 +27,8 @@ pub struct Results {
 
 pub fn examine(run: Run, known: &[Examined]) -> Results {
     let (analysis, mut results) = (run.analysis(), Results::default());
-    let is_wanted = ALL.iter().any(|rule| !analysis.settings.is_off(rule.code));
+    let is_wanted =
+        !analysis.has_guesses() && ALL.iter().any(|rule| !analysis.settings.is_off(rule.code));
     let fit = analysis
         .compilable(run.project)
         .iter()

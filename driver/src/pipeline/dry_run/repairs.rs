@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 use wavelens_analysis::diagnostic::{Change, Fix};
-use wavelens_analysis::text::{FileRange, SourceFile};
+use wavelens_analysis::text::FileRange;
 
 use super::examination::examine;
 use super::insertion::{Repair, barrier_after, barrier_before, with_flag};
@@ -132,7 +132,7 @@ fn examine_with(run: Run, repairs: &[Repair], known: &[Examined]) -> Vec<Examine
         .includer
         .clone());
     let request = AnalysisRequest {
-        focus: SourceFile::new(&analysis.focus.path, text),
+        focus: analysis.focus.edited(text),
         includer,
         ..run.snapshot.request.afresh()
     };

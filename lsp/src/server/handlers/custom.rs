@@ -1,5 +1,6 @@
 //! The `wavelens/` requests, which docs/protocol.md describes.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -15,9 +16,10 @@ use wavelens_driver::pipeline::GpuFigures;
 use wavelens_driver::report::isa_document::explanation;
 use wavelens_driver::report::sheet::Sheet;
 use wavelens_driver::report::{gpus, text};
+use wavelens_driver::workspace::DocumentKind;
 
 use super::figures::{Choice, analysed, figures, interrupted, of_other};
-use super::{Extent, hover, read};
+use super::{Extent, host, hover, read_in};
 use crate::server::editor::real_path;
 use crate::server::protocol::blocking;
 use crate::server::state::State;
@@ -51,24 +53,30 @@ fn full_path(path: &Path) -> String {
 /// chosen compiler builds them.
 async fn sheet(
     state: &Arc<State>,
-    params: Params,
+    mut params: Params,
     spell: fn(&Path) -> String,
     has_charts: bool,
 ) -> Result<Sheet> {
-    let document = state.open_document(&params.text_document.uri)?;
-    let snapshot = analysed(state, &document).await?;
-    let chosen = &snapshot.analyse(&state.workspace.project).program.profile.gpus;
+    let uri = &params.text_document.uri;
+    let programs = match params.choice.kernel {
+        Some(_) => vec![host::program_for(state, uri, &mut params.choice.kernel, None).await?],
+        None => state.open_document(uri).and(host::programs(state, uri).await)?,
+    };
     let named = params.choice.gpu.as_ref().and_then(|gpu| Gpus::choose(&[gpu]).ok());
     let (detail, mut all) =
         (if params.pressure { Detail::PRESSURE } else { Detail::NONE }, Vec::new());
-    for gpu in named.as_ref().unwrap_or(chosen).iter() {
-        let choice = Choice { gpu: gpu.name.clone().try_into().ok(), ..params.choice.clone() };
-        all.push(figures(state, &document, &choice, detail).await?);
-        for (compiler, gpu) in
-            snapshot.request.compilers.each().skip(1).cartesian_product(choice.gpu.clone())
-        {
-            let request = snapshot.request.on(gpu).by(compiler);
-            all.push(of_other(state, &document, request, detail, &choice).await?);
+    for document in programs {
+        let snapshot = analysed(state, &document).await?;
+        let chosen = &snapshot.analyse(&state.workspace.project).program.profile.gpus;
+        for gpu in named.as_ref().unwrap_or(chosen).iter() {
+            let choice = Choice { gpu: gpu.name.clone().try_into().ok(), ..params.choice.clone() };
+            all.push(figures(state, &document, &choice, detail).await?);
+            for (compiler, gpu) in
+                snapshot.request.compilers.each().skip(1).cartesian_product(choice.gpu.clone())
+            {
+                let request = snapshot.request.on(gpu).by(compiler);
+                all.push(of_other(state, &document, request, detail, &choice).await?);
+            }
         }
     }
     blocking(move || {
@@ -100,17 +108,27 @@ pub async fn report(state: &Arc<State>, params: Params) -> Result<Value> {
     Ok(json!({ "text": text, "html": sheet.html(None) }))
 }
 
-async fn figures_for(state: &Arc<State>, params: &Params, detail: Detail) -> Result<GpuFigures> {
-    let choice = Choice { kernel: None, ..params.choice.clone() };
-    figures(state, &state.open_document(&params.text_document.uri)?, &choice, detail).await
+async fn figures_for(
+    state: &Arc<State>,
+    params: &mut Params,
+    detail: Detail,
+) -> Result<GpuFigures> {
+    let program = host::program_for(
+        state,
+        &params.text_document.uri,
+        &mut params.choice.kernel,
+        params.position,
+    )
+    .await?;
+    figures(state, &program, &Choice { kernel: None, ..params.choice.clone() }, detail).await
 }
 
-pub async fn line_isa(state: &Arc<State>, params: Params) -> Result<Value> {
-    let figures = figures_for(state, &params, Detail::LINES).await?;
+pub async fn line_isa(state: &Arc<State>, mut params: Params) -> Result<Value> {
+    let figures = figures_for(state, &mut params, Detail::LINES).await?;
     blocking(move || {
         let (report, focus) = (figures.report(), figures.snapshot.source());
-        let line = focus.range(focus.line_range(Line::new(params.position.unwrap_or_default().line)));
-        figures.instructions_in(&line).map_or(Value::Null, |(kernel, marked, lines)| {
+        let line = focus.on_written_line(Line::new(params.position.unwrap_or_default().line));
+        line.and_then(|line| figures.instructions_in(&line)).map_or(Value::Null, |(kernel, marked, lines)| {
             let instructions = lines.iter().map(|line| &line.text).collect_vec();
             json!({ "kernel": kernel.name, "gpu": report.gpu.name, "state": marked.state(), "instructions": instructions })
         })
@@ -118,12 +136,27 @@ pub async fn line_isa(state: &Arc<State>, params: Params) -> Result<Value> {
     .await
 }
 
-pub async fn pressure(state: &Arc<State>, params: Params) -> Result<Value> {
-    let (editor, figures) =
-        (state.editor.clone(), figures_for(state, &params, Detail::PRESSURE).await?);
+pub async fn pressure(state: &Arc<State>, mut params: Params) -> Result<Value> {
+    let (editor, host) =
+        (state.editor.clone(), host::view(state, &params.text_document.uri).await?);
+    let mut all = Vec::new();
+    for program in host.iter().flat_map(|host| &host.programs) {
+        all.push(
+            figures(
+                state,
+                program,
+                &Choice { kernel: None, ..params.choice.clone() },
+                Detail::PRESSURE,
+            )
+            .await?,
+        );
+    }
+    let figures = figures_for(state, &mut params, Detail::PRESSURE).await?;
     blocking(move || {
-        let focus = figures.snapshot.source();
-        let lines = figures.by_line(&focus.range(0..focus.text.len() as u32)).into_iter();
+        let (focus, version) = (figures.snapshot.source(), host.map_or(figures.snapshot.version, |host| host.snapshot.version));
+        let whole = |figures: &GpuFigures| figures.snapshot.source().range(0..figures.snapshot.source().text.len() as u32);
+        let each = all.iter().chain([&figures]).flat_map(|figures| figures.by_line(&whole(figures)));
+        let lines = each.collect::<BTreeMap<_, _>>().into_iter();
         let lines = lines.filter(|(_, (live, _))| live.is_measured()).map(|(line, (live, marked))| {
             json!({ "line": line, "vgprs": live.live_vgprs, "sgprs": live.live_sgprs, "costs": live.costs, "state": marked.state() })
         });
@@ -135,7 +168,7 @@ pub async fn pressure(state: &Arc<State>, params: Params) -> Result<Value> {
             let location = editor.locations([&highest.range]).pop();
             Some(json!({ "kernel": kernel.name, "vgprs": highest.live_vgprs, "location": location, "state": kernel.figures.state() }))
         });
-        json!({ "version": figures.snapshot.version, "lines": lines.collect_vec(), "peak": peak })
+        json!({ "version": version, "lines": lines.collect_vec(), "peak": peak })
     })
     .await
 }
@@ -153,14 +186,20 @@ pub async fn status(state: &State, params: Params) -> Result<Value> {
 
 pub async fn choices(state: &Arc<State>, params: Params) -> Result<Option<Value>> {
     const MOST_INCLUDERS: usize = 200;
-    read(state, &params.text_document.uri, Extent::Unbounded, |reading| {
+    let Some(document) = state.document(&params.text_document.uri) else { return Ok(None) };
+    let gpus = processors().iter().rev().map(gpus::describe).collect_vec();
+    if document.kind == DocumentKind::Host {
+        let variants = state.workspace.project.host_settings(&document.current().request).variants;
+        return Ok(Some(json!({ "gpus": gpus, "variants": variants, "includers": [] })));
+    }
+    read_in(state, document, Extent::Unbounded, move |reading| {
         let includers = reading.state.workspace.project.includers(&reading.analysis.focus.path);
         let includers = includers
             .iter()
             .take(MOST_INCLUDERS)
             .filter_map(|path| reading.state.editor.uri_of(path));
         Some(json!({
-            "gpus": processors().iter().rev().map(gpus::describe).collect_vec(),
+            "gpus": gpus,
             "variants": reading.analysis.settings.variants,
             "includers": includers.collect_vec(),
         }))

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use itertools::Itertools;
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::*;
+use wavelens_analysis::diagnostic::Edit;
 use wavelens_analysis::ide::{self, CompletionKind};
 
-use super::{Extent, read_at};
+use super::{Extent, host, read_at};
 use crate::server::protocol::capabilities::Abilities;
 use crate::server::state::State;
 
@@ -15,6 +16,11 @@ pub async fn completion(
     state: &Arc<State>,
     params: CompletionParams,
 ) -> Result<Option<CompletionResponse>> {
+    if let Some(kernels) =
+        host::read_name(state, &params.text_document_position, host::complete).await?
+    {
+        return Ok(Some(kernels));
+    }
     let is_triggered = params.context.is_some_and(|context| context.trigger_character.is_some());
     read_at(
         state,
@@ -27,7 +33,9 @@ pub async fn completion(
             let is_operator = before.ends_with(['>', '<', '/', '"'])
                 && !before.ends_with("->")
                 && !before.trim_start().starts_with('#');
-            let range = reading.range(&reading.view.source().range(found.typed));
+            let typed =
+                Edit { range: reading.view.source().range(found.typed), text: String::new() };
+            let range = reading.range(&typed.written()?.range);
             let items = found.items.into_iter().filter(|_| !(is_triggered && is_operator));
             let items = items
                 .enumerate()

@@ -7,8 +7,9 @@ use itertools::Itertools;
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::*;
 use wavelens_codegen::Detail;
+use wavelens_driver::workspace::HostView;
 
-use super::{Extent, Reading, await_figures, read};
+use super::{Extent, Reading, await_figures, blocking, host, read_each, read_in};
 use crate::server::state::State;
 use wavelens_analysis::gpu::GpuId;
 use wavelens_analysis::text::Line;
@@ -21,34 +22,62 @@ pub async fn inlay_hints(
     let shows_pressure = |reading: &Reading| {
         reading.analysis.settings.get(|section| section.pressure_hints).unwrap_or(true)
     };
+    let programs = host::programs(state, &uri).await?;
     // A client that cannot be told to ask again gets one chance.
-    if !state.abilities().refreshes_hints
-        && let Some(document) = read(state, &uri, Extent::Nearby, move |reading| {
-            shows_pressure(&reading).then(|| reading.document.clone())
+    for program in programs.iter().filter(|_| !state.abilities().refreshes_hints) {
+        if read_in(state, program.clone(), Extent::Nearby, move |reading| {
+            Some(shows_pressure(&reading))
         })
         .await?
-    {
-        await_figures(state, &document, Detail::PRESSURE, Duration::from_secs(10)).await;
+            == Some(true)
+        {
+            await_figures(state, program, Detail::PRESSURE, Duration::from_secs(10)).await;
+        }
     }
-    read(state, &uri, Extent::File, move |reading| {
-        let mut hints = Vec::new();
+    let mut hints = read_each(state, programs, move |reading| {
+        let (source, encoding, mut hints) =
+            (reading.view.source(), reading.state.abilities().encoding, Vec::new());
+        // A program in strings need not be in its host's order.
+        let wanted = match source.origin() {
+            Some(_) => 0..source.text.len() as u32,
+            None => encoding.offsets(source, range),
+        };
         if reading.analysis.settings.get(|section| section.parameter_hints).unwrap_or(true) {
-            let (source, encoding) = (reading.view.source(), reading.state.abilities().encoding);
-            let names = reading.view.parameter_hints(encoding.offsets(source, range));
+            let names = reading.view.parameter_hints(wanted.clone());
             hints.extend(names.iter().map(|parameter| {
-                hint(
-                    encoding.position(source, parameter.offset),
-                    format!("{}:", parameter.name),
-                    Some(InlayHintKind::PARAMETER),
-                )
+                name_hint(encoding.position(source, parameter.offset), &parameter.name)
             }));
         }
         if shows_pressure(&reading) {
-            hints.extend(pressure_hints(&reading, range));
+            hints.extend(pressure_hints(&reading, wanted));
         }
-        Some(hints)
+        hints
     })
-    .await
+    .await?;
+    if let Some(view) = host::view(state, &uri).await? {
+        let state = state.clone();
+        hints.extend(blocking(move || argument_hints(&state, &view)).await?);
+        hints.retain(|hint| (range.start.line..=range.end.line).contains(&hint.position.line));
+        // Programs may share a string.
+        hints = hints.into_iter().unique_by(|hint| hint.position).collect();
+    }
+    Ok(Some(hints))
+}
+
+/// The parameter's name, on each argument that a host sets.
+fn argument_hints(state: &State, view: &HostView) -> Vec<InlayHint> {
+    let (project, source) = (&state.workspace.project, view.snapshot.source());
+    let settings = project.host_settings(&view.snapshot.request);
+    let is_wanted =
+        !settings.is_excluded && settings.get(|section| section.parameter_hints).unwrap_or(true);
+    let names = view.linked(project).parameter_names().filter(|_| is_wanted);
+    names
+        .map(|(offset, name)| name_hint(state.abilities().encoding.position(source, offset), name))
+        .collect()
+}
+
+fn name_hint(position: Position, name: &str) -> InlayHint {
+    hint(position, format!("{name}:"), Some(InlayHintKind::PARAMETER))
 }
 
 fn hint(position: Position, label: String, kind: Option<InlayHintKind>) -> InlayHint {
@@ -65,13 +94,14 @@ fn hint(position: Position, label: String, kind: Option<InlayHintKind>) -> Inlay
     }
 }
 
-fn pressure_hints(reading: &Reading, range: Range) -> Vec<InlayHint> {
+fn pressure_hints(reading: &Reading, wanted: std::ops::Range<u32>) -> Vec<InlayHint> {
     let reader = reading.state.workspace.reader(reading.document);
     reader.keep_pressure(reading.snapshot);
     let (source, encoding) = (reading.view.source(), reading.state.abilities().encoding);
-    let within = source.range(
-        source.line_range(Line::new(range.start.line)).start
-            ..source.line_range(Line::new(range.end.line)).end,
+    let line_at = |offset| source.line_range(source.line_of(offset));
+    let (within, written) = (
+        source.range(line_at(wanted.start).start..line_at(wanted.end).end),
+        source.range(0..0).written().file,
     );
     let figures = reader.figures(reading.snapshot, GpuId::ACTIVE);
     let lines = figures.by_line(&within).into_iter();
@@ -85,7 +115,7 @@ fn pressure_hints(reading: &Reading, range: Range) -> Vec<InlayHint> {
             .chain(live.costs.iter().map(ToString::to_string))
             .chain(marked.mark());
         hint(
-            encoding.position(source, source.line_range(Line::new(line)).end),
+            encoding.position(&written, written.line_range(Line::new(line)).end),
             parts.join(" · "),
             None,
         )

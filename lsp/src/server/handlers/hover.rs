@@ -16,14 +16,17 @@ use wavelens_driver::report::details::{comparison, excerpt};
 use wavelens_driver::report::isa_document::explanation;
 use wavelens_driver::report::provenance;
 
-use super::{Extent, Reading, await_figures, read_at};
+use super::{Extent, Reading, await_figures, host, read_at};
 use crate::server::state::State;
 
 /// How long a hover on a kernel waits for its figures.
 const PATIENCE: Duration = Duration::from_secs(3);
 
 pub async fn hover(state: &Arc<State>, at: TextDocumentPositionParams) -> Result<Option<Hover>> {
-    let Some(document) = state.document(&at.text_document.uri) else { return Ok(None) };
+    if let Some(hover) = host::read_name(state, &at, host::describe).await? {
+        return Ok(Some(hover));
+    }
+    let Some(document) = host::program_at(state, &at).await? else { return Ok(None) };
     let source = document.current().source().clone();
     let found = match state.editor.exports.listings.contains_key(&source.path) {
         true => Some((None, explanation(source.line_text(Line::new(at.position.line))), false)),
@@ -58,6 +61,11 @@ pub(super) fn content(state: &State, markup: &Markup) -> MarkupContent {
 
 /// The hover, and whether it is worth waiting for a compile to have more.
 fn compose(reading: &Reading, offset: u32) -> (Option<Range>, Markup, bool) {
+    if let Some(branches) = reading.view.branches_at(offset) {
+        let everywhere = reading.snapshot.analyse_everywhere(&reading.state.workspace.project);
+        let table = reading.analysis.program.branch_table(&everywhere.program, &branches);
+        return (None, Markup(vec![table]), false);
+    }
     let (range, mut markup) = reading
         .view
         .hover(offset)

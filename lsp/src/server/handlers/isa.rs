@@ -19,6 +19,7 @@ use wavelens_driver::settings::{GpuName, Settings};
 use wavelens_driver::workspace::{Document, baseline_request};
 
 use super::figures::{Choice, figures, of_other};
+use super::host;
 use crate::server::protocol::outbox::Message;
 use crate::server::protocol::{blocking, refusal};
 use crate::server::state::State;
@@ -57,7 +58,10 @@ struct Listed {
 }
 
 async fn list(state: &Arc<State>, params: &IsaParams) -> Result<Listed> {
-    let (document, choice) = (state.open_document(&params.text_document.uri)?, &params.choice);
+    let choice = &mut params.choice.clone();
+    let document =
+        host::program_for(state, &params.text_document.uri, &mut choice.kernel, params.position)
+            .await?;
     let figures =
         figures(state, &document, choice, if params.ir { Detail::IR } else { Detail::LINES })
             .await?;
@@ -79,6 +83,7 @@ async fn list(state: &Arc<State>, params: &IsaParams) -> Result<Listed> {
         Some(against) => Some(other_side(state, &document, &figures, against, choice).await?),
         None => None,
     };
+    let version = document.file_version(&figures.snapshot);
     let (is_ir, is_by_compiler) = (params.ir, matches!(params.against, Some(Against::Compiler(_))));
     blocking(move || {
         let report = figures.report();
@@ -95,10 +100,13 @@ async fn list(state: &Arc<State>, params: &IsaParams) -> Result<Listed> {
         };
         let sides = sides.map(|sides| sides.map(|side| side.text));
         Listed {
-            kernel,
+            kernel: KernelFigures {
+                name: host::qualified(report.analysis, &kernel.name),
+                ..kernel
+            },
             gpu: report.gpu.name.clone(),
             compiler: report.analysis.compilers.label(),
-            version: figures.snapshot.version,
+            version,
             document,
             sides,
         }

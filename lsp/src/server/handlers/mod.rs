@@ -7,6 +7,7 @@ pub mod editing;
 mod figures;
 pub mod formatting;
 pub mod hints;
+mod host;
 pub mod hover;
 pub mod isa;
 pub mod lenses;
@@ -63,7 +64,7 @@ pub enum Extent {
     File,
     /// Each file that may use the name at this position.
     Uses(Position),
-    /// The hover at this position, which for a kernel analyses it for every GPU.
+    /// The hover at this position, which for a kernel or an `#if` analyses the file for every GPU.
     Hover(Position),
     Unbounded,
 }
@@ -102,7 +103,10 @@ impl<'a> Reading<'a> {
             Extent::Uses(at) => {
                 self.view.entity_at(self.offset(at)).is_none_or(|entity| !entity.is_shared())
             }
-            Extent::Hover(at) => self.view.kernel_at(self.offset(at)).is_none(),
+            Extent::Hover(at) => {
+                self.view.kernel_at(self.offset(at)).is_none()
+                    && self.view.branches_at(self.offset(at)).is_none()
+            }
             Extent::Unbounded => false,
         }
     }
@@ -116,7 +120,7 @@ impl<'a> Reading<'a> {
     }
 }
 
-/// Answers from the analysis; with nothing for a file that is not open, or is left alone.
+/// Answers from the analysis; with nothing for a file that is not open, is a host, or is left alone.
 pub async fn read<T: Send + 'static>(
     state: &Arc<State>,
     uri: &Uri,
@@ -124,6 +128,15 @@ pub async fn read<T: Send + 'static>(
     answer: impl FnOnce(Reading) -> Option<T> + Send + 'static,
 ) -> Result<Option<T>> {
     let Some(document) = state.document(uri) else { return Ok(None) };
+    read_in(state, document, extent, answer).await
+}
+
+async fn read_in<T: Send + 'static>(
+    state: &Arc<State>,
+    document: Arc<Document>,
+    extent: Extent,
+    answer: impl FnOnce(Reading) -> Option<T> + Send + 'static,
+) -> Result<Option<T>> {
     let (state, snapshot) = (state.clone(), document.current());
     let is_quick = snapshot.analysis().is_some()
         && Reading::new(&state, &document, &snapshot)
@@ -131,15 +144,35 @@ pub async fn read<T: Send + 'static>(
     run(is_quick, move || answer(Reading::new(&state, &document, &snapshot)?)).await
 }
 
+/// In a host, from the program whose string the position is in.
 pub async fn read_at<T: Send + 'static>(
     state: &Arc<State>,
     at: TextDocumentPositionParams,
     extent: fn(Position) -> Extent,
     answer: impl FnOnce(Reading, u32) -> Option<T> + Send + 'static,
 ) -> Result<Option<T>> {
-    read(state, &at.text_document.uri, extent(at.position), move |reading| {
+    let Some(document) = host::program_at(state, &at).await? else { return Ok(None) };
+    read_in(state, document, extent(at.position), move |reading| {
         let offset = reading.offset(at.position);
         answer(reading, offset)
     })
     .await
+}
+
+/// From the file or, in a host, from each of its programs.
+async fn read_each<T: Send + 'static>(
+    state: &Arc<State>,
+    programs: Vec<Arc<Document>>,
+    answer: impl Fn(Reading) -> Vec<T> + Clone + Send + 'static,
+) -> Result<Vec<T>> {
+    let mut all = Vec::new();
+    for (program, answer) in programs.into_iter().zip(std::iter::repeat(answer)) {
+        all.extend(
+            read_in(state, program, Extent::File, move |reading| Some(answer(reading)))
+                .await?
+                .into_iter()
+                .flatten(),
+        );
+    }
+    Ok(all)
 }

@@ -9,10 +9,10 @@ use wavelens_analysis::ide::{CallItem, Calls, FileView, Role};
 use wavelens_analysis::semantic::Usage;
 use wavelens_analysis::text::FileRange;
 
-use super::{Extent, blocking, read, read_at, symbols};
+use super::{Extent, blocking, host, read, read_at, symbols};
 use crate::server::state::State;
 use wavelens_driver::disk::canonical;
-use wavelens_driver::project::Analysis;
+use wavelens_driver::project::{Analysis, AnalysisRequest};
 
 type Target = Option<GotoDefinitionResponse>;
 
@@ -39,8 +39,21 @@ pub async fn definition(state: &Arc<State>, at: TextDocumentPositionParams) -> R
     if let Some(listing) = path.and_then(|path| state.editor.exports.listings.get(&path)) {
         return Ok(listing.get(at.position.line as usize).cloned().flatten().map(Into::into));
     }
+    let defined = |naming: host::Naming| Some(naming.state.editor.locations(&naming.definitions()));
+    if let Some(locations) = host::read_name(state, &at, defined).await? {
+        return Ok(Some(locations.into()));
+    }
     read_at(state, at, Extent::Uses, |reading, offset| {
         let (view, state) = (reading.view, reading.state);
+        // From a kernel's own definition, the way leads back to its hosts.
+        let is_here = |name: &FileRange| name.contains(&view.source().range(offset..offset));
+        let callers = view
+            .kernel_definition_at(offset)
+            .filter(is_here)
+            .map(|name| in_hosts(state, &name, &reading.snapshot.request));
+        if let Some(callers) = callers.filter(|all| !all.is_empty()) {
+            return Some(callers.into());
+        }
         // A function that this program only declares may be defined in a file that it is linked with.
         let undefined = view.entity_at(offset).filter(|_| view.is_only_declared(offset));
         let elsewhere = undefined.map(|entity| {
@@ -66,12 +79,30 @@ pub async fn definition(state: &Arc<State>, at: TextDocumentPositionParams) -> R
     .await
 }
 
+fn in_hosts(state: &State, kernel: &FileRange, request: &AnalysisRequest) -> Vec<Location> {
+    let uses = state.workspace.project.uses_of_kernel(kernel, request);
+    state.editor.locations(uses.certain.iter().chain(&uses.possible))
+}
+
 pub async fn references(
     state: &Arc<State>,
     params: ReferenceParams,
 ) -> Result<Option<Vec<Location>>> {
+    let from_host = host::read_name(state, &params.text_document_position, move |naming| {
+        let (kernels, request) = (naming.definitions(), &naming.view.snapshot.request);
+        let declarations = naming
+            .state
+            .editor
+            .locations(kernels.iter().filter(|_| params.context.include_declaration));
+        let uses = kernels.iter().flat_map(|kernel| in_hosts(naming.state, kernel, request));
+        Some(declarations.into_iter().chain(uses).unique().collect())
+    });
+    if let Some(locations) = from_host.await? {
+        return Ok(Some(locations));
+    }
     read_at(state, params.text_document_position, Extent::Uses, move |reading, offset| {
         let (state, entity) = (reading.state, reading.view.entity_at(offset)?);
+        let kernel = reading.view.kernel_definition_at(offset);
         let locations = |view: FileView| {
             let found = view.references(&entity);
             state.editor.locations(
@@ -90,6 +121,9 @@ pub async fn references(
                 .uses(reading.analysis, reading.view, &entity, locations)
                 .into_iter()
                 .flatten()
+                .chain(
+                    kernel.iter().flat_map(|name| in_hosts(state, name, &reading.snapshot.request)),
+                )
                 .unique()
                 .collect(),
         )
@@ -173,11 +207,14 @@ async fn calls(
     item: CallHierarchyItem,
     find: fn(&State, &Analysis, FileView, u32) -> Vec<Calls>,
 ) -> Result<Vec<(CallHierarchyItem, Vec<Range>)>> {
-    let state = state.clone();
+    let at = TextDocumentPositionParams::new(
+        TextDocumentIdentifier::new(item.uri.clone()),
+        item.selection_range.start,
+    );
+    let (program, state) = (host::program_at(state, &at).await?, state.clone());
     blocking(move || {
         let encoding = state.abilities().encoding;
-        let open =
-            state.document(&item.uri).map(|document| document.current().source().path.clone());
+        let open = program.map(|document| document.current().source().path.clone());
         let path = open.or_else(|| Some(canonical(&item.uri.to_file_path()?))).unwrap_or_default();
         let found = state.workspace.search().with_file(&path, |analysis, view| {
             find(&state, analysis, view, encoding.offset(view.source(), item.selection_range.start))

@@ -64,7 +64,12 @@ pub async fn in_document(state: &Arc<State>, uri: Uri) -> Result<Option<Document
     read(state, &uri.clone(), Extent::File, move |reading| {
         Some(match reading.state.abilities().nested_symbols {
             true => DocumentSymbolResponse::Nested(
-                reading.view.outline().into_iter().map(|symbol| nested(&reading, symbol)).collect(),
+                reading
+                    .view
+                    .outline_with_inactive()
+                    .into_iter()
+                    .map(|symbol| nested(&reading, symbol))
+                    .collect(),
             ),
             false => DocumentSymbolResponse::Flat(
                 reading

@@ -40,8 +40,13 @@ impl Encoding {
         line.take_while(fits).map(char::len_utf8).sum()
     }
 
+    /// For a program in strings the position is its host's, and one outside them is at the line's code.
     pub fn offset(self, source: &SourceFile, position: Position) -> u32 {
         let line = Line::new(position.line);
+        if let Some(origin) = source.origin() {
+            let inside = origin.code_offset(self.offset(&origin.host, position));
+            return inside.or_else(|| Some(origin.code_on(line)?.start)).unwrap_or(0);
+        }
         source.line_range(line).start
             + self.bytes(source.line_text(line).chars(), position.character) as u32
     }
@@ -58,10 +63,14 @@ impl Encoding {
     }
 
     pub fn position(self, source: &SourceFile, offset: u32) -> Position {
+        if let Some(origin) = source.origin() {
+            return self.position(&origin.host, origin.written(offset..offset).start);
+        }
         Position::new(source.line_of(offset).get(), self.length(source.line_before(offset)))
     }
 
     pub fn range(self, range: &FileRange) -> Range {
+        let range = range.written();
         Range::new(self.position(&range.file, range.start), self.position(&range.file, range.end))
     }
 

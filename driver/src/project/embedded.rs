@@ -1,0 +1,174 @@
+//! Analyses a program that is in a host's strings, and makes up for the options that the host's file does not show.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use wavelens_analysis::Cancelled;
+use wavelens_analysis::diagnostic::{Change, Diagnostic, Edit, Fix, Note, SettingChange, Severity};
+use wavelens_analysis::rules::suppression::is_suppressed;
+use wavelens_analysis::rules::{HOST_SUPPLIED, dry_run};
+use wavelens_analysis::text::{Certainty, FileRange, Line, Origin};
+
+use super::Analysis;
+use super::context::Search;
+use super::guesses::{likely_values, undefined_tests};
+use crate::settings::{FromHost, Target};
+
+/// A guess may uncover more macros.
+const MOST_ROUNDS: usize = 3;
+
+fn changes(found: &[Diagnostic]) -> impl Iterator<Item = (&Diagnostic, &SettingChange)> {
+    let fixes =
+        found.iter().flat_map(|found| found.fixes.iter().map(move |fix| (found, &fix.change)));
+    fixes.filter_map(|(found, change)| {
+        if let Change::Setting(change) = change { Some((found, change)) } else { None }
+    })
+}
+
+impl Search<'_> {
+    pub fn embedded(&self, origin: &Origin) -> Result<Analysis, Cancelled> {
+        let mut given = self.request.from_host.as_deref().cloned().unwrap_or_default();
+        let mut analysis = self.with(origin, &given)?;
+        if origin.certainty == Certainty::Options || analysis.settings.captured.is_some() {
+            return Ok(analysis);
+        }
+        let found = analysis.try_rule_diagnostics(self.project, self.cancellation)?;
+        let standards = changes(found).filter_map(|(_, change)| {
+            if let SettingChange::Standard(standard) = change { Some(*standard) } else { None }
+        });
+        if let Some(standard) = standards.min() {
+            given.options.push(format!("-cl-std={standard}"));
+            given.assumed.push(format!("-cl-std={standard} assumed"));
+            let later = self.with(origin, &given)?;
+            // The settings may name another.
+            if later.program.profile.options.standard != standard {
+                return Ok(analysis);
+            }
+            analysis = later;
+        }
+        Ok(self.with_guesses(origin, given, &analysis)?.unwrap_or(analysis))
+    }
+
+    fn with(&self, origin: &Origin, from_host: &FromHost) -> Result<Analysis, Cancelled> {
+        let (host, active_gpu) = (&origin.host.path, self.request.active_gpu.as_deref());
+        let target =
+            Target { main: host, focus: host, active_gpu, loan: None, from_host: Some(from_host) };
+        let mut analysis = self.analyse(
+            self.request.focus.clone(),
+            self.view().settings_of(target, &self.request.layers),
+        )?;
+        analysis.from_host = Some(Arc::new(from_host.clone()));
+        Ok(analysis)
+    }
+
+    /// With values for the macros that the project's code is seen to pass, if that leaves no fault.
+    fn with_guesses(
+        &self,
+        origin: &Origin,
+        mut given: FromHost,
+        plain: &Analysis,
+    ) -> Result<Option<Analysis>, Cancelled> {
+        let mut latest = None;
+        for _ in 0..MOST_ROUNDS {
+            let analysis = latest.as_ref().unwrap_or(plain);
+            let found = analysis.try_rule_diagnostics(self.project, self.cancellation)?;
+            let lacking = changes(found).filter(|(found, _)| found.code == HOST_SUPPLIED.code);
+            let lacking = lacking
+                .filter_map(|(_, change)| {
+                    if let SettingChange::Define(name) = change { Some(name.clone()) } else { None }
+                })
+                .collect_vec();
+            if lacking.is_empty() {
+                break;
+            }
+            let tree = self.project.tree(&self.view().root(&origin.host.path));
+            let compared = undefined_tests(analysis)
+                .filter(|(_, is_compared)| *is_compared)
+                .map(|(name, _)| name);
+            let guess = |name: String| {
+                let passed = tree.host_define(&name)?;
+                let value = passed.value.clone().or_else(|| passed.is_float.then(|| "2.5f".into()));
+                Some((
+                    name.clone(),
+                    value.or_else(|| likely_values(analysis, &name).into_iter().next())?,
+                ))
+            };
+            let guesses =
+                lacking.into_iter().chain(compared).unique().filter_map(guess).collect_vec();
+            if guesses.is_empty() {
+                break;
+            }
+            given.guesses.extend(guesses);
+            latest = Some(self.with(origin, &given)?);
+        }
+        let Some(guessed) = latest else { return Ok(None) };
+        let is_fault = |found: &Diagnostic| {
+            found.severity == Severity::Error || found.code == HOST_SUPPLIED.code
+        };
+        let is_sound =
+            !guessed.try_rule_diagnostics(self.project, self.cancellation)?.iter().any(is_fault);
+        Ok(is_sound.then_some(guessed))
+    }
+}
+
+impl Analysis {
+    /// Whether its macros' values were made up without being asked for, so that no fault may rest on them.
+    pub fn has_guesses(&self) -> bool {
+        self.from_host.as_ref().is_some_and(|host| !host.guesses.is_empty())
+    }
+
+    /// A text of the dry run's, with the host's lines in place of the program's.
+    pub fn with_written_lines(&self, text: &str) -> String {
+        let Some(origin) = self.focus.origin() else { return text.into() };
+        static LINE: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+            regex::Regex::new(r"\bline ([0-9]+)( of (\S*\w))?").unwrap()
+        });
+        let written = |found: &regex::Captures| {
+            let is_ours = found.get(3).is_none_or(|file| file.as_str() == self.focus.name());
+            let line = found[1].parse().ok().and_then(Line::numbered).filter(|_| is_ours);
+            let file = found.get(2).map_or("", |file| file.as_str());
+            line.map_or(found[0].into(), |line| {
+                format!("line {}{file}", origin.written_line(&self.focus, line).number())
+            })
+        };
+        LINE.replace_all(text, written).into()
+    }
+
+    /// A fix as the user's files take it, if they can.
+    pub fn written_fix(&self, fix: Fix) -> Option<Fix> {
+        let Change::Edits(edits) = &fix.change else { return Some(fix) };
+        let edits = edits.iter().map(|edit| {
+            Edit { range: self.rebound(&edit.range), text: edit.text.clone() }.written()
+        });
+        Some(Fix {
+            title: self.with_written_lines(&fix.title),
+            change: Change::Edits(edits.collect::<Option<_>>()?),
+        })
+    }
+
+    /// In the file that the user sees. `None` where a comment of the host's silences it.
+    pub fn written(&self, mut diagnostic: Diagnostic) -> Option<Diagnostic> {
+        if self.focus.origin().is_none() {
+            return Some(diagnostic);
+        }
+        if diagnostic.range.file.path == self.focus.path
+            && dry_run::ALL.iter().any(|rule| rule.code == diagnostic.code)
+        {
+            diagnostic.message.fault = self.with_written_lines(&diagnostic.message.fault);
+        }
+        let note = |note: Note| Note { range: self.rebound(&note.range).written(), ..note };
+        Some(Diagnostic {
+            range: self.rebound(&diagnostic.range).written(),
+            notes: diagnostic.notes.into_iter().map(note).collect(),
+            fixes: diagnostic.fixes.into_iter().filter_map(|fix| self.written_fix(fix)).collect(),
+            ..diagnostic
+        })
+        .filter(|written| !is_suppressed(written))
+    }
+
+    /// A result that is reused may be on an earlier copy of the same text, which has not moved with the host.
+    fn rebound(&self, range: &FileRange) -> FileRange {
+        let is_ours = range.file.hash == self.focus.hash && range.file.path == self.focus.path;
+        if is_ours { self.focus.range(range.start..range.end) } else { range.clone() }
+    }
+}
