@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::unknown_name::{UnknownName, define_fix, looks_like_macro};
+use super::unknown_name::{UnknownName, define_fix, has_near_name, looks_like_macro};
 use super::{Rule, directives, half, syntax};
 use crate::diagnostic::{Diagnostic, Missing, Severity};
 use crate::program::Unit;
@@ -18,7 +18,7 @@ use crate::text::{
 /// No fault, and never shown as one: it is why a program in strings is not compiled.
 pub static HOST_SUPPLIED: Rule = Rule { code: "host-supplied", severity: Severity::Hint, page: "" };
 
-/// More unknown types and functions than this mean that the host joins the text to another.
+/// More unknown names than this mean that the host joins the text to another.
 const MOST_SLIPS: usize = 2;
 
 /// What is not known of a program in strings.
@@ -48,23 +48,29 @@ impl<'a> Gaps<'a> {
     ) -> Option<Self> {
         let origin = unit.expanded.main.origin()?;
         let name = |unknown: &UnknownName| unit.token(unknown.item, unknown.token).symbol;
-        let shared = unknown.iter().filter(|unknown| unknown.role != NameRole::Value);
-        let is_fragment =
-            origin.certainty == Certainty::Text && shared.map(name).unique().count() > MOST_SLIPS;
+        let names = unknown.iter().map(name).filter(|name| !is_hole(*name)).unique().collect_vec();
+        let is_fragment = origin.certainty == Certainty::Text && names.len() > MOST_SLIPS;
+        let is_unlike_any_type = |wanted: &Symbol| {
+            let first = unknown
+                .iter()
+                .find(|unknown| name(unknown) == *wanted && unknown.role == NameRole::Type);
+            origin.certainty == Certainty::Text
+                && first.is_some_and(|first| !has_near_name(unit, first))
+        };
         let is_supplied = |name: &Symbol| {
             let (text, mut skipped) = (name.text(), unit.expanded.inactive.iter());
             let is_ours = crate::gpu::macro_availability(&text) != Default::default()
                 || text.starts_with("CLK_");
-            !is_hole(*name)
-                && !is_ours
+            !is_ours
                 && origin.certainty < Certainty::Options
                 && (is_fragment
                     || looks_like_macro(&text)
+                    || is_unlike_any_type(name)
                     || text.len() > 2
                         && skipped.any(|span| unit.expanded.resolve(*span).text().contains(&*text))
                     || sources.project_defines(&unit.expanded.main.path, &text))
         };
-        let names = unknown.iter().map(name).unique().filter(is_supplied).collect();
+        let names = names.into_iter().filter(is_supplied).collect();
         let mut gaps = Self {
             unit,
             origin,
@@ -189,7 +195,7 @@ impl<'a> Gaps<'a> {
         let mut pieces = self.origin.pieces.iter();
         let piece =
             pieces.find(|piece| piece.kind == PieceKind::Hole && piece.code.end > hole.offset);
-        match piece.map(|piece| self.origin.host.slice(piece.written.clone())) {
+        match piece.map(|piece| self.origin.host.slice(piece.written.clone()).trim()) {
             Some(text) if (1..=MOST_CHARACTERS).contains(&text.len()) && !text.contains('\n') => {
                 format!("the value of `{text}` is not known until the host runs")
             }

@@ -164,6 +164,12 @@ fn undeclared(unit: &Unit, uses: &[&UnknownName]) -> Diagnostic {
     diagnostic
 }
 
+pub(super) fn has_near_name(unit: &Unit, unknown: &UnknownName) -> bool {
+    let (name, candidates) =
+        (unit.token(unknown.item, unknown.token).symbol.text(), candidates(unit, unknown));
+    !suggest::nearest(&name, candidates.iter().map(|name| &**name)).is_empty()
+}
+
 /// The names in sight that could stand where the unknown one does, the nearest scope first.
 fn candidates(unit: &Unit, at: &UnknownName) -> Vec<SymbolText> {
     let scope = unit.scope(at.facts);

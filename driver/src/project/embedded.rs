@@ -7,7 +7,7 @@ use wavelens_analysis::Cancelled;
 use wavelens_analysis::diagnostic::{Change, Diagnostic, Edit, Fix, Note, SettingChange, Severity};
 use wavelens_analysis::rules::suppression::is_suppressed;
 use wavelens_analysis::rules::{HOST_SUPPLIED, dry_run};
-use wavelens_analysis::text::{Certainty, FileRange, Line, Origin};
+use wavelens_analysis::text::{Certainty, FileRange, Line, Origin, sym};
 
 use super::Analysis;
 use super::context::Search;
@@ -16,6 +16,8 @@ use crate::settings::{FromHost, Target};
 
 /// A guess may uncover more macros.
 const MOST_ROUNDS: usize = 3;
+
+const SINGLE_CONSTANTS: &str = "-cl-single-precision-constant";
 
 fn changes(found: &[Diagnostic]) -> impl Iterator<Item = (&Diagnostic, &SettingChange)> {
     let fixes =
@@ -32,19 +34,44 @@ impl Search<'_> {
         if origin.certainty == Certainty::Options || analysis.settings.captured.is_some() {
             return Ok(analysis);
         }
-        let found = analysis.try_rule_diagnostics(self.project, self.cancellation)?;
-        let standards = changes(found).filter_map(|(_, change)| {
-            if let SettingChange::Standard(standard) = change { Some(*standard) } else { None }
+        let errors = |analysis: &Analysis, codes: &[&str]| -> Result<usize, Cancelled> {
+            let found = analysis.try_rule_diagnostics(self.project, self.cancellation)?.iter();
+            Ok(found
+                .filter(|found| found.severity == Severity::Error && codes.contains(&&*found.code))
+                .count())
+        };
+        let is_cpp = self.request.focus.lexed().tokens.windows(2).any(|pair| {
+            matches!(&*pair[0].symbol.text(), "template" | "namespace" | "class")
+                && (pair[1].is_name() || pair[1].symbol == sym::LESS)
         });
-        if let Some(standard) = standards.min() {
-            given.options.push(format!("-cl-std={standard}"));
-            given.assumed.push(format!("-cl-std={standard} assumed"));
-            let later = self.with(origin, &given)?;
-            // The settings may name another.
-            if later.program.profile.options.standard != standard {
-                return Ok(analysis);
+        let (standard, codes) = if is_cpp {
+            ("CLC++", &["syntax"][..])
+        } else {
+            ("CL2.0", &["needs-standard", "missing-extension"][..])
+        };
+        if let before @ 1.. = errors(&analysis, codes)? {
+            let mut trial = given.clone();
+            trial.options.push(format!("-cl-std={standard}"));
+            trial.assumed.push(format!("-cl-std={standard} assumed"));
+            // The settings may name another, or the GPU may lack the feature in any case.
+            let later = self.with(origin, &trial)?;
+            if errors(&later, codes)? < before {
+                (given, analysis) = (trial, later);
             }
-            analysis = later;
+        }
+        let has_doubles = analysis
+            .try_rule_diagnostics(self.project, self.cancellation)?
+            .iter()
+            .any(|found| found.code == "accidental-double");
+        let tree = self.project.tree(&self.view().root(&origin.host.path));
+        if has_doubles
+            && tree.remember(SINGLE_CONSTANTS, || {
+                tree.texts().any(|(_, text)| text.contains(SINGLE_CONSTANTS))
+            })
+        {
+            given.options.push(SINGLE_CONSTANTS.into());
+            given.assumed.push(format!("{SINGLE_CONSTANTS} assumed"));
+            analysis = self.with(origin, &given)?;
         }
         Ok(self.with_guesses(origin, given, &analysis)?.unwrap_or(analysis))
     }

@@ -98,7 +98,7 @@ impl Project {
                 assumed: program
                     .joined_to
                     .iter()
-                    .map(|label| format!("joined to `{label}`"))
+                    .map(|label| format!("joined to {label}"))
                     .collect(),
                 ..launched(host, &focus, is_ours)
             };

@@ -330,11 +330,15 @@ impl<'a> Linker<'a> {
         let is_known = |other: &Arc<KernelName>| {
             all().any(|words| words.kernels.iter().any(|kernel| **kernel == *other.name))
         };
+        let tree = self.project.tree(&self.project.root(&host.source.path));
         let has_twin = catalogue
             .iter()
             .any(|(path, _)| path.with_extension("") == host.source.path.with_extension(""));
         let sees_its_kernels = host.files_named.iter().all(is_in_project)
-            && (has_twin || !host.files_named.is_empty() || host.calls.names.iter().any(is_known));
+            && (has_twin
+                || !host.files_named.is_empty()
+                || host.calls.names.iter().any(is_known)
+                    && tree.hosts().iter().flat_map(|(_, named)| named).all(is_in_project));
         let has_binaries = host.sources.iter().any(|(_, source)| *source == ProgramSource::Binary);
         let is_sure = sees_its_kernels
             && !has_binaries

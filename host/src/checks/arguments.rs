@@ -84,7 +84,12 @@ pub fn check(
                 .filter(|element| matches!(element.kind, ShapeKind::Record(_)));
             let difference = || {
                 let (host, kernel) = (element?, defined()?);
-                difference(host, &kernel).filter(|_| is_same_struct(host, &kernel))
+                let found = if given.has_one_element {
+                    moved_field(host, &kernel)
+                } else {
+                    difference(host, &kernel)
+                };
+                found.filter(|_| is_same_struct(host, &kernel))
             };
             return wrong_size(handle_bytes).or_else(|| difference().map(differs));
         }
@@ -136,12 +141,12 @@ fn is_same_struct(host: &Shape, kernel: &Shape) -> bool {
         || theirs.iter().all(|(name, ..)| ours.iter().any(|(own, ..)| own == name))
 }
 
-fn difference(host: &Shape, kernel: &Shape) -> Option<String> {
+fn moved_field(host: &Shape, kernel: &Shape) -> Option<String> {
     let (ShapeKind::Record(ours), ShapeKind::Record(theirs)) = (&host.kind, &kernel.kind) else {
         return None;
     };
     let name = &kernel.name;
-    let moved = theirs.iter().find_map(|(field, offset, shape)| {
+    theirs.iter().find_map(|(field, offset, shape)| {
         let (_, own_offset, own) = ours.iter().find(|(own, ..)| own == field)?;
         let why = if shape.alignment > own.alignment { format!(", where a `{}` starts at a multiple of {}", shape.name, shape.alignment) } else { String::new() };
         let is_number = |shape: &Shape| matches!(shape.kind, ShapeKind::Integer | ShapeKind::Float);
@@ -150,13 +155,17 @@ fn difference(host: &Shape, kernel: &Shape) -> Option<String> {
             _ if is_number(own) && is_number(shape) && own.size != shape.size => Some(format!("`{field}` of `{name}` has {} bytes in the host, but {} in the kernel", own.size, shape.size)),
             _ => difference(own, shape),
         }
-    });
-    moved.or_else(|| {
-        (host.size != kernel.size).then(|| {
-            format!(
-                "`{name}` has {} bytes in the host, but {} in the kernel",
-                host.size, kernel.size
-            )
-        })
     })
+}
+
+fn difference(host: &Shape, kernel: &Shape) -> Option<String> {
+    let is_record =
+        matches!((&host.kind, &kernel.kind), (ShapeKind::Record(_), ShapeKind::Record(_)));
+    let sizes = || {
+        format!(
+            "`{}` has {} bytes in the host, but {} in the kernel",
+            kernel.name, host.size, kernel.size
+        )
+    };
+    moved_field(host, kernel).or_else(|| (is_record && host.size != kernel.size).then(sizes))
 }

@@ -69,7 +69,7 @@ fn shape(unit: &Unit, scope: Scope, ty: Type, depth: usize) -> Option<Shape> {
     })
 }
 
-/// Whether neither it nor a macro that it came through is under a conditional, or from the options.
+/// Whether neither it nor a macro that it came through is under a conditional, or from the settings.
 fn is_settled(unit: &Unit, token: &Token) -> bool {
     let mut chain =
         std::iter::successors(Some(token), |token| Some(&unit.expanded.expansion_of(token)?.name));
@@ -81,7 +81,11 @@ fn is_settled(unit: &Unit, token: &Token) -> bool {
         });
         { sites }.all(|site| {
             let source = unit.expanded.source(site.file);
-            !source.is_virtual() && !is_conditional(&source.lexed().tokens, site.start)
+            let is_prelude =
+                unit.expanded.inclusion(site.file).is_some_and(|file| file.included_at.is_none());
+            !is_prelude
+                && !source.is_virtual()
+                && !is_conditional(&source.lexed().tokens, site.start)
         })
     })
 }

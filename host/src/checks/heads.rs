@@ -154,7 +154,15 @@ impl Parameter {
         let is_plain = name.is_name()
             && !ty.is_empty()
             && (name.symbol.text().len() <= 3 || !looks_like_macro(&name.symbol.text()));
-        if !is_plain || has(&[sym::HASH, sym::L_PAREN, sym::R_PAREN]) || tokens.iter().any(is_open)
+        // So may one before a whole parameter, which has its own space or its own type.
+        let is_macro = |token: &Token| token.is_name() && looks_like_macro(&token.symbol.text());
+        let is_space = |token: &Token| (sym::GLOBAL..=sym::READ_WRITE_).contains(&token.symbol);
+        let follows_macro = ty.first().is_some_and(is_macro)
+            && (ty.iter().any(is_space) || words.len() > 1 && !has(&[sym::STAR]));
+        if !is_plain
+            || follows_macro
+            || has(&[sym::HASH, sym::L_PAREN, sym::R_PAREN])
+            || tokens.iter().any(is_open)
         {
             return None;
         }

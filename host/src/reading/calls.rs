@@ -99,6 +99,27 @@ impl<'a> Flow<'a, '_> {
             return made;
         }
         match (self.construct_empty(ty), &call.values[..]) {
+            // It points to buffers that may be filled later.
+            (_, all) if matches!(ty, Type::Array(element, _) if matches!(**element, Type::Pointer(_))) =>
+            {
+                let is_buffer = |node: &Node| {
+                    node.name().and_then(|name| self.variables.get(name)).is_some_and(
+                        |(variable, _)| {
+                            !variable.is_const && matches!(variable.ty, Type::Array(..))
+                        },
+                    )
+                };
+                Value::List(
+                    all.iter()
+                        .zip(nodes)
+                        .map(
+                            |(value, node)| {
+                                if is_buffer(node) { Value::Unknown } else { value.clone() }
+                            },
+                        )
+                        .collect(),
+                )
+            }
             (Value::List(_), [Value::Number(..), ..]) if !matches!(ty, Type::Array(..)) => {
                 Value::Unknown
             }
@@ -190,6 +211,7 @@ impl<'a> Flow<'a, '_> {
         let is_open = |text: &&Text| {
             let text = text.render(self.file.text);
             text.matches('{').count() != text.matches('}').count()
+                || text.trim_start().starts_with('#') && !text.contains('{')
         };
         let is_array = self.file.language.is_c_family()
             && texts.len() > 1
@@ -252,6 +274,7 @@ impl<'a> Flow<'a, '_> {
             ("to_string", Some((_, number @ Value::Number(..))), []) => {
                 Value::Text(spelt(number, at)?)
             }
+            ("at", Some((_, handle)), [_]) if handle.is_handle() => handle.clone(),
             ("dict", None, all) => Value::List(all.into()),
             (
                 "append" | "push_str" | "push_back" | "emplace_back" | "push" | "extend",
@@ -370,7 +393,10 @@ impl<'a> Flow<'a, '_> {
         if is_macro {
             let body = self.file.macros.find(call.name).map(|(definition, _)| &*definition.body);
             let is_named = |name: &str| {
-                body.is_some_and(|body| body.contains(name) && body.contains(['=', '+']))
+                body.is_some_and(|body| {
+                    body.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name)
+                        && body.contains(['=', '+'])
+                })
             };
             // One that is out of sight may count the arguments.
             let may_count = body.is_none() && call.name.contains("ARG");
@@ -407,9 +433,13 @@ impl<'a> Flow<'a, '_> {
                     }
             });
             match &bare(node).kind {
-                Kind::AddressOf(inner) if !matches!(value, Value::Text(_)) => {
-                    self.assign(inner, Value::Unknown)
-                }
+                // This is how a source is given to a helper.
+                Kind::AddressOf(inner)
+                    if matches!(
+                        (value, self.type_of(inner)),
+                        (Value::Text(_), Some(Type::Pointer(_)))
+                    ) => {}
+                Kind::AddressOf(inner) => self.assign(inner, value.disturbed()),
                 Kind::Name(name) if may_change => self.variables.disturb_one(name),
                 Kind::Chain(_, operands)
                     if language.is_c_family() && call.name.contains("printf") =>

@@ -29,6 +29,8 @@ pub struct Given {
     pub shape: Option<Shape>,
     /// What a buffer holds.
     pub element: Option<Shape>,
+    /// Whether that is just one, so that padding after it does not matter.
+    pub has_one_element: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -81,6 +83,6 @@ pub struct Calls {
 impl Given {
     pub(super) fn of_shape(shape: Option<Shape>) -> Self {
         let passed = if shape.is_some() { Passed::Value } else { Passed::Unknown };
-        Self { bytes: shape.as_ref().map(|shape| shape.size), passed, shape, element: None }
+        Self { bytes: shape.as_ref().map(|shape| shape.size), passed, shape, ..Self::default() }
     }
 }

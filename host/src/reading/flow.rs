@@ -281,6 +281,8 @@ impl<'a, 'f> Flow<'a, 'f> {
         let Declaration { name, ty, is_const, is_static, value } = declaration;
         let value = match (value, ty) {
             (Some(value), _) => self.run(value),
+            // Another file may fill a global.
+            (None, _) if self.function.is_none() => Value::Unset,
             (None, _) => self.construct_empty(ty),
         };
         self.variables.declare(name, ty, *is_const, Value::Unset);
@@ -316,9 +318,22 @@ impl<'a, 'f> Flow<'a, 'f> {
         self.variables.restore(left.unwrap_or(entry));
         (self.conditions, self.series) = (self.conditions - 1, None);
         // What an `#if` declares is in sight after it.
-        declared
-            .into_iter()
-            .for_each(|name| self.variables.declare(name, &Type::Unknown, false, Value::Unknown));
+        let is_hiding = declared
+            .iter()
+            .map(|(variable, _)| self.variables.get(variable.name).is_some())
+            .collect::<Vec<_>>();
+        for ((variable, value), is_hiding) in declared.into_iter().zip(is_hiding) {
+            let other =
+                self.variables.get(variable.name).map(|(other, value)| (other.ty, value.clone()));
+            let (ty, value) = match other {
+                _ if is_hiding || variable.has_escaped => (&Type::Unknown, Value::Unknown),
+                Some((ty, other)) => {
+                    (if ty == variable.ty { ty } else { &Type::Unknown }, value.either(&other))
+                }
+                None => (variable.ty, value),
+            };
+            self.variables.declare(variable.name, ty, variable.is_const, value);
+        }
         value
     }
 

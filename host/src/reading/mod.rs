@@ -30,9 +30,9 @@ use wavelens_analysis::text::SourceFile;
 
 use crate::pattern;
 use crate::strings::macro_uses::MacrosInSight;
-use crate::syntax::macros::{Macros, masked};
+use crate::syntax::macros::Macros;
 use crate::syntax::node::{Item, Kind};
-use crate::syntax::{Header, Language, MOST_NESTING, Parser, c_text};
+use crate::syntax::{Header, Language, MOST_NESTING, Parser, c_text, masked};
 
 const MOST_HEADERS: usize = 64;
 const MOST_PROGRAMS: usize = 500;
@@ -80,7 +80,9 @@ impl HostFile {
         let macros =
             MacrosInSight { files: [(&own, text)].into_iter().chain(files).collect(), code: &code };
         let in_sight = macros.files.iter().map(|(macros, _)| *macros).collect_vec();
-        let items = parser.items(language, text, masked(text, &code, &in_sight));
+        let readable =
+            if language.is_c_family() { masked(text, &code, &in_sight) } else { text.into() };
+        let items = parser.items(language, text, readable);
 
         let mut declared = Vec::new();
         for (_, item) in &items {

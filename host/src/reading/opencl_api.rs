@@ -150,9 +150,15 @@ impl<'a> Flow<'a, '_> {
         let element = element.map(|shape| {
             if let ShapeKind::Array(inner) = shape.kind { (*inner).clone() } else { shape }
         });
+        let has_one_element =
+            element.as_ref().is_some_and(|shape| size.number() == Some(shape.size as i64));
         Value::Argument(
-            Given { element, ..Given::of_shape(Some(Shape::handle("cl_mem", ShapeKind::Memory))) }
-                .into(),
+            Given {
+                element,
+                has_one_element,
+                ..Given::of_shape(Some(Shape::handle("cl_mem", ShapeKind::Memory)))
+            }
+            .into(),
         )
     }
 
@@ -176,13 +182,13 @@ impl<'a> Flow<'a, '_> {
         };
         // The size of a number says nothing of its kind.
         let unit = unit.filter(|unit| matches!(unit.kind, ShapeKind::Record(_)) && is_address);
-        let element =
-            if let Value::Argument(buffer) = value { buffer.element.clone() } else { None };
+        let buffer =
+            if let Value::Argument(buffer) = value { (**buffer).clone() } else { Given::default() };
         Given {
             bytes,
             passed,
             shape: shape.or(unit).filter(|shape| Some(shape.size) == bytes),
-            element,
+            ..buffer
         }
     }
 

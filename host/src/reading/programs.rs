@@ -298,7 +298,14 @@ fn join_needed(mut programs: Vec<Embedded>, texts: &[&(&str, Text)], host: &str)
             if names.is_disjoint(&defined) && names.iter().any(is_needed) && is_likely {
                 let line_break = Part::value(own_start..own_start, "\n").into();
                 program.text = Text::joined([*text, &line_break, &program.text]);
-                program.joined_to.insert(0, (*label).into());
+                program.joined_to.insert(
+                    0,
+                    if label.is_empty() {
+                        "an earlier string".into()
+                    } else {
+                        format!("`{label}`")
+                    },
+                );
                 defined.extend(names);
                 absorbed.push((*text).clone());
             }

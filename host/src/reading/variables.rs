@@ -54,18 +54,16 @@ impl<'a> Variables<'a> {
         self.state.values.push(value);
     }
 
-    /// Keeps the first `count`, and returns the others' names.
-    pub fn end_scope(&mut self, count: usize) -> Vec<&'a str> {
-        self.state.values.truncate(count);
-        let ended = self.all.drain(count..).rev();
-        let end = |variable: Variable<'a>| {
+    /// Keeps the first `count`, and returns the others with their values.
+    pub fn end_scope(&mut self, count: usize) -> Vec<(Variable<'a>, Value)> {
+        let ended: Vec<_> = self.all.drain(count..).zip(self.state.values.drain(count..)).collect();
+        for (variable, _) in ended.iter().rev() {
             match variable.hidden {
                 Some(outer) => self.by_name.insert(variable.name, outer),
                 None => self.by_name.remove(variable.name),
             };
-            variable.name
-        };
-        ended.map(end).collect()
+        }
+        ended
     }
 
     /// Takes up a state that was saved in this scope, or in one within it.

@@ -10,7 +10,7 @@ use super::{Part, Text};
 use crate::pattern;
 use crate::syntax::Language;
 use crate::syntax::c_text::arguments;
-use crate::syntax::macros::{Macro, Macros, Term};
+use crate::syntax::macros::{Macro, Macros, Term, is_named_as_stringifying};
 
 const MOST_DEPTH: usize = 8;
 
@@ -64,6 +64,12 @@ impl<'a> MacrosInSight<'a> {
             .and_then(|open| arguments(self.code, start + open))
             .unwrap_or_default();
         let given: Vec<Argument> = given.into_iter().map(|range| (range, false)).collect();
+        if let (Some(first), Some(last)) = (given.first(), given.last())
+            && !self.is_macro(name)
+            && is_named_as_stringifying(name)
+        {
+            return Some(self.stringified((first.0.start..last.0.end, true), false));
+        }
         self.expand(name, &given, range.start..range.start + name.len() as u32, 0)
     }
 
@@ -132,7 +138,7 @@ impl<'a> MacrosInSight<'a> {
             Quoting { style: Style::Stringified, doubled: "" },
         ));
         let code = &self.code[range.clone()];
-        let found = pattern!(r"(?m)^[ \t]*#.*|[A-Za-z_][0-9A-Za-z_]*|\s+")
+        let found = pattern!(r"(?m)^[ \t]*#.*|\\[nt]|[A-Za-z_][0-9A-Za-z_]*|[ \t]+|\s")
             .find_iter(code)
             .filter_map(|found| {
                 let (word, written) = (found.as_str(), &host[range.start..][found.range()]);
@@ -142,6 +148,10 @@ impl<'a> MacrosInSight<'a> {
                 {
                     // The host's own preprocessor acts on it.
                     _ if word.contains('#') => None,
+                    // A backslash outside a literal is not escaped, so this is how a directive gets its own line.
+                    _ if word.starts_with('\\') => {
+                        Some(if word == "\\n" { "\n" } else { " " }.into())
+                    }
                     _ if word.trim().is_empty() && written != " " && is_in_directive => {
                         Some(" ".into())
                     }

@@ -63,6 +63,12 @@ impl Syntax {
             Some(Self::Dollar)
         } else if pattern!(r"\)\s*\{\{").is_match(&code) {
             Some(Self::Braces)
+        } else if pattern!(
+            r"(?:[=(,;{\[]\s*|(?:char|short|int|long|half|float|double))%[sdu]|%[sd] +[A-Za-z_]"
+        )
+        .is_match(&code)
+        {
+            Some(Self::Percent)
         } else {
             let mut found = conversions.captures_iter(&code).take(100);
             found

@@ -126,7 +126,7 @@ impl Lowering<'_> {
             (None, _) if layers(declarator).any(|layer| layer.kind() == "function_declarator") => {
                 return None;
             }
-            (None, _) if declaration.kind() == "declaration" => None,
+            (None, _) if matches!(declaration.kind(), "declaration" | "field_declaration") => None,
             (None, _) => Some(self.nothing(declarator)),
         };
         let has = |words: &[&str]| {

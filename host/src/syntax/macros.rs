@@ -2,10 +2,8 @@
 
 use std::ops::Range;
 
-use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::c_text::arguments;
 use crate::pattern;
 
 #[derive(Default)]
@@ -14,6 +12,8 @@ pub struct Macros {
     by_name: FxHashMap<Box<str>, Option<Macro>>,
     /// The names in quoted includes.
     pub includes: Vec<String>,
+    /// Where each `#define`, `#include` and `#pragma` is.
+    pub directives: Vec<Range<usize>>,
     /// Whether `#pragma pack` is used, whose effect is not modelled.
     pub packs: bool,
 }
@@ -42,6 +42,7 @@ impl Macros {
         let mut macros = Self::default();
         for found in directive.captures_iter(code) {
             let rest = found.get(2).expect("the group is not optional");
+            macros.directives.push(found.get_match().range());
             match &found[1] {
                 "define" => macros.define(text, rest.as_str(), rest.start()),
                 "include" => macros.includes.extend(
@@ -82,6 +83,11 @@ impl Macros {
     }
 }
 
+/// Whether a macro that is out of sight can be taken to make a string of its arguments.
+pub fn is_named_as_stringifying(name: &str) -> bool {
+    pattern!("STRINGI(?:FY|ZE)").is_match(name)
+}
+
 impl Macro {
     /// `None` if the body is anything but strings.
     pub fn terms(&self) -> Option<Vec<Term<'_>>> {
@@ -112,38 +118,4 @@ impl Macro {
             at += found[0].len();
         }
     }
-}
-
-/// `text` with each use of a macro that makes a string of its arguments turned into a literal, since no
-/// grammar can read a kernel between parentheses. `in_sight` are the file's macros and its headers'.
-pub fn masked(text: &str, code: &str, in_sight: &[&Macros]) -> String {
-    let find = |name: &str| in_sight.iter().find_map(|macros| macros.get(name)).flatten();
-    let makes_string = |definition: &Macro| {
-        let is_quoting = |inner: &Macro| inner.body.contains('#') && inner.terms().is_some();
-        let is_string = |term: &Term| match term {
-            Term::Use(name, list) => find(name).is_some_and(|inner| {
-                if list.is_some() { is_quoting(inner) } else { inner.terms().is_some() }
-            }),
-            _ => true,
-        };
-        definition.parameters.is_some()
-            && definition.terms().is_some_and(|terms| terms.iter().all(is_string))
-    };
-    let all = in_sight.iter().flat_map(|macros| macros.all());
-    let names = all.filter(|(_, definition)| makes_string(definition)).map(|(name, _)| name);
-    let uses = names.flat_map(|name| code.match_indices(name)).sorted();
-    let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
-    for (start, name) in uses {
-        let (before, after) = (&code[..start], code[start + name.len()..].trim_start());
-        let is_use = start >= done
-            && after.starts_with('(')
-            && !before.ends_with(|c: char| c.is_alphanumeric() || c == '_')
-            && !before.rsplit('\n').next().is_some_and(|line| line.trim_start().starts_with('#'));
-        let close = || Some(arguments(code, code.len() - after.len())?.last()?.end);
-        if let Some(close) = is_use.then(close).flatten() {
-            masked.extend([&text[done..start], "\"", &" ".repeat(close - start - 1), "\""]);
-            done = close + 1;
-        }
-    }
-    masked + &text[done..]
 }
