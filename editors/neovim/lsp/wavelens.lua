@@ -53,7 +53,10 @@ return {
     drop_empty_compiler(params.initializationOptions)
     drop_empty_compiler(config.settings)
   end,
-  on_init = vim.schedule_wrap(guests.review),
+  on_init = function(client)
+    require("wavelens.hosts").step_back(client)
+    vim.schedule_wrap(guests.review)(client)
+  end,
   on_attach = function(client, buffer)
     -- The server does not format its settings.
     if vim.bo[buffer].filetype == "toml" and vim.bo[buffer].formatexpr:find("vim.lsp") then

@@ -51,12 +51,15 @@ end, {
 })
 
 -- Later than Neovim's own handler, which detaches a buffer whose type is not OpenCL.
-vim.api.nvim_create_autocmd({ "BufReadPost", "BufNewFile", "BufFilePost", "FileType" }, {
-  group = vim.api.nvim_create_augroup("wavelens.guests", {}),
-  callback = vim.schedule_wrap(function(event)
-    require("wavelens.guests").on_buffer(event.buf)
-  end),
-})
+vim.api.nvim_create_autocmd(
+  { "BufReadPost", "BufNewFile", "BufWritePost", "BufFilePost", "FileType" },
+  {
+    group = vim.api.nvim_create_augroup("wavelens.guests", {}),
+    callback = vim.schedule_wrap(function(event)
+      require("wavelens.guests").on_buffer(event.buf)
+    end),
+  }
+)
 
 if vim.g.wavelens_enable ~= false then
   vim.lsp.enable("wavelens")

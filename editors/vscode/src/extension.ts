@@ -2,6 +2,7 @@
 import * as vscode from "vscode";
 
 import { cursorLine, editorsOf, lineRange, sourceEditor } from "./editors";
+import { whenNeeded } from "./hosts";
 import { dimInactive } from "./inactive";
 import { drawInline } from "./inline";
 import { IsaDocuments } from "./isa";
@@ -14,6 +15,7 @@ import type { Against } from "./protocol";
 import { showReport } from "./report";
 import { Server } from "./server";
 import { showStatus } from "./status";
+import { colourStrings, suggestInStrings } from "./strings";
 
 let running: Server | undefined;
 
@@ -38,6 +40,8 @@ export async function activate({
   const server = (running = new Server(extensionUri, subscriptions));
   const isa = new IsaDocuments(server, subscriptions);
   dimInactive(server, subscriptions);
+  colourStrings(server, subscriptions);
+  suggestInStrings(server, subscriptions);
   showStatus(server, subscriptions);
   showKernels(server, subscriptions);
   server.onLensClicked = (source, kernel) =>
@@ -99,7 +103,7 @@ export async function activate({
       (change) => change.affectsConfiguration("wavelens.path") && server.restart(),
     ),
   );
-  await server.restart();
+  await whenNeeded(() => server.restart(), subscriptions);
 }
 
 export async function deactivate(): Promise<void> {

@@ -1,7 +1,9 @@
-/** Serves the documents of other languages that the server needs: headers, and wavelens.toml. */
+/** Serves the documents of other languages that the server needs: headers, hosts and wavelens.toml. */
 import * as path from "node:path";
 import * as vscode from "vscode";
 import { type DynamicFeature, type LanguageClient, State } from "vscode-languageclient/node";
+
+import { bringsOpenCl, isHost } from "./hosts";
 
 /** The request that each feature is registered under, by the server's capability. */
 const FEATURES = {
@@ -27,6 +29,10 @@ const FEATURES = {
   typeDefinitionProvider: "typeDefinition",
 };
 
+/** A host's own tools do these for the whole file. */
+const LEFT_TO_HOST =
+  /[fF]ormatting|documentLink|documentSymbol|foldingRange|selectionRange|semanticTokens/;
+
 function isSettings(document: vscode.TextDocument): boolean {
   return path.basename(document.uri.fsPath) === "wavelens.toml";
 }
@@ -39,6 +45,7 @@ function isForeign(document: vscode.TextDocument): boolean {
 export class Guests implements vscode.Disposable {
   /** Each document that the server has, with the features that are registered for it. */
   private readonly admitted = new Map<vscode.TextDocument, DynamicFeature<unknown>[]>();
+  private readonly hosts = new WeakSet<vscode.TextDocument>();
   private readonly subscriptions: vscode.Disposable[];
   private asking = Promise.resolve();
   private isQueued = false;
@@ -62,6 +69,7 @@ export class Guests implements vscode.Disposable {
             "didChange",
             convert.asChangeTextDocumentParams(change, document.uri, document.version),
           );
+        else if (!this.admitted.has(document) && bringsOpenCl(change)) this.review();
       }),
       vscode.workspace.onDidSaveTextDocument((document) => {
         if (this.admitted.has(document))
@@ -74,7 +82,8 @@ export class Guests implements vscode.Disposable {
     return this.admitted.has(document);
   }
 
-  hasHeader(document: vscode.TextDocument): boolean {
+  /** Whether it is a header or a host. */
+  hasSource(document: vscode.TextDocument): boolean {
     return this.admitted.has(document) && !isSettings(document);
   }
 
@@ -107,9 +116,14 @@ export class Guests implements vscode.Disposable {
     if (others.length === 0) return;
     const uris = others.map((document) => document.uri.toString());
     const included = await this.client.sendRequest<boolean[]>("wavelens/included", { uris });
-    others.forEach((document, index) =>
-      included[index] ? this.admit(document) : this.release(document),
-    );
+    others.forEach((document, index) => {
+      // A host stays while its last kernel is retyped.
+      const asHost = !included[index] && (this.hosts.has(document) || isHost(document));
+      if (asHost !== this.hosts.has(document) || !(asHost || included[index]))
+        this.release(document);
+      this.hosts[asHost ? "add" : "delete"](document);
+      if (asHost || included[index]) this.admit(document);
+    });
   }
 
   private admit(document: vscode.TextDocument): void {
@@ -121,7 +135,10 @@ export class Guests implements vscode.Disposable {
   private register(document: vscode.TextDocument): DynamicFeature<unknown>[] {
     const documentSelector = [{ scheme: "file", pattern: document.uri.fsPath }];
     const capabilities = this.client.initializeResult?.capabilities as Record<string, object>;
-    return Object.entries(FEATURES).map(([capability, request]) => {
+    const wanted = Object.entries(FEATURES).filter(
+      ([, request]) => !(this.hosts.has(document) && LEFT_TO_HOST.test(request)),
+    );
+    return wanted.map(([capability, request]) => {
       // The library has a type for each request's feature, and none for any request's.
       const feature = this.client.getFeature(
         `textDocument/${request}` as "textDocument/hover",

@@ -18,6 +18,8 @@ export interface Status {
   variant: string | null;
   includer: string | null;
   missing: Missing[];
+  /** For a host, where its programs are written. */
+  strings?: Range[];
 }
 
 export interface InactiveRegions {
@@ -86,6 +88,7 @@ export interface Compiler {
 }
 
 export interface Answers {
+  "textDocument/semanticTokens/full": { data: number[] } | null;
   "wavelens/choices": Choices;
   "wavelens/explain": { value: string } | null;
   "wavelens/isa": Isa;

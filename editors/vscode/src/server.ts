@@ -80,7 +80,8 @@ export class Server {
     const status = this.statuses.get(uri);
     if (status)
       this.statuses.set(uri, { ...status, state: "compiling", message: null, missing: [] });
-    if (status?.includer || this.guests?.has(document)) this.changed.fire({ outdates: true });
+    if (status?.includer || (this.guests?.has(document) && !status?.strings))
+      this.changed.fire({ outdates: true });
     else if (status) this.changed.fire({ uri, outdates: true });
   }
 
@@ -203,10 +204,10 @@ export class Server {
     if (client?.isRunning()) await client.dispose().catch(() => {});
   }
 
-  /** Whether the document is OpenCL, or a header that OpenCL includes. */
+  /** Whether the document is OpenCL, a header that OpenCL includes, or a host. */
   serves(uri: string): boolean {
     const document = documentAt(uri);
-    return document?.languageId === "opencl" || (!!document && !!this.guests?.hasHeader(document));
+    return document?.languageId === "opencl" || (!!document && !!this.guests?.hasSource(document));
   }
 
   /** Why no answer about a source can come, if none can. */
@@ -214,6 +215,11 @@ export class Server {
     if (this.isStopped) return "the server has stopped";
     if (!documentAt(uri)) return "the source is closed";
     return this.serves(uri) ? undefined : "no OpenCL file includes the source";
+  }
+
+  tokenTypes(): string[] {
+    const provider = this.client?.initializeResult?.capabilities.semanticTokensProvider;
+    return provider?.legend.tokenTypes ?? [];
   }
 
   async compilers(): Promise<Compiler[]> {

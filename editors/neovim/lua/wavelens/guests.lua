@@ -1,4 +1,7 @@
---- Attaches the buffers of other file types that the server needs: headers, and wavelens.toml.
+--- Attaches the buffers of other file types that the server needs: headers, hosts and
+--- wavelens.toml.
+local hosts = require("wavelens.hosts")
+
 local M = {}
 
 local OPENCL = { cl = true, ocl = true, clh = true, clcpp = true, opencl = true }
@@ -13,7 +16,7 @@ local asking = {}
 local has_opencl = {}
 --- By buffer, the id of the client that it was admitted to and has not been released from.
 ---@type table<integer, integer>
-local hosts = {}
+local servers = {}
 
 ---@param buffer integer
 ---@return boolean
@@ -42,7 +45,7 @@ end
 ---@param client vim.lsp.Client
 local function admit(buffer, client)
   if not require("wavelens.server").client(buffer) then
-    hosts[buffer] = client.id
+    servers[buffer] = client.id
     vim.lsp.buf_attach_client(buffer, client.id)
   end
 end
@@ -51,12 +54,29 @@ end
 ---@param client vim.lsp.Client
 local function release(buffer, client)
   if vim.lsp.buf_is_attached(buffer, client.id) then
-    hosts[buffer] = nil
+    servers[buffer], hosts.served[buffer] = nil, nil
     vim.lsp.buf_detach_client(buffer, client.id)
     require("wavelens.sources").forget(buffer, "no OpenCL file includes the source")
     require("wavelens.inactive").dim(buffer, {})
     require("wavelens.inline").hide(buffer)
     require("wavelens.pressure").hide(buffer)
+  end
+end
+
+--- A host stays while its last kernel is retyped.
+---@param buffer integer
+---@param client vim.lsp.Client
+---@param is_included boolean
+local function place(buffer, client, is_included)
+  local is_its_own = vim.lsp.buf_is_attached(buffer, client.id) and hosts.served[buffer]
+  local is_host = not is_included
+    and (is_its_own or root_of(buffer) == client.root_dir and hosts.is_host(buffer))
+  if is_host ~= (is_its_own or false) or not (is_host or is_included) then
+    release(buffer, client)
+  end
+  if is_host or is_included then
+    hosts.served[buffer] = is_host or nil
+    admit(buffer, client)
   end
 end
 
@@ -86,7 +106,7 @@ function M.review(client)
   client:request("wavelens/included", params, function(_, answers)
     for index, is_included in ipairs(answers or {}) do
       if is_foreign(others[index]) then
-        (is_included and admit or release)(others[index], client)
+        place(others[index], client, is_included)
       end
     end
     local is_outdated = asking[client.id]
@@ -115,11 +135,13 @@ local function holds_opencl(folder)
   return false
 end
 
---- Starts a server for a header that is opened before any kernel, in a project that has kernels.
+--- Starts a server for a host, and for a header that is opened before any kernel in a project that
+--- has kernels.
 ---@param buffer integer
 local function start_for(buffer)
   local name, root = vim.api.nvim_buf_get_name(buffer), root_of(buffer)
-  if not (is_settings(buffer) or HEADERS[name:match("%.(%w+)$")]) then
+  local is_host = hosts.is_host(buffer)
+  if not (is_host or is_settings(buffer) or HEADERS[name:match("%.(%w+)$")]) then
     return
   end
   for _, client in ipairs(vim.lsp.get_clients({ name = "wavelens", _uninitialized = true })) do
@@ -128,17 +150,17 @@ local function start_for(buffer)
     end
   end
   local folder = root or vim.fs.dirname(name)
-  if has_opencl[folder] == nil then
+  if has_opencl[folder] == nil and not is_host then
     has_opencl[folder] = holds_opencl(folder)
   end
-  if has_opencl[folder] and not require("wavelens.server").problem() then
+  if (is_host or has_opencl[folder]) and not require("wavelens.server").problem() then
     local config =
       vim.tbl_extend("force", vim.deepcopy(vim.lsp.config.wavelens), { root_dir = root })
     vim.lsp.start(config, { attach = false })
   end
 end
 
---- For a buffer that has been read, renamed or given another type.
+--- For a buffer that has been read, written, renamed or given another type.
 ---@param buffer integer
 function M.on_buffer(buffer)
   if not is_foreign(buffer) then
@@ -155,7 +177,7 @@ function M.on_buffer(buffer)
   for _, client in ipairs(vim.lsp.get_clients({ name = "wavelens" })) do
     -- Neovim detaches a header whenever it rereads it. If that lasted until the server has answered,
     -- the disk would meanwhile count in place of the buffer.
-    if hosts[buffer] == client.id and not client:is_stopped() then
+    if servers[buffer] == client.id and not client:is_stopped() then
       admit(buffer, client)
     end
     M.review(client)

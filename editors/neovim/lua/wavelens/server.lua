@@ -8,6 +8,7 @@ local M = {}
 ---@field compiler string
 ---@field variant string?
 ---@field includer string?
+---@field strings lsp.Range[]? For a host, where its programs are written.
 ---@field missing { kernel: string, reason: string }[]
 
 --- By buffer, for those that a running server has.

@@ -65,7 +65,8 @@ local function on_edit(buffer)
   if status then
     set_status(buffer, vim.tbl_extend("force", status, { state = "compiling", missing = {} }))
   end
-  local is_shared = vim.bo[buffer].filetype ~= "opencl" or status and text_or_nil(status.includer)
+  local is_header = vim.bo[buffer].filetype ~= "opencl" and not (status and status.strings)
+  local is_shared = is_header or status and text_or_nil(status.includer)
   M.outdate(not is_shared and buffer or nil)
 end
 
