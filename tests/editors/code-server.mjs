@@ -121,6 +121,8 @@ export function traceServer() {
   setServerPath(launcher);
 }
 
+export const hasServerStarted = () => existsSync(idFile);
+
 const serverId = () => Number(readFileSync(idFile, "utf8"));
 
 export function signalServer(signal) {

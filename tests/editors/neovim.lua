@@ -351,4 +351,35 @@ function scenarios.race()
   assert(#vim.diagnostic.get(0) == 0)
 end
 
+function scenarios.host()
+  vim.cmd.edit("plain.c")
+  vim.wait(500)
+  assert(#vim.lsp.get_clients({ _uninitialized = true }) == 0)
+  local plain = vim.api.nvim_get_current_buf()
+  edit("host.c")
+  await_lens(1, "^gfx1100 · %d+ VGPRs")
+  assert(#vim.lsp.get_clients({ bufnr = plain }) == 0)
+  assert(#vim.lsp.get_clients({ bufnr = 0, method = "textDocument/formatting" }) == 0)
+  assert(vim.bo.filetype == "c" and not vim.bo.formatexpr:find("vim.lsp"))
+  await("colours in the string", function()
+    return #(vim.lsp.semantic_tokens.get_at_pos(0, 3, 8) or {}) == 1
+  end)
+  vim.cmd("%substitute/float gain/double gain/")
+  await("a warning on the call", function()
+    return vim.iter(vim.diagnostic.get(0)):any(function(found)
+      return found.code == "host-argument" and found.lnum == 12
+    end)
+  end)
+  move_to('scale"')
+  vim.lsp.buf.rename("amplify")
+  await("both names", function()
+    return select(2, text(0):gsub("amplify", "")) == 2
+  end)
+  move_to("*= gain")
+  vim.cmd("Wavelens isa")
+  local listing = await_window("amplify: gfx1100")
+  move_to("*= gain")
+  assert(#marks(listing, "wavelens.linked") > 0)
+end
+
 scenarios[arg[1]]()

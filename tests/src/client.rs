@@ -234,7 +234,13 @@ impl Client {
 
     pub fn open_as(&mut self, name: &str, text: &str) {
         self.documents.insert(name.into(), (1, text.into()));
-        self.notify("textDocument/didOpen", json!({ "textDocument": { "uri": self.uri(name), "languageId": "opencl", "version": 1, "text": text } }));
+        let language = match name.rsplit('.').next() {
+            Some(language @ ("c" | "cpp")) => language,
+            Some("py") => "python",
+            Some("rs") => "rust",
+            _ => "opencl",
+        };
+        self.notify("textDocument/didOpen", json!({ "textDocument": { "uri": self.uri(name), "languageId": language, "version": 1, "text": text } }));
     }
 
     pub fn close(&mut self, name: &str) {

@@ -39,6 +39,13 @@ pub fn named(name: &str) -> Corpus {
     found.unwrap_or_else(|| panic!("corpus.json has no {name}"))
 }
 
+/// A copy of PyOpenCL's examples and tests, which keep their kernels in strings.
+pub fn python_hosts() -> Folder {
+    let root = ".corpus/python-pyopencl-doc/usr/share/doc/python-pyopencl-doc/examples";
+    assert!(repository().join(root).is_dir(), "{root} is missing; `make tools` fetches it");
+    Folder::copy_of(&repository().join(root))
+}
+
 impl Corpus {
     pub fn root(&self) -> PathBuf {
         repository().join(".corpus").join(&self.package).join(&self.root)

@@ -88,7 +88,12 @@ mod tests {
             (Fixture::new("gfx1100 gfx906 cayman", text), Fixture::new("all", text));
         let branches = chosen.view().branches_at(chosen.cursor).unwrap();
         let table = chosen.program.branch_table(&all.program, &branches);
-        expect![].assert_eq(&Markup(vec![table]).to_plain_text());
+        expect![[r#"
+            Branch                      Chosen GPUs  Of all GPUs
+            #ifdef __gfx906__           gfx906       gfx906
+            #elif defined(cl_khr_fp64)  gfx1100      GCN 1, GCN 2, GCN 3, gfx900, gfx902, gfx904, CDNA, gfx909, gfx90c, RDNA, GFX12.5, gfx9-generic
+            #elif 0                     none         none
+            #else                       cayman       the R600 family"#]].assert_eq(&Markup(vec![table]).to_plain_text());
         assert!(chosen.view().branches_at(chosen.cursor + 8).is_none());
     }
 }

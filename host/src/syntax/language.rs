@@ -89,6 +89,10 @@ pub fn is_host(path: &Path, text: &str) -> bool {
         Some(Language::C | Language::Cpp) => {}
     }
     let code = code_only(text);
+    // A quote that is half typed can leave a host's kernel outside its string.
+    if pattern!(r"cl(?:CreateKernel|SetKernelArg|CreateProgramWith\w+)\s*\(").is_match(&code) {
+        return true;
+    }
     let is_outside_arguments = |at: usize| {
         let count = |sign| memchr::memchr_iter(sign, &code.as_bytes()[..at]).count();
         count(b'(') <= count(b')')

@@ -219,3 +219,17 @@ fn neovim_mends_a_race() {
 fn vs_code_mends_a_race() {
     vs_code("vscode-race.mjs", &Folder::with(&[("k.cl", crate::dry_run::REVERSAL)]));
 }
+
+fn with_a_host() -> Folder {
+    Folder::with(&[("host.c", crate::hosts::SCALING), ("plain.c", "int main(void) {}\n")])
+}
+
+#[test]
+fn neovim_serves_a_host_and_no_other_code() {
+    neovim("host", &with_a_host());
+}
+
+#[test]
+fn vs_code_serves_a_host_and_no_other_code() {
+    vs_code("vscode-host.mjs", &with_a_host());
+}

@@ -16,6 +16,7 @@ mod exactness;
 mod faults;
 mod formatting;
 mod host_settings;
+mod hosts;
 mod indirect_changes;
 mod layers;
 mod limits;

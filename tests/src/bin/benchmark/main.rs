@@ -3,6 +3,7 @@
 mod dry_run;
 mod editing;
 mod figures;
+mod hosts;
 mod load;
 mod projects;
 mod requests;
@@ -25,7 +26,7 @@ fn main() {
     // The first call may build it, which must not be timed.
     eprintln!("Timing {}", wavelens_tests::binary().display());
     let cases = Case::all();
-    let parts: [(&str, Part); 11] = [
+    let parts: [(&str, Part); 12] = [
         ("editing", editing::run),
         ("figures", figures::run),
         ("compilers", figures::run_on_other_compilers),
@@ -33,6 +34,7 @@ fn main() {
         ("oclgrind", dry_run::beside_oclgrind),
         ("check", dry_run::cost_to_check),
         ("warnings", dry_run::in_an_editor),
+        ("hosts", |_| hosts::run()),
         ("projects", projects::run),
         ("requests", requests::run),
         ("load", load::run),

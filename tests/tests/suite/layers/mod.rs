@@ -33,9 +33,10 @@ fn uses_in(root: &str, parent: &[&str]) -> Uses {
 
 #[test]
 fn no_modules_form_a_cycle() {
-    let places: [(&str, &[&str]); 11] = [
+    let places: [(&str, &[&str]); 12] = [
         ("analysis/src/lib.rs", &[]),
         ("analysis/generator/src/main.rs", &[]),
+        ("host/src/lib.rs", &[]),
         ("host/library/src/lib.rs", &[]),
         ("codegen/src/lib.rs", &[]),
         ("codegen/dry_run/src/lib.rs", &[]),
