@@ -189,7 +189,11 @@ mod tests {
     #[test]
     fn a_guard_goes_round_whole_nodes_of_the_written_text() {
         let crossing = "kernel void k(global float *p) {\n#if 1\n  double d = *p;\n#else\n  float d = *p;\n#endif\n  *p = d;\n}";
-        check_fix("cayman", crossing, "Guard", expect![[r#"
+        check_fix(
+            "cayman",
+            crossing,
+            "Guard",
+            expect![[r#"
             kernel void k(global float *p) {
             #ifdef cl_khr_fp64
             #if 1
@@ -199,14 +203,20 @@ mod tests {
             #endif
               *p = d;
             #endif
-            }"#]]);
+            }"#]],
+        );
         let argument = "#define TWICE(body) body body\nkernel void k(global float *p) {\n  TWICE({ double d = *p; });\n}";
-        check_fix("cayman", argument, "Guard", expect![[r#"
+        check_fix(
+            "cayman",
+            argument,
+            "Guard",
+            expect![[r#"
             #define TWICE(body) body body
             kernel void k(global float *p) {
             #ifdef cl_khr_fp64
               TWICE({ double d = *p; });
             #endif
-            }"#]]);
+            }"#]],
+        );
     }
 }

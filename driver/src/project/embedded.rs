@@ -11,13 +11,26 @@ use wavelens_analysis::text::{Certainty, FileRange, Line, Origin, sym};
 
 use super::Analysis;
 use super::context::Search;
-use super::guesses::{likely_values, undefined_tests};
+use super::guesses::{likely_values, undefined_tests, untold_switches};
+use crate::disk::is_opencl;
 use crate::settings::{FromHost, Target};
 
 /// A guess may uncover more macros.
 const MOST_ROUNDS: usize = 3;
 
 const SINGLE_CONSTANTS: &str = "-cl-single-precision-constant";
+
+/// Options that change a kernel's code, and that a program's text shows no need of.
+const TUNING: [&str; 8] = [
+    "-cl-fast-relaxed-math",
+    "-cl-mad-enable",
+    "-cl-unsafe-math-optimizations",
+    "-cl-finite-math-only",
+    "-cl-no-signed-zeros",
+    "-cl-denorms-are-zero",
+    "-cl-fp32-correctly-rounded-divide-sqrt",
+    "-cl-opt-disable",
+];
 
 fn changes(found: &[Diagnostic]) -> impl Iterator<Item = (&Diagnostic, &SettingChange)> {
     let fixes =
@@ -73,7 +86,27 @@ impl Search<'_> {
             given.assumed.push(format!("{SINGLE_CONSTANTS} assumed"));
             analysis = self.with(origin, &given)?;
         }
-        Ok(self.with_guesses(origin, given, &analysis)?.unwrap_or(analysis))
+        let mut analysis = self.with_guesses(origin, given, &analysis)?.unwrap_or(analysis);
+        let has_tuning = || {
+            tree.remember("tuning options", || {
+                tree.texts().any(|(path, text)| {
+                    !is_opencl(path) && TUNING.iter().any(|option| text.contains(option))
+                })
+            })
+        };
+        let flags = &analysis.program.profile.options.flags;
+        let doubt =
+            match untold_switches(&analysis).take(3).map(|name| format!("no {name}")).join(", ") {
+                names if !names.is_empty() => Some(format!("{names} assumed")),
+                _ if flags.iter().all(|flag| flag == SINGLE_CONSTANTS) && has_tuning() => {
+                    Some("default options assumed".into())
+                }
+                _ => None,
+            };
+        if let Some(from_host) = &mut analysis.from_host {
+            Arc::make_mut(from_host).assumed.extend(doubt);
+        }
+        Ok(analysis)
     }
 
     fn with(&self, origin: &Origin, from_host: &FromHost) -> Result<Analysis, Cancelled> {

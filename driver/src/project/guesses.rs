@@ -1,6 +1,7 @@
 //! Guesses at the value that a host gives a macro, from how the program uses it.
 
 use itertools::Itertools;
+use wavelens_analysis::gpu::macro_availability;
 use wavelens_analysis::text::{Token, TokenKind, sym};
 
 use super::Analysis;
@@ -33,6 +34,13 @@ pub fn undefined_tests(analysis: &Analysis) -> impl Iterator<Item = (String, boo
         let is_compared = site.file.text[site.end as usize..].trim_start().starts_with("==");
         (test.name.symbol.text().into(), is_compared)
     })
+}
+
+/// The macros that would choose other code if the host defined them. A compiler's own are left out.
+pub fn untold_switches(analysis: &Analysis) -> impl Iterator<Item = String> {
+    let is_reserved = |name: &str| name.starts_with('_') || name.starts_with("cl_");
+    let names = undefined_tests(analysis).map(|(name, _)| name).unique();
+    names.filter(move |name| !is_reserved(name) && macro_availability(name) == Default::default())
 }
 
 /// Each use of `name`, with the token before it and the two after it.

@@ -16,7 +16,7 @@ use wavelens_host::reading::{HostFile, KernelName, ProgramSource};
 use wavelens_host::syntax::{has_kernel_text, is_host, mentions_opencl};
 
 use super::{AnalysisRequest, Project};
-use crate::disk::{Era, is_opencl};
+use crate::disk::{Era, canonical, is_opencl};
 
 type Entry = (PathBuf, Arc<Words>);
 
@@ -27,6 +27,7 @@ struct Linker<'a> {
     /// The host's own programs.
     own: Vec<(Arc<SourceFile>, Words)>,
     catalogue: OnceCell<Vec<Entry>>,
+    spelt_paths: OnceCell<Vec<PathBuf>>,
     programs: RefCell<FxHashMap<PathBuf, Vec<Arc<SourceFile>>>>,
 }
 
@@ -36,8 +37,8 @@ pub struct KernelUses {
     /// Those that spell its name, and can mean no other.
     pub certain: Vec<FileRange>,
     pub possible: Vec<FileRange>,
-    /// The hosts that have its name in quotes somewhere else.
-    pub unexplained: Vec<PathBuf>,
+    /// Its name in quotes somewhere else.
+    pub unexplained: Vec<FileRange>,
 }
 
 impl Project {
@@ -148,13 +149,14 @@ impl Project {
                     _ => {}
                 }
             }
-            let mut quoted = source.text.match_indices(name).map(|(at, _)| at).filter(|at| {
+            let quoted = source.text.match_indices(name).map(|(at, _)| at).filter(|at| {
                 source.text[..*at].ends_with(['"', '\''])
                     && source.text[at + name.len()..].starts_with(['"', '\''])
             });
-            if quoted.any(|at| named.iter().all(|used| used.range.start as usize != at)) {
-                uses.unexplained.push(source.path.clone());
-            }
+            let others = quoted
+                .map(|at| at as u32)
+                .filter(|at| named.iter().all(|used| used.range.start != *at));
+            uses.unexplained.extend(others.map(|at| source.range(at..at + name.len() as u32)));
         }
         uses.certain.dedup();
         uses
@@ -178,6 +180,7 @@ impl<'a> Linker<'a> {
             request,
             own,
             catalogue: OnceCell::new(),
+            spelt_paths: OnceCell::new(),
             programs: RefCell::default(),
         }
     }
@@ -225,12 +228,29 @@ impl<'a> Linker<'a> {
                 .copied()
                 .filter(|(path, _)| names.iter().any(|name| path.ends_with(name)))
                 .collect_vec();
-            Some(named).filter(|named| !named.is_empty())
+            // Files of one name are told apart by the paths that the host has.
+            let is_spelt = |(path, _): &&Entry| self.spelt_paths().contains(path);
+            let spelt =
+                named.iter().copied().filter(|_| named.len() > 1).filter(is_spelt).collect_vec();
+            let has_each =
+                names.iter().all(|name| spelt.iter().any(|(path, _)| path.ends_with(name)));
+            Some(if has_each { spelt } else { named }).filter(|named| !named.is_empty())
         };
         made_from
             .and_then(among)
             .or_else(|| among(self.host.files_named.iter().collect()))
             .unwrap_or(entries)
+    }
+
+    /// The files that the host's strings name, taken from its own folder.
+    fn spelt_paths(&self) -> &[PathBuf] {
+        let SourceFile { path, text, .. } = &*self.host.source;
+        let is_path =
+            |quoted: &&str| self.host.files_named.iter().any(|name| quoted.ends_with(name));
+        self.spelt_paths.get_or_init(|| {
+            let quoted = text.split(['"', '\'']).filter(is_path);
+            quoted.map(|quoted| canonical(&path.with_file_name(quoted))).collect()
+        })
     }
 
     /// The file, or the programs in its strings.

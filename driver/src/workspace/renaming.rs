@@ -10,6 +10,9 @@ use super::search::Search;
 use crate::editing::Renamer;
 use crate::pipeline::Snapshot;
 
+/// In a warning.
+const MOST_PLACES: usize = 8;
+
 pub struct Renaming {
     /// In the files that the user sees.
     pub ranges: Vec<FileRange>,
@@ -57,11 +60,17 @@ impl Search<'_> {
             .kernel_definition_at(offset)
             .map(|kernel| self.project.uses_of_kernel(&kernel, &snapshot.request));
         let (uses, old) = (uses.unwrap_or_default(), target.entity.name);
-        let files = uses
-            .unexplained
-            .iter()
-            .filter_map(|path| Some(path.file_name()?.to_string_lossy().into()));
-        let unsure = uses.possible.iter().map(place).chain(files).take(5).join(", ");
+        let root = self.project.root(&analysis.focus.written_path());
+        let in_project = |range: &FileRange| {
+            let path = range.file.path.strip_prefix(&root).unwrap_or(&range.file.path);
+            format!("{}:{}", path.display(), range.line().number())
+        };
+        let mut unsure =
+            uses.possible.iter().chain(&uses.unexplained).map(in_project).collect_vec();
+        if let more @ 1.. = unsure.len().saturating_sub(MOST_PLACES) {
+            unsure.splice(MOST_PLACES.., [format!("{more} more")]);
+        }
+        let unsure = unsure.join(", ");
         let warning = match () {
             _ if !unsure.is_empty() => Some(format!(
                 "\"{old}\" may name this kernel in {unsure}, and is not changed there."

@@ -69,7 +69,7 @@ impl<'a> Flow<'a, '_> {
                 Value::Unknown
             }
             Kind::Dereference(inner) => Some(self.run(inner))
-                .filter(|value| matches!(value, Value::File(_)))
+                .filter(|value| matches!(value, Value::File(_) | Value::Functor(..)))
                 .unwrap_or_default(),
             Kind::Cast(_, inner) => self.run(inner),
             Kind::SizeOf(inner) => self.size(self.type_of(inner)),

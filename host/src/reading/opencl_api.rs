@@ -340,7 +340,7 @@ impl<'a> Flow<'a, '_> {
                 None,
             ),
             (_, _, [first, ..], Value::Functor(kernels, shapes))
-                if shapes.len() + 1 == nodes.len() =>
+                if shapes.len() + 1 == nodes.len() && !self.file.text.contains("getKernel(") =>
             {
                 let given = nodes[1..]
                     .iter()
@@ -375,7 +375,11 @@ impl<'a> Flow<'a, '_> {
             ("Kernel::create", [program, _]) => {
                 self.make_kernel(program, call.argument(1, ""), false)
             }
-            ("kernel_builder", [_]) => {
+            (name @ ("kernel_builder" | "name"), [_])
+                if name != "name"
+                    || self.file.text[self.range(call.node).start as usize..]
+                        .starts_with("Kernel::builder") =>
+            {
                 self.make_kernel(&Value::Unknown, call.argument(0, ""), true)
             }
             _ => return None,

@@ -168,6 +168,24 @@ impl<'a> Flow<'a, '_> {
                 return Some(self.make_kernel(call.value(0), call.argument(1, ""), false));
             }
             ("set_args", Some(kernel), _) => self.pass_all(call, kernel, 0),
+            ("set_scalar_arg_dtypes" | "set_arg_types", Some(Value::Kernels(kernels)), _) => {
+                let (Value::List(types), Kind::List(nodes)) =
+                    (call.value(0), &call.nodes.first()?.kind)
+                else {
+                    return None;
+                };
+                let given = |ty: &Value| match ty {
+                    Value::Type(shape) => Given::of_shape(Some((**shape).clone())),
+                    _ => Given::default(),
+                };
+                if !nodes.iter().any(|node| matches!(node.kind, Kind::Spread(_))) {
+                    self.set_all_arguments(
+                        kernels,
+                        call,
+                        nodes.iter().zip(types.iter().map(given)).collect(),
+                    );
+                }
+            }
             ("set_arg", Some(kernel), _) if call.nodes.len() == 2 => {
                 let nodes = [&call.nodes[0], &call.nodes[1], &call.nodes[1]];
                 self.set_argument(kernel, call.value(0).number(), self.given(call.value(1)), nodes);

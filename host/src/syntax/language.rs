@@ -80,10 +80,19 @@ pub fn mentions_opencl(text: &str) -> bool {
     has_kernel_text(text) || calls_opencl(text)
 }
 
+/// Whether it is all the argument of a macro such as `STRINGIFY`, for a host to include as a string.
+pub fn is_stringified(text: &str) -> bool {
+    pattern!(
+        r"\A(?:\s|//[^\n]*\n|/\*(?:[^*]|\*+[^*/])*\*+/)*[0-9A-Z_]*STRINGI(?:FY|ZE)[0-9A-Z_]*\s*\("
+    )
+    .is_match(text)
+        && text.contains("kernel")
+}
+
 /// Whether it is host code, and not OpenCL in a file with a host's extension.
 pub fn is_host(path: &Path, text: &str) -> bool {
     match Language::of(path) {
-        None => return false,
+        None => return is_stringified(text),
         Some(Language::Python | Language::Rust) => return true,
         Some(Language::C | Language::Cpp) if raw_string::unwrap(text).is_some() => return false,
         Some(Language::C | Language::Cpp) => {}

@@ -15,12 +15,24 @@ pub fn masked(text: &str, code: &str, in_sight: &[&Macros]) -> String {
     in_sight[0].directives.iter().for_each(|directive| code[directive.clone()].fill(b';'));
     let mut code = String::from_utf8(code).expect("whole lines are replaced");
     let mut masked = text.to_owned();
+    // The grammars end a literal at a continued line's CR LF.
+    for (at, ending) in text.match_indices("\\\r\n").filter(|(at, _)| code[*at..].starts_with('_'))
+    {
+        masked.replace_range(at..at + ending.len(), "___");
+    }
     let as_literal = |range: Range<usize>, texts: [&mut String; 2]| {
         let literal = format!("\"{}\"", "_".repeat(range.len() - 2));
         texts.into_iter().for_each(|text| text.replace_range(range.clone(), &literal));
     };
     for range in stringifying_uses(&code, in_sight) {
         as_literal(range, [&mut masked, &mut code]);
+    }
+    // A text that comes from another file is a hole.
+    for range in &in_sight[0].directives {
+        let is_operand = code[..range.start].trim_end().ends_with(['=', '(', ',', '+', '"']);
+        if is_operand && pattern!(r"\A\s*#\s*include").is_match(&text[range.clone()]) {
+            as_literal(range.clone(), [&mut masked, &mut code]);
+        }
     }
     // Which of the strings that a conditional chooses between is not known, so each directive is a hole.
     let conditionals =

@@ -13,7 +13,7 @@ mod rust;
 
 use std::sync::{Arc, OnceLock};
 
-pub use language::{Language, has_kernel_text, is_host, mentions_opencl};
+pub use language::{Language, has_kernel_text, is_host, is_stringified, mentions_opencl};
 use lowering::Lowering;
 pub(crate) use lowering::MOST_NESTING;
 use macros::Macros;

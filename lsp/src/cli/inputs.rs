@@ -126,7 +126,7 @@ impl Inputs {
 
     /// `None` for OpenCL, and for a file that cannot be read.
     pub fn host(&self, file: &Path) -> Option<Arc<HostFile>> {
-        let source = Language::of(file).and_then(|_| self.project.files.read_once(file).ok())?;
+        let source = self.project.files.read_once(file).ok()?;
         is_host(file, &source.text).then(|| self.project.read_host(&source, &mut Parser::default()))
     }
 

@@ -11,3 +11,8 @@ void run(cl::Program &program, cl::CommandQueue &queue, cl::Buffer &pixels) {
   queue.enqueueNDRangeKernel(kernel, cl::NullRange, cl::NDRange(4096), cl::NDRange(512)); // host-launch
   auto other = cl::Kernel(program, "tilled"); // host-kernel-name
 }
+
+void through_a_functor(cl::Program &program, cl::EnqueueArgs &launch, cl::Buffer &cells) {
+  auto *tiled = new cl::KernelFunctor<cl::Buffer, cl_int>(program, "tiled");
+  (*tiled)(launch, cells, 1); // host-argument
+}

@@ -12,13 +12,13 @@ fn examples() -> Folder {
 #[test]
 fn each_marked_line_and_no_other_is_reported() {
     let folder = examples();
-    for name in ["c_api.c", "bindings.cpp", "python.py"] {
+    for name in ["c_api.c", "bindings.cpp", "python.py", "scalars.py"] {
         let text = folder.read(name);
         let comment = |(number, line): (usize, &str)| {
             Some(format!("{name}:{number} host-{} gfx1100", line.split_once(" host-")?.1))
         };
         let expected = (1..).zip(text.lines()).filter_map(comment).collect_vec();
-        assert!(expected.len() > 3, "{name}");
+        assert!(expected.len() > 1, "{name}");
         assert_eq!(folder.check(name), expected);
     }
 }

@@ -77,3 +77,15 @@ fn a_rename_from_either_side_changes_the_kernel_and_the_string_alone() {
         );
     }
 }
+
+#[test]
+fn a_path_tells_files_of_one_name_apart() {
+    let host =
+        "import pyopencl as cl\ncl.Program(context, open('../k.cl').read()).build().blur_rows\n";
+    let folder =
+        Folder::with(&[("a/k.cl", KERNEL), ("b/k.cl", KERNEL), ("b/python/host.py", host)]);
+    let mut client = opened(&folder, "b/python/host.py");
+    let found =
+        client.request("textDocument/definition", client.at("b/python/host.py", "blur|_rows"));
+    assert_eq!(values(&found, "uri"), [&client.uri("b/k.cl")]);
+}

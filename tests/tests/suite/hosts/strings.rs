@@ -13,7 +13,7 @@ use crate::capture::capture;
 const SPELLINGS: [(&str, &str); 11] = [
     (
         "adjacent.c",
-        "const char *s = \"kernel void k(global int *p) {\\n\"\n  /* é */ \"\\t*p = \\x20@; }\";\n",
+        "const char *s = \"kernel void k(global int *p) {\\n\"\n  /* é */ \"\\t*p = \\040@; }\";\n",
     ),
     ("continued.c", "const char *s = \"kernel void k(global int *p) {\\n\\\n *p = @; }\";\n"),
     (
@@ -44,7 +44,11 @@ fn figures(row: &Value) -> [Value; 4] {
 fn a_fault_is_marked_at_its_columns_in_every_kind_of_string() {
     for ((name, text), ending) in SPELLINGS.into_iter().cartesian_product(["\n", "\r\n"]) {
         let host = text.replace('@', "absent + 1").replace('\n', ending);
-        assert_eq!(marked(&Folder::with(&[(name, &host)]), name), ["undeclared-name absent"], "{host}");
+        assert_eq!(
+            marked(&Folder::with(&[(name, &host)]), name),
+            ["undeclared-name absent"],
+            "{host}"
+        );
     }
 }
 
@@ -117,6 +121,36 @@ fn constant_options_are_the_programs_own() {
 }
 
 #[test]
+fn figures_that_may_lack_the_hosts_options_are_marked() {
+    let switch = "#ifdef WIDE\n#endif\n";
+    for (head, options, assumed) in [
+        (switch, "'-DWIDE'", None),
+        (switch, "", None),
+        ("", "options()", None),
+        (switch, "options()", Some("no WIDE assumed")),
+        (switch, "'-DWIDE' if wide else ''", Some("no WIDE assumed")),
+        ("", "options('-cl-mad-enable')", Some("default options assumed")),
+    ] {
+        let source = format!("{head}{}", crate::PLAIN);
+        let host =
+            format!("import pyopencl as cl\ncl.Program(context, {source:?}).build({options})\n");
+        let rows = Folder::with(&[("host.py", &host)]).run("stats --format json host.py").rows();
+        assert_eq!(rows[0]["assumed"].as_str(), assumed, "{host}");
+    }
+}
+
+#[test]
+fn a_text_that_a_host_includes_is_read_in_its_own_file() {
+    let host = "const std::string source =\n#include \"kernels/k.cl\"\n#include \"kernels/k.cl\"\n;\n\
+        void build(cl::Context context) { cl::Program(context, source); }\n";
+    let kernel = "// Ours.\nSTRINGIFY(\n\\n#define ONE 1\n\\n\nkernel void k(global int *p) { *p = ONE + absent; }\n)\n";
+    let folder = Folder::with(&[("host.cpp", host), ("kernels/k.cl", kernel)]);
+    assert_eq!(folder.check("host.cpp"), [""; 0]);
+    assert_eq!(marked(&folder, "kernels/k.cl"), ["undeclared-name absent"]);
+    assert_eq!(super::opened(&folder, "kernels/k.cl").diagnostics("kernels/k.cl").len(), 1);
+}
+
+#[test]
 fn standard_input_is_read_under_its_name() {
     let folder = Folder::with(&[("input", &SCALING.replace("*= gain", "*= gian"))]);
     let mut command = Command::new(binary());
@@ -141,7 +175,9 @@ fn pyopencls_examples_have_figures_and_no_error() {
         .rows()
         .into_iter()
         .filter(|found| {
-            found["code"] != "clang" && found["severity"] != "hint" && found["severity"] != "info"
+            found["code"] != "-Wunsequenced"
+                && found["severity"] != "hint"
+                && found["severity"] != "info"
         })
         .collect_vec();
     assert!(check.status == 0 && ours.is_empty(), "{}{}", check.stdout, check.stderr);
