@@ -6,6 +6,9 @@ use crate::diagnostic::Severity;
 pub static ALL: [&Rule; 5] =
     [&DATA_RACE, &WAVE_SIZE, &OUT_OF_BOUNDS, &UNINITIALISED_LOCAL, &DIVERGENT_BARRIER];
 
+/// What it says of accesses that are right, but slow.
+pub static SLOW: [&Rule; 2] = [&BANK_CONFLICT, &UNCOALESCED_ACCESS];
+
 pub static DATA_RACE: Rule = Rule {
     code: "data-race",
     severity: Severity::Warning,
@@ -43,4 +46,18 @@ pub static DIVERGENT_BARRIER: Rule = Rule {
            copy, or they pass it different flags, addresses or events. The [dry run](dry-run.md) \
            reports it on the call that diverges. It is a hint where it takes an argument that is not \
            known, as after `if (get_global_id(0) >= n) return;`.",
+};
+
+pub static BANK_CONFLICT: Rule = Rule {
+    code: "bank-conflict",
+    severity: Severity::Info,
+    page: "Four or more lanes of a wave want different words from one bank of local memory, which serves them \
+           [in turn](tuning.md#memory). A fix pads the array's rows, where that is safe and helps.",
+};
+
+pub static UNCOALESCED_ACCESS: Rule = Rule {
+    code: "uncoalesced-access",
+    severity: Severity::Info,
+    page: "Neighbouring work-items are far apart in a buffer, so that a wave touches at least four times the \
+           [cache lines](tuning.md#memory) that it needs.",
 };

@@ -89,6 +89,8 @@ pub static RULES: &[&Rule] = &[
     &dry_run::OUT_OF_BOUNDS,
     &dry_run::UNINITIALISED_LOCAL,
     &dry_run::DIVERGENT_BARRIER,
+    &dry_run::BANK_CONFLICT,
+    &dry_run::UNCOALESCED_ACCESS,
     &host::KERNEL_NAME,
     &host::ARGUMENT,
     &host::LAYOUT,

@@ -10,6 +10,46 @@ pub struct Examination {
     pub faults: Vec<Fault>,
     /// One for each launch.
     pub coverage: Vec<Coverage>,
+    /// Those of each launch that was run, with its description.
+    pub samples: Vec<(String, Vec<Sample>)>,
+}
+
+/// The addresses that the lanes of one wave give an access, one time.
+#[derive(Clone, Debug)]
+pub struct Sample<P = Calls> {
+    pub place: P,
+    /// Of the array or the parameter.
+    pub name: String,
+    pub memory: Memory,
+    /// An array's, outermost first.
+    pub lengths: Vec<u64>,
+    pub element_bytes: Option<u64>,
+    pub is_write: bool,
+    /// What each lane moves.
+    pub bytes: u8,
+    /// Each active lane, with its byte in the array.
+    pub offsets: Vec<(u8, i64)>,
+    /// So many first lanes lie side by side, whichever shape the group really has.
+    pub neighbours: usize,
+}
+
+impl<P> Sample<P> {
+    pub(crate) fn map<Q>(self, place: impl FnOnce(P) -> Q) -> Sample<Q> {
+        let Self {
+            name, memory, lengths, element_bytes, is_write, bytes, offsets, neighbours, ..
+        } = self;
+        Sample {
+            place: place(self.place),
+            name,
+            memory,
+            lengths,
+            element_bytes,
+            is_write,
+            bytes,
+            offsets,
+            neighbours,
+        }
+    }
 }
 
 /// Within a run, `P` numbers a place.

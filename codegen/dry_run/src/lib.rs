@@ -13,6 +13,6 @@ mod machine;
 mod trials;
 mod values;
 
-pub use fault::{Action, Actor, Coverage, Examination, Fault, Gap, Memory, Problem};
+pub use fault::{Action, Actor, Coverage, Examination, Fault, Gap, Memory, Problem, Sample};
 pub use launch::{GroupSize, Launch, MOST_UNREQUIRED, Number};
 pub use trials::DryRun;

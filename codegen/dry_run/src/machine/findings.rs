@@ -6,7 +6,7 @@ use std::mem::Discriminant;
 use rustc_hash::FxHashMap;
 
 use super::{Machine, Site};
-use crate::fault::{Action, Actor, Coverage, Fault, Gap, Memory, Problem};
+use crate::fault::{Action, Actor, Coverage, Fault, Gap, Memory, Problem, Sample};
 use crate::values::Taint;
 
 const MOST_FINDINGS: usize = 200;
@@ -34,6 +34,9 @@ pub struct Finding {
 pub struct Trace {
     pub findings: Vec<Finding>,
     pub coverage: Coverage<Site>,
+    pub samples: Vec<Sample<Site>>,
+    /// By site.
+    pub(super) sample_counts: Vec<u8>,
     pub steps: u64,
     /// What its addresses and branches were made from.
     pub depends_on: Taint,

@@ -15,6 +15,7 @@ mod paths;
 mod private;
 mod races;
 mod requests;
+mod samples;
 mod shared;
 mod sites;
 mod stores;

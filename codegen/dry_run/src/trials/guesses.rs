@@ -1,7 +1,7 @@
 //! Runs one shape with several guesses at the unknown arguments, and keeps the faults that rest on none.
 
 use super::Trials;
-use crate::fault::{Gap, Memory, Problem};
+use crate::fault::{Gap, Memory, Problem, Sample};
 use crate::launch::Guess;
 use crate::machine::{Finding, Grid, Site, Trace};
 use crate::values::Taint;
@@ -18,6 +18,13 @@ pub struct Runs {
 impl Runs {
     pub fn new(grid: Grid) -> Self {
         Self { grid, traces: Vec::new() }
+    }
+
+    pub fn take_samples(&mut self) -> Vec<Sample<Site>> {
+        self.traces
+            .first_mut()
+            .map(|(.., trace)| std::mem::take(&mut trace.samples))
+            .unwrap_or_default()
     }
 
     pub fn first(&self) -> Option<&Trace> {

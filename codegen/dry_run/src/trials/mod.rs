@@ -11,7 +11,7 @@ use shapes::Shapes;
 use uses::Uses;
 
 use crate::code::Program;
-use crate::fault::{Calls, Coverage, Examination, Gap, Problem};
+use crate::fault::{Calls, Coverage, Examination, Gap, Problem, Sample};
 use crate::ir::{Module, unescaped};
 use crate::launch::{Guess, Launch};
 use crate::lower::Lowering;
@@ -36,6 +36,8 @@ struct Trials<'a> {
     is_cancelled: &'a dyn Fn() -> bool,
     memo: &'a mut Memo,
     steps: u64,
+    /// From the run of a shape that has no fault.
+    samples: Vec<Sample<Site>>,
 }
 
 impl<'m, 'a> DryRun<'m, 'a> {
@@ -57,8 +59,8 @@ impl<'m, 'a> DryRun<'m, 'a> {
         self.examine_readable(name, launches, is_cancelled).unwrap_or_else(|| {
             let gave_up = Some(("parameters that it cannot read".into(), Vec::new()));
             Examination {
-                faults: Vec::new(),
                 coverage: vec![Coverage { gave_up, ..Coverage::default() }],
+                ..Examination::default()
             }
         })
     }
@@ -80,7 +82,7 @@ impl<'m, 'a> DryRun<'m, 'a> {
         let (program, mut memo) = (&self.lowering.program, Memo::default());
         let uses = Uses::of(program, kernel, &parameters);
         let required = module.required_size(name).map(|size| size.map(u64::from));
-        let (mut findings, mut coverage) = (Vec::new(), Vec::new());
+        let (mut findings, mut coverage, mut samples) = (Vec::new(), Vec::new(), Vec::new());
         for launch in launches {
             let (parameters, uses, wave_size, memo) =
                 (&parameters[..], &uses, self.wave_size, &mut memo);
@@ -94,12 +96,14 @@ impl<'m, 'a> DryRun<'m, 'a> {
                 is_cancelled,
                 memo,
                 steps: 0,
+                samples: Vec::new(),
             };
             let outcome = uses.shapes(required, launch).map(|shapes| trials.across(shapes));
             let (found, covered) = outcome.unwrap_or_else(|cause| {
                 (Vec::new(), Coverage { gave_up: Some((cause, 0)), ..Coverage::default() })
             });
             findings.extend(found);
+            samples.push((covered.launch.clone(), trials.samples));
             coverage.push(covered);
         }
         let calls = |site: Site| -> Calls {
@@ -111,16 +115,33 @@ impl<'m, 'a> DryRun<'m, 'a> {
             }
             calls
         };
+        // Placing takes time, and most accesses are of adjacent words.
+        let slow = |all: Vec<Sample<Site>>| {
+            let spread = all
+                .iter()
+                .filter(|sample| !is_dense(sample))
+                .map(|sample| sample.name.clone())
+                .collect_vec();
+            let kept = all.into_iter().filter(|sample| spread.contains(&sample.name));
+            kept.map(|sample| sample.map(calls)).collect()
+        };
         let findings = findings.into_iter().sorted_by_key(is_hint).unique_by(|finding| finding.key);
         Some(Examination {
             faults: findings.map(|finding| finding.fault.map(calls)).collect(),
             coverage: coverage.into_iter().map(|covered| covered.map(calls)).collect(),
+            samples: samples.into_iter().map(|(launch, all)| (launch, slow(all))).collect(),
         })
     }
 }
 
 fn is_hint(finding: &Finding) -> bool {
     matches!(finding.fault.problem, Problem::Divergence { is_certain: false, .. })
+}
+
+/// Whether each lane's bytes are, or follow, those of the lane before it.
+fn is_dense(sample: &Sample<Site>) -> bool {
+    let mut steps = sample.offsets.iter().tuple_windows();
+    steps.all(|(first, next)| [0, i64::from(sample.bytes)].contains(&next.1.wrapping_sub(first.1)))
 }
 
 fn is_about_size(finding: &Finding) -> bool {
@@ -189,6 +210,7 @@ impl Trials<'_> {
                 if fits && common.iter().all(is_hint) {
                     // This is the shape that the silence is true of.
                     *coverage = runs.first()?.coverage.clone();
+                    self.samples = runs.take_samples();
                     break;
                 }
             }

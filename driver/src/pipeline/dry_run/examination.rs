@@ -4,15 +4,16 @@ use std::hash::BuildHasher;
 
 use itertools::Itertools;
 use once_cell::unsync::Lazy;
-use wavelens_analysis::diagnostic::Severity;
+use wavelens_analysis::diagnostic::{Diagnostic, Severity};
 use wavelens_analysis::gpu::{GpuId, GpuSet};
 use wavelens_analysis::reach::Reach;
-use wavelens_analysis::rules::dry_run::ALL;
+use wavelens_analysis::rules::dry_run::{ALL, SLOW};
 use wavelens_analysis::rules::most_work_items;
 use wavelens_codegen::dry_run::ir::Module;
 use wavelens_codegen::dry_run::{DryRun, MOST_UNREQUIRED};
 use wavelens_codegen::{BLOCK_MARK, Detail, Failure};
 
+use super::slow_accesses::Traffic;
 use super::witness::{Witnesses, unknown_arguments};
 use crate::pipeline::examined::{Examined, Found};
 use crate::pipeline::run::Run;
@@ -27,8 +28,8 @@ pub struct Results {
 
 pub fn examine(run: Run, known: &[Examined]) -> Results {
     let (analysis, mut results) = (run.analysis(), Results::default());
-    let is_wanted =
-        !analysis.has_guesses() && ALL.iter().any(|rule| !analysis.settings.is_off(rule.code));
+    let is_wanted = !analysis.has_guesses()
+        && ALL.iter().chain(&SLOW).any(|rule| !analysis.settings.is_off(rule.code));
     let fit = analysis
         .compilable(run.project)
         .iter()
@@ -113,7 +114,7 @@ fn examine_group(
     for name in dry_run.kernels().into_iter().filter(is_wanted) {
         let examination =
             dry_run.examine(&name, &launches(&name), &|| run.snapshot.cancel.is_cancelled());
-        let found =
+        let mut found =
             examination.faults.into_iter().map(|fault| witnesses.found(&name, fault)).collect_vec();
         let coverage =
             examination.coverage.into_iter().map(|covered| witnesses.anchored(covered)).collect();
@@ -121,6 +122,22 @@ fn examine_group(
         let is_hint = |found: &&Found| found.diagnostic.severity == Severity::Hint;
         let hint_count = found.iter().filter(is_shown).filter(is_hint).count();
         let fault_count = found.iter().filter(is_shown).count() - hint_count;
+        let kernel = unit.kernels().find(|kernel| kernel.decl.name_text() == name);
+        for (kernel, (launch, samples)) in
+            kernel.into_iter().cartesian_product(&examination.samples)
+        {
+            if !samples.is_empty() {
+                let slow =
+                    Traffic { unit, kernel, launch, samples }.diagnostics(gpus, &mut witnesses);
+                let wanted =
+                    slow.into_iter().filter(|diagnostic| !settings.is_off(&diagnostic.code));
+                found.extend(wanted.map(|diagnostic| Found {
+                    diagnostic,
+                    kernel: name.clone(),
+                    race: None,
+                }));
+            }
+        }
         // A silenced fault comes back with an edit of a comment, which changes no token.
         let key = if found.is_empty() { key(&name) } else { 0 };
         results.kernels.push(Examined {
@@ -140,7 +157,10 @@ fn examine_group(
 /// One place gets one warning of a kind, whichever kernels and GPUs show it.
 fn add(all: &mut Vec<Found>, new: Found) {
     let kind = |found: &Found| {
-        (found.diagnostic.range.clone(), found.diagnostic.code.clone(), found.diagnostic.severity)
+        let Diagnostic { range, code, severity, message, .. } = &found.diagnostic;
+        // A count holds only for the GPUs that it was made for.
+        let count = (*severity == Severity::Info).then(|| message.fault.clone());
+        (range.clone(), code.clone(), *severity, count)
     };
     match all.iter_mut().find(|old| kind(old) == kind(&new)) {
         Some(old) => old.diagnostic.gpus |= new.diagnostic.gpus,

@@ -3,7 +3,9 @@
 mod coverage;
 mod examination;
 mod insertion;
+mod padding;
 mod repairs;
+mod slow_accesses;
 mod witness;
 
 pub use coverage::{describe, shortcomings};

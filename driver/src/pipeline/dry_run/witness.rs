@@ -74,7 +74,7 @@ impl<'a> Witnesses<'a> {
         })
     }
 
-    fn place(&mut self, calls: &[Location]) -> (Vec<Place>, FileRange) {
+    pub fn place(&mut self, calls: &[Location]) -> (Vec<Place>, FileRange) {
         let anchors = calls.iter().filter_map(|at| self.anchor(at)).collect_vec();
         let calls = anchors.into_iter().filter_map(|anchor| self.places.find(anchor)).collect_vec();
         let shown = calls.iter().find(|place| self.is_in_focus(**place)).or(calls.first());

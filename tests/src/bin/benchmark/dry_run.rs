@@ -4,6 +4,7 @@ use std::process::Command;
 
 use itertools::Itertools;
 use serde_json::json;
+use wavelens_analysis::rules::dry_run::{ALL, SLOW};
 use wavelens_codegen::dry_run::ir::Module;
 use wavelens_codegen::dry_run::{DryRun, GroupSize, Launch, Number};
 use wavelens_tests::client::Client;
@@ -69,10 +70,7 @@ fn time_dry_run(real: &RealKernel) -> (f64, f64) {
 
 pub fn cost_to_check(_: &[Case]) {
     heading(&["`check`", "Without the dry run", "With it", "Slower by"]);
-    let off = wavelens_analysis::rules::dry_run::ALL
-        .iter()
-        .map(|rule| format!("{} = \"off\"\n", rule.code))
-        .join("");
+    let off = ALL.iter().chain(&SLOW).map(|rule| format!("{} = \"off\"\n", rule.code)).join("");
     for (name, every) in [("darktable", 1), ("hashcat", 150)] {
         let corpus = corpus::named(name);
         let (folder, files) =
