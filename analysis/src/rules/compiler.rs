@@ -65,6 +65,13 @@ pub static BUDGET: Rule = Rule {
            and is a warning in the editor.",
 };
 
+pub static REGRESSION: Rule = Rule {
+    code: "regression",
+    severity: Severity::Error,
+    page: "A kernel has fewer waves, or more spills, than in the [baseline](tuning.md#in-ci) that \
+           `wavelens check --baseline` was given.",
+};
+
 pub static CONFIGURATION: Rule = Rule {
     code: "configuration",
     severity: Severity::Error,

@@ -108,6 +108,7 @@ pub static RULES: &[&Rule] = &[
     &compiler::INLINE_ASSEMBLY,
     &compiler::COMPILER_CRASH,
     &compiler::BUDGET,
+    &compiler::REGRESSION,
     &compiler::CONFIGURATION,
 ];
 

@@ -120,6 +120,7 @@ pub(super) fn read(request: &BuildRequest, ran: &Ran, text: &str, extras: Extras
         has_unplaced |= written.is_none() && start.is_none();
         let is_unified = gpu.has_feature("gfx90a-insts");
         build.kernels.push(Arc::new(Kernel {
+            code_bytes: calls.functions.iter().map(|function| assembly.code_bytes(function)).sum(),
             name: name.into(),
             resources,
             arguments,

@@ -63,6 +63,13 @@ impl<'a> Assembly<'a> {
         self.kernels.contains(name)
     }
 
+    /// From the compiler's comment after the function.
+    pub fn code_bytes(&self, function: &str) -> Option<u32> {
+        let after = &self.lines[self.functions.get(function)?.end..];
+        let mut own = after.iter().take_while(|line| !line.contains("Begin function"));
+        own.find_map(|line| line.strip_prefix("; codeLenInByte = "))?.trim().parse().ok()
+    }
+
     pub fn calls_from(&self, kernel: &'a str) -> Calls<'a> {
         static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r#"("[^"]*"|[^\s,(]+)@(?:rel32|rel64|abs32|abs64|gotpcrel)"#).unwrap()

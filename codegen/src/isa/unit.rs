@@ -13,7 +13,10 @@ pub enum ExecutionUnit {
     VectorMemory,
     ScalarMemory,
     Lds,
+    CacheControl,
     Wait,
+    Delay,
+    Barrier,
     Branch,
 }
 
@@ -35,17 +38,22 @@ impl ExecutionUnit {
             _ if starts("v_mfma v_smfmac v_wmma v_swmmac") => Self::Matrix,
             _ if starts("v_") => Self::Valu,
             _ if starts("ds_ LDS_") => Self::Lds,
-            _ if starts("s_wait s_delay s_nop s_sleep s_barrier") => Self::Wait,
+            _ if starts("s_barrier") => Self::Barrier,
+            _ if starts("s_delay s_nop s_sleep s_wait_alu s_waitcnt_depctr") => Self::Delay,
+            _ if starts("s_wait") => Self::Wait,
+            _ if starts(
+                "buffer_gl0_inv buffer_gl1_inv buffer_inv buffer_wb global_inv global_wb s_dcache",
+            ) =>
+            {
+                Self::CacheControl
+            }
             _ if starts(
                 "s_branch s_cbranch s_endpgm s_setpc s_set_pc s_swappc s_swap_pc s_call s_trap",
             ) =>
             {
                 Self::Branch
             }
-            _ if starts(
-                "s_load s_store s_buffer s_dcache s_memtime s_memrealtime s_atomic s_prefetch",
-            ) =>
-            {
+            _ if starts("s_load s_store s_buffer s_memtime s_memrealtime s_atomic s_prefetch") => {
                 Self::ScalarMemory
             }
             _ if starts("s_") => Self::Salu,
@@ -66,7 +74,10 @@ impl ExecutionUnit {
             Self::VectorMemory => "vector memory unit, with an address for each active lane",
             Self::ScalarMemory => "scalar memory unit, through the constant cache",
             Self::Lds => "local data share (LDS) unit",
-            Self::Wait => "sequencer, which holds the wave back and runs others meanwhile",
+            Self::CacheControl => "a cache, which it flushes or invalidates",
+            Self::Wait | Self::Delay | Self::Barrier => {
+                "sequencer, which holds the wave back and runs others meanwhile"
+            }
             Self::Branch => "branch unit",
         }
     }

@@ -20,6 +20,12 @@ pub struct Mix {
     pub memory: u32,
     pub lds: u32,
     pub waits: u32,
+    pub barriers: u32,
+    /// Pauses between dependent instructions.
+    pub delays: u32,
+    pub cache_controls: u32,
+    /// Among those of the VALU.
+    pub fp64: u32,
 }
 
 impl Mix {
@@ -32,7 +38,11 @@ impl Mix {
                 ExecutionUnit::VectorMemory | ExecutionUnit::ScalarMemory => &mut mix.memory,
                 ExecutionUnit::Lds => &mut mix.lds,
                 ExecutionUnit::Wait => &mut mix.waits,
+                ExecutionUnit::Barrier => &mut mix.barriers,
+                ExecutionUnit::Delay => &mut mix.delays,
+                ExecutionUnit::CacheControl => &mut mix.cache_controls,
             } += 1;
+            mix.fp64 += u32::from(is_double(line));
         }
         mix
     }
@@ -40,12 +50,17 @@ impl Mix {
 
 impl std::fmt::Display for Mix {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let valu =
+            if self.fp64 == 0 { "VALU".into() } else { format!("VALU ({} fp64)", self.fp64) };
         let counts = [
-            (self.valu, "VALU"),
+            (self.valu, &*valu),
             (self.salu, "SALU"),
             (self.memory, "memory"),
             (self.lds, "LDS"),
             (self.waits, if self.waits == 1 { "wait" } else { "waits" }),
+            (self.barriers, if self.barriers == 1 { "barrier" } else { "barriers" }),
+            (self.delays, if self.delays == 1 { "delay" } else { "delays" }),
+            (self.cache_controls, "cache control"),
         ];
         let shown = counts
             .iter()
@@ -128,13 +143,16 @@ pub fn costs(kernel: &Kernel, gpu: &Gpu, places: &Places) -> Vec<(Place, Cost)> 
         by_line(&is_generic)
             .map(|(place, instructions)| (place, Cost::GenericAccess { instructions })),
     );
-    let is_double = |line: &Line| line.text.starts_with("v_") && line.mnemonic().contains("_f64");
     costs.extend(
         by_line(&is_double)
             .map(|(place, instructions)| (place, Cost::DoublePrecision { instructions })),
     );
     costs.sort_by_key(|(place, _)| *place);
     costs
+}
+
+fn is_double(line: &Line) -> bool {
+    line.text.starts_with("v_") && line.mnemonic().contains("_f64")
 }
 
 fn narrows_exec(line: &Line) -> bool {

@@ -60,6 +60,8 @@ pub struct Kernel {
     pub resources: Resources,
     pub arguments: Vec<Argument>,
     pub listing: Listing,
+    /// With the functions that it calls. `None` for the R600 family.
+    pub code_bytes: Option<u32>,
     /// The function's head or the block's literal, as the compiler gave it.
     pub anchor: Option<Anchor>,
     /// For a block's kernel, the calls that enqueue or query it.
@@ -149,6 +151,7 @@ impl Kernel {
             return None;
         }
         Some(Self {
+            code_bytes: self.code_bytes,
             listing: self.listing.with_origins_of(&twin.listing)?,
             detail: self.detail.with(twin.detail),
             anchor: twin.anchor,

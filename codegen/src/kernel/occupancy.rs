@@ -3,6 +3,7 @@
 //! LLVM's own figure is too high in three ways: it does not round local memory up to its granule,
 //! it does not fit whole work-groups under a register limit, and it omits the trap handler's SGPRs.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use wavelens_analysis::gpu::{Gpu, Shader};
 use wavelens_analysis::options::BuildOptions;
@@ -46,6 +47,8 @@ pub struct Occupancy {
     pub waves: u32,
     pub most: u32,
     pub limiter: Limiter,
+    /// Another that allows no more waves either.
+    pub tied: Option<Limiter>,
     pub work_items: u32,
     pub next: Option<Step>,
 }
@@ -54,6 +57,8 @@ pub struct Occupancy {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Step {
     pub free: u32,
+    /// Of the limiter that is tied with it.
+    pub free_of_tied: Option<u32>,
     pub waves: u32,
 }
 
@@ -63,6 +68,8 @@ pub struct Model {
     wave_size: u32,
     simds: u32,
     work_items: u32,
+    /// Where no size is given, the largest that the kernel was compiled for.
+    most_assumed: Option<u32>,
     vgprs: u32,
     sgprs: u32,
     lds_bytes: u32,
@@ -83,29 +90,32 @@ impl Model {
         }
         let is_half = shader.has_wgp && options.cu_mode();
         shader.lds >>= u32::from(is_half);
-        let mut model = Self {
+        let given = resources.required_work_items.or(launch.work_items);
+        let model = Self {
             shader,
             wave_size: resources.wave_size.max(1),
             simds: if is_half { 2 } else { 4 },
-            work_items: 0,
+            work_items: given.unwrap_or(1).max(1),
+            most_assumed: given.is_none().then_some(resources.most_work_items),
             vgprs: resources.vgprs,
             sgprs: resources.sgprs,
             lds_bytes: resources.lds_bytes.saturating_add(launch.local_bytes.unwrap_or(0)),
             most_lds_bytes: gpu.local_memory,
         };
-        // Unless told, assume the best size that the kernel was compiled for.
-        let sizes = (model.wave_size..resources.most_work_items)
-            .step_by(model.wave_size as usize)
-            .chain([resources.most_work_items]);
-        let best = sizes.max_by_key(|size| {
-            (Self { work_items: *size, ..model }.waves(), size.is_power_of_two())
-        });
-        model.work_items = resources.required_work_items.or(launch.work_items).or(best)?.max(1);
-        Some(model)
+        Some(model.at_best_size())
+    }
+
+    fn at_best_size(self) -> Self {
+        let Some(most) = self.most_assumed else { return self };
+        let sizes = (self.wave_size..most).step_by(self.wave_size as usize).chain([most.max(1)]);
+        let models = sizes.map(|work_items| Self { work_items, ..self });
+        models
+            .max_by_key(|model| (model.waves(), model.work_items.is_power_of_two()))
+            .unwrap_or(self)
     }
 
     pub fn with_vgprs(self, vgprs: u32) -> Self {
-        Self { vgprs, ..self }
+        Self { vgprs, ..self }.at_best_size()
     }
 
     fn group_waves(&self) -> u32 {
@@ -163,32 +173,56 @@ impl Model {
         (groups * self.group_waves()).div_ceil(self.simds)
     }
 
-    pub fn occupancy(&self) -> Occupancy {
-        let (waves, most) = (self.waves(), self.shader.most_waves);
-        let tightest =
-            self.groups().into_iter().min_by_key(|(_, groups)| *groups).map(|(limiter, _)| limiter);
-        let limiter = tightest.filter(|_| waves < most).unwrap_or(Limiter::None);
-        let reduced = |free: u32| match limiter {
-            Limiter::Vgprs => Some(Self { vgprs: self.vgprs.checked_sub(free)?, ..*self }),
-            Limiter::Sgprs => Some(Self { sgprs: self.sgprs.checked_sub(free)?, ..*self }),
-            Limiter::Lds => Some(Self { lds_bytes: self.lds_bytes.checked_sub(free)?, ..*self }),
+    fn use_of(&mut self, limiter: Limiter) -> Option<&mut u32> {
+        match limiter {
+            Limiter::Vgprs => Some(&mut self.vgprs),
+            Limiter::Sgprs => Some(&mut self.sgprs),
+            Limiter::Lds => Some(&mut self.lds_bytes),
             Limiter::WorkGroup | Limiter::None => None,
-        };
+        }
+    }
+
+    fn freed(mut self, limiter: Limiter, amount: u32) -> Option<Self> {
+        let used = self.use_of(limiter)?;
+        *used = used.saturating_sub(amount);
+        Some(self.at_best_size())
+    }
+
+    /// The least of `limiter` to free for more than `waves`.
+    fn least_to_free(mut self, limiter: Limiter, waves: u32) -> Option<u32> {
+        let used = *self.use_of(limiter)?;
         // Local memory only counts in granules, so only their edges need trying.
         let (first, stride) = match (limiter, self.shader.lds_granule) {
-            (Limiter::Lds, granule) => (self.lds_bytes % granule, granule as usize),
+            (Limiter::Lds, granule) => (used % granule, granule as usize),
             _ => (1, 1),
         };
-        let mut steps = (first..)
-            .step_by(stride)
-            .map_while(|free| Some(Step { free, waves: reduced(free)?.waves() }));
-        Occupancy {
-            waves,
-            most,
-            limiter,
-            work_items: self.work_items,
-            next: steps.find(|step| step.waves > waves),
-        }
+        let gains =
+            |amount: &u32| self.freed(limiter, *amount).is_some_and(|model| model.waves() > waves);
+        (first..=used).step_by(stride).find(gains)
+    }
+
+    pub fn occupancy(&self) -> Occupancy {
+        let (waves, most) = (self.waves(), self.shader.most_waves);
+        let mut tightest = self
+            .groups()
+            .into_iter()
+            .min_set_by_key(|(_, groups)| *groups)
+            .into_iter()
+            .filter(|_| waves < most)
+            .map(|(limiter, _)| limiter);
+        let (limiter, tied) = (tightest.next().unwrap_or(Limiter::None), tightest.next());
+        let step = || {
+            let free = tied
+                .map_or(Some(*self), |tied| self.freed(tied, u32::MAX))?
+                .least_to_free(limiter, waves)?;
+            let model = self.freed(limiter, free)?;
+            let Some(tied) = tied.filter(|_| model.waves() <= waves) else {
+                return Some(Step { free, free_of_tied: None, waves: model.waves() });
+            };
+            let also = model.least_to_free(tied, waves)?;
+            Some(Step { free, free_of_tied: Some(also), waves: model.freed(tied, also)?.waves() })
+        };
+        Occupancy { waves, most, limiter, tied, work_items: self.work_items, next: step() }
     }
 }
 
@@ -230,6 +264,31 @@ mod tests {
             (2, Limiter::Vgprs, Some((20, 4)))
         );
         assert_eq!(occupancy("gfx906", Resources::default(), 1024), (8, Limiter::WorkGroup, None));
+    }
+
+    #[test]
+    fn a_step_may_take_another_size_and_two_limiters() {
+        let gpus = Gpus::choose(&["gfx1100"]).unwrap();
+        let next = |vgprs, lds_bytes, work_items| {
+            let resources = Resources {
+                vgprs,
+                lds_bytes,
+                wave_size: 32,
+                most_work_items: 256,
+                ..Resources::default()
+            };
+            let launch = Launch { work_items, local_bytes: None };
+            Model::new(gpus.active(), &BuildOptions::default(), &resources, launch)
+                .unwrap()
+                .occupancy()
+                .next
+        };
+        assert_eq!(next(185, 0, None), Some(Step { free: 17, free_of_tied: None, waves: 9 }));
+        assert_eq!(next(185, 0, Some(256)), Some(Step { free: 41, free_of_tied: None, waves: 10 }));
+        assert_eq!(
+            next(185, 32_768, Some(256)),
+            Some(Step { free: 41, free_of_tied: Some(6656), waves: 10 })
+        );
     }
 
     #[test]

@@ -71,6 +71,7 @@ impl Scripted {
             };
             let (libraries, files) = (Libraries::Rocm("/".into()), *self.version.lock());
             kernels.push(Arc::new(Kernel {
+                code_bytes: None,
                 name,
                 toolchain: Arc::new(Toolchain { compiler: "scripted".into(), libraries, files }),
                 detail: request.detail,

@@ -9,8 +9,11 @@ use super::Report;
 
 impl Report<'_> {
     pub fn broken_bounds(&self, kernel: &Kernel) -> Vec<Diagnostic> {
-        let (budget, resources, name) =
-            (self.analysis.settings.budget(&kernel.name), &kernel.resources, &kernel.name);
+        let (budget, resources, name) = (
+            self.analysis.settings.budget(&kernel.name, self.gpu),
+            &kernel.resources,
+            &kernel.name,
+        );
         let bounded = [
             (resources.vgprs, budget.max_vgprs, "VGPRs"),
             (resources.sgprs, budget.max_sgprs, "SGPRs"),
@@ -42,7 +45,7 @@ impl Report<'_> {
 
     /// Whether the kernel has a bound on a figure that its GPU does not have.
     pub fn has_unchecked_bound(&self, kernel: &Kernel) -> bool {
-        self.analysis.settings.budget(&kernel.name).min_occupancy.is_some()
+        self.analysis.settings.budget(&kernel.name, self.gpu).min_occupancy.is_some()
             && self.model(kernel).is_none()
     }
 

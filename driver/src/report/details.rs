@@ -106,8 +106,9 @@ impl Report<'_> {
         }));
         facts.extend(self.basis(kernel).sentences());
         facts.push(format!(
-            "{} instructions: {}.",
+            "{} instructions{}: {}.",
             kernel.listing.instructions().count(),
+            kernel.code_bytes.map(|bytes| format!(" in {bytes} bytes")).unwrap_or_default(),
             Mix::of(kernel.listing.instructions())
         ));
         markup.text(facts.join("\n"));

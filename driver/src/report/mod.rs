@@ -123,13 +123,15 @@ pub fn provenance(kernel: &Kernel) -> String {
 
 /// "free 6 VGPRs for 9", or what limits a kernel that no single saving helps.
 pub fn way_up(occupancy: &Occupancy) -> Option<String> {
-    let limiter = occupancy.limiter.unit();
+    let limiters =
+        [occupancy.limiter].into_iter().chain(occupancy.tied).map(|limiter| limiter.unit());
+    let amount = |(free, unit): (u32, &str)| {
+        format!("{free} {}", if free == 1 { unit.replacen('s', "", 1) } else { unit.into() })
+    };
     let step = occupancy.next.map(|step| {
-        let unit = if step.free == 1 { limiter.replacen('s', "", 1) } else { limiter.into() };
-        format!("free {} {unit} for {}", step.free, step.waves)
+        let amounts = [step.free].into_iter().chain(step.free_of_tied).zip(limiters.clone());
+        format!("free {} for {}", amounts.map(amount).join(" and "), step.waves)
     });
-    step.or_else(|| {
-        (occupancy.waves < occupancy.most)
-            .then(|| format!("limited by {}", limiter.trim_start_matches("bytes of ")))
-    })
+    let names = || limiters.map(|unit| unit.trim_start_matches("bytes of ")).join(" and ");
+    step.or_else(|| (occupancy.waves < occupancy.most).then(|| format!("limited by {}", names())))
 }

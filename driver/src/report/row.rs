@@ -1,6 +1,7 @@
 //! One kernel on one GPU, as `stats --format json` and `wavelens/stats` give it.
 
 use serde::{Deserialize, Serialize};
+use wavelens_codegen::cost::Mix;
 use wavelens_codegen::occupancy::Limiter;
 
 use super::Report;
@@ -27,6 +28,8 @@ pub struct Row {
     pub scratch_bytes: u32,
     pub lds_bytes: u32,
     pub wave_size: u32,
+    pub instructions: Mix,
+    pub code_bytes: Option<u32>,
     /// This and the next three are null for the R600 family.
     pub occupancy: Option<u32>,
     pub occupancy_limiter: Option<Limiter>,
@@ -146,6 +149,8 @@ impl Report<'_> {
             scratch_bytes: resources.scratch_bytes,
             lds_bytes: resources.lds_bytes,
             wave_size: resources.wave_size,
+            instructions: Mix::of(kernel.listing.instructions()),
+            code_bytes: kernel.code_bytes,
             occupancy: occupancy.map(|occupancy| occupancy.waves),
             occupancy_limiter: occupancy.map(|occupancy| occupancy.limiter),
             max_occupancy: occupancy.map(|occupancy| occupancy.most),

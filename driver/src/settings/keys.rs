@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use globset::{Glob, GlobBuilder, GlobMatcher};
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
-use wavelens_analysis::gpu::Gpus;
+use wavelens_analysis::gpu::{Gpu, Gpus};
 use wavelens_analysis::options::words;
 use wavelens_analysis::rules;
 use wavelens_analysis::support::suggest;
@@ -44,7 +45,7 @@ pub struct Settings {
     #[schemars(with = "Vec<WrittenProgram>")]
     #[serde(deserialize_with = "program_entries")]
     pub programs: Vec<ProgramEntry>,
-    /// Options and defines for one GPU or family, by its name.
+    /// Options, defines and a budget for one GPU or family, by its name.
     pub gpu: BTreeMap<GpuName, GpuOptions>,
     /// Named sets of settings to switch between.
     pub variants: BTreeMap<String, Settings>,
@@ -80,7 +81,24 @@ pub struct Settings {
 
 impl Settings {
     pub fn has_budget(&self) -> bool {
-        self.kernels.values().chain([self]).any(|section| section.budget != Budget::default())
+        let sections = self.kernels.values().chain([self]);
+        let mut budgets = sections
+            .flat_map(|section| section.gpu.values().map(|own| own.budget).chain([section.budget]));
+        budgets.any(|budget| budget != Budget::default())
+    }
+
+    /// Those of its `gpu` sections that hold for this one, the strongest last.
+    pub fn sections_for(&self, gpu: &Gpu) -> Vec<&GpuOptions> {
+        let chosen =
+            self.gpu.iter().filter_map(|(name, own)| Some((Gpus::choose(&[name]).ok()?, own)));
+        let has_gpu =
+            |gpus: &Gpus| gpus.iter().any(|named| named == gpu || named.name == gpu.processor.name);
+        // A GPU's own section outranks its family's.
+        let fitting = chosen.filter(|(gpus, _)| has_gpu(gpus));
+        fitting
+            .sorted_by_key(|(gpus, _)| std::cmp::Reverse(gpus.len()))
+            .map(|(_, own)| own)
+            .collect()
     }
 
     /// These settings, and every section within them.
@@ -107,6 +125,7 @@ pub struct GpuOptions {
     #[schemars(with = "Options")]
     pub options: Vec<String>,
     pub defines: Vec<String>,
+    pub budget: Budget,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use wavelens_analysis::gpu::{Gpu, Gpus};
+use wavelens_analysis::gpu::Gpu;
 use wavelens_analysis::options::{BuildOptions, words};
 
 use super::Settings;
@@ -30,13 +30,7 @@ pub fn add_section(
     options.extend(&words::flatten(&section.options), folder);
     options.ignored_includes.extend(section.ignore_includes.iter().cloned());
 
-    let chosen =
-        section.gpu.iter().filter_map(|(name, own)| Some((Gpus::choose(&[name]).ok()?, own)));
-    let has_gpu =
-        |gpus: &Gpus| gpus.iter().any(|named| named == gpu || named.name == gpu.processor.name);
-    // A GPU's own section outranks its family's.
-    let fitting = chosen.filter(|(gpus, _)| has_gpu(gpus));
-    for (_, own) in fitting.sorted_by_key(|(gpus, _)| std::cmp::Reverse(gpus.len())) {
+    for own in section.sections_for(gpu) {
         add(options, &own.defines, &own.options, folder);
     }
 }

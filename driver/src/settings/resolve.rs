@@ -241,9 +241,16 @@ impl Resolved {
         }
     }
 
-    pub fn budget(&self, kernel: &str) -> Budget {
+    pub fn budget(&self, kernel: &str, gpu: &Gpu) -> Budget {
         let get = |key: fn(&Budget) -> Option<u32>| {
-            self.for_kernel(kernel, |section| key(&section.budget))
+            self.for_kernel(kernel, |section| {
+                section
+                    .sections_for(gpu)
+                    .iter()
+                    .rev()
+                    .find_map(|own| key(&own.budget))
+                    .or(key(&section.budget))
+            })
         };
         Budget {
             max_vgprs: get(|budget| budget.max_vgprs),

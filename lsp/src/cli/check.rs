@@ -3,16 +3,18 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use itertools::Itertools;
 use rayon::prelude::*;
 use wavelens_analysis::diagnostic::{self, Severity};
 use wavelens_driver::pipeline;
+use wavelens_driver::report::baseline_file::BaselineFile;
 use wavelens_driver::report::text::printable;
 
 use super::coverage::{self, FileCoverage};
 use super::diagnostics::{PlacedDiagnostic, distinct, tally};
+use super::gate::Comparison;
 use super::inputs::{self, Choices, Inputs};
 use super::jobs::{Job, Variants};
 use super::output::{self, Status};
@@ -25,6 +27,9 @@ pub struct Check {
     depth: Depth,
     #[arg(long, default_value = "text")]
     format: Format,
+    /// Fail on a kernel with fewer waves or more spills than `stats --save-baseline` saved
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
     #[command(flatten)]
     variants: Variants,
     /// OpenCL files or hosts, folders to look for them in, or - for standard input
@@ -56,6 +61,11 @@ impl Check {
             Depth::Frontend => pipeline::Depth::FrontEnd,
             Depth::Backend => pipeline::Depth::BackEnd,
         };
+        ensure!(
+            self.baseline.is_none() || depth == pipeline::Depth::BackEnd,
+            "--baseline needs figures, and so --depth backend"
+        );
+        let baseline = self.baseline.as_deref().map(BaselineFile::read).transpose()?;
         let compilers = inputs.compilers.each().collect_vec();
         let mistakes = inputs.configuration_mistakes();
         let files = if mistakes.is_empty() { &inputs.files[..] } else { &[] };
@@ -76,9 +86,17 @@ impl Check {
                 bar.inc(1);
                 let units = outcomes.iter().flat_map(|outcome| &outcome.analysis().program.units);
                 let kernels = units.flat_map(|unit| unit.kernels());
+                let focus = outcomes[0].analysis().focus.written_path();
+                let mut comparison = Comparison::default();
                 let found = outcomes.iter().map(|outcome| {
                     let label = outcome.analysis().compilers.label_among_several();
-                    (label.unwrap_or_default(), outcome.diagnostics.clone())
+                    if let Some(baseline) = &baseline {
+                        comparison.add(outcome, baseline, &|file| {
+                            inputs.spell(file, Some((path, &focus)))
+                        });
+                    }
+                    let regressions = std::mem::take(&mut comparison.regressions);
+                    (label.unwrap_or_default(), [outcome.diagnostics.clone(), regressions].concat())
                 });
                 let found = diagnostic::merge(diagnostic::across_compilers(found.collect()));
                 Ok(Checked {
@@ -88,6 +106,7 @@ impl Check {
                         found,
                         self.format == Format::Text,
                     ),
+                    comparison,
                     kernels: kernels.map(|kernel| kernel.decl.name_text().into()).collect(),
                     coverage: Some(FileCoverage::of_all(&path.display().to_string(), &outcomes)),
                 })
@@ -98,7 +117,10 @@ impl Check {
         let (checked, unreadable): (Vec<_>, Vec<_>) =
             checked.into_iter().chain(hosts).partition_result();
         let (mut found, mut kernels, mut covered) = (Vec::new(), BTreeSet::new(), Vec::new());
+        let (mut compared, mut new) = (0, Vec::new());
         for file in checked {
+            compared += file.comparison.compared;
+            new.extend(file.comparison.new);
             found.extend(file.shown);
             kernels.extend(file.kernels);
             covered.extend(file.coverage);
@@ -123,6 +145,11 @@ impl Check {
         if gaps.is_empty() && is_configured && covered.iter().all(|file| file.left_alone.is_some())
         {
             gaps.push("nothing was checked".into());
+        }
+        if compared == 0 && !new.is_empty() {
+            gaps.push("the baseline has none of these kernels, for these GPUs and variants".into());
+        } else if !new.is_empty() {
+            output::complain("note", &format!("the baseline lacks {}", output::some_of(&new)));
         }
         let tally =
             if shown.is_empty() && !gaps.is_empty() { "incomplete".into() } else { tally(&shown) };
@@ -152,6 +179,7 @@ impl Check {
 struct Checked {
     shown: Vec<PlacedDiagnostic>,
     kernels: Vec<String>,
+    comparison: Comparison,
     coverage: Option<FileCoverage>,
 }
 
@@ -170,6 +198,7 @@ fn check_calls(inputs: &Inputs, file: &Path) -> Option<Result<Checked>> {
                     .map(|found| PlacedDiagnostic::new(found, &settings.profile().gpus, &spell))
                     .collect(),
                 kernels: Vec::new(),
+                comparison: Comparison::default(),
                 // Its programs stand for it, if it has any.
                 coverage: host
                     .programs

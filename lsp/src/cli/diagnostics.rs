@@ -70,6 +70,11 @@ pub struct Excerpt {
 }
 
 impl Excerpt {
+    /// The lines that it is on.
+    pub fn source(&self) -> &str {
+        &self.text
+    }
+
     fn new(range: &FileRange, spell: &dyn Fn(&Path) -> String) -> Self {
         // A generated file may be one endless line.
         const MOST_BYTES: usize = 2000;
@@ -150,7 +155,8 @@ impl PlacedDiagnostic {
         let lacks_build = self.code == "missing-include" || settings.clone().next().is_some();
         let capture = lacks_build
             .then(|| if self.is_captured { RECAPTURE_HELP } else { CAPTURE_HELP }.to_owned());
-        let helps = capture.into_iter().chain(settings.map(|title| printable(title)));
+        let edit = self.fixes.first().filter(|_| self.severity == Severity::Info && !lacks_build);
+        let helps = capture.into_iter().chain(settings.chain(edit).map(|title| printable(title)));
         main = main.elements(helps.map(|text| Level::HELP.message(text)));
         let notes = self.notes.iter().map(|note| {
             Level::NOTE

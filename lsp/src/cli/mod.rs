@@ -6,6 +6,7 @@ mod coverage;
 mod diagnostics;
 mod doctor;
 mod figures;
+mod gate;
 mod gpus;
 mod init;
 mod inputs;

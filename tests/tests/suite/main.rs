@@ -15,6 +15,7 @@ mod editors;
 mod exactness;
 mod faults;
 mod formatting;
+mod gate;
 mod host_settings;
 mod hosts;
 mod indirect_changes;

@@ -1,6 +1,8 @@
 //! What the manual shows is true.
 
 use itertools::Itertools;
+use serde_json::json;
+use wavelens_tests::client::{Client, edited};
 use wavelens_tests::{Folder, repository};
 
 /// The contents of the fenced blocks in `language` that follow `heading`.
@@ -59,4 +61,29 @@ fn the_dry_runs_page_shows_its_real_warning_and_valid_settings() {
     folder.write("wavelens.toml", block("toml"));
     folder.write("k.cl", "kernel void blur(local int *t, int width, float sigma, int2 origin) {}");
     assert_eq!(folder.check("k.cl"), [""; 0]);
+}
+
+#[test]
+fn the_tutorials_transpose_goes_from_a_race_to_no_conflict() {
+    let folder = Folder::with(&[("k.cl", include_str!("../../../examples/transpose.cl"))]);
+    let mut client = Client::start(folder.path(), json!({}));
+    client.open("k.cl");
+    let mut said = Vec::new();
+    while let Some(found) = client.diagnostics("k.cl").first() {
+        let context = json!({ "diagnostics": [], "only": ["quickfix"] });
+        let params = json!({ "range": found["range"], "context": context });
+        let fix = &client.request_about("textDocument/codeAction", "k.cl", params)[0];
+        said.push(found["message"].clone());
+        said.extend((found["code"] == "bank-conflict").then(|| fix["title"].clone()));
+        let text = edited(client.text("k.cl"), &fix["edit"]["changes"][client.uri("k.cl")]);
+        client.set_text("k.cl", &text);
+    }
+    said.push(
+        client.request("textDocument/codeLens", client.document("k.cl"))[0]["command"]["title"]
+            .clone(),
+    );
+    assert_eq!(
+        said,
+        blocks("tutorial.md", "", "message").iter().map(|block| block.trim()).collect_vec()
+    );
 }

@@ -17,7 +17,7 @@ impl Machine<'_> {
         is_in_loop: bool,
     ) -> Columns {
         let mut request = self.request(pointer, Action::Read, how, extent(parts));
-        self.sample(pointer, &request);
+        self.sample(pointer, parts, &request);
         let object = self.objects.get(usize::from(pointer.at(0).object));
         // This is how a work-item waits for a flag that another group sets.
         let may_poll = how.is_volatile

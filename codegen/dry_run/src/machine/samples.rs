@@ -2,7 +2,7 @@
 
 use super::Machine;
 use super::requests::Request;
-use crate::code::Space;
+use crate::code::{Part, Space};
 use crate::fault::{Action, Sample};
 use crate::values::{Column, Kind, Taint};
 
@@ -13,7 +13,11 @@ const MOST_SAMPLES: usize = 2000;
 const FEWEST_LANES: usize = 16;
 
 impl Machine<'_> {
-    pub(super) fn sample(&mut self, pointer: &Column, request: &Request) {
+    pub(super) fn sample(&mut self, pointer: &Column, parts: &[Part], request: &Request) {
+        // Only the parts of a vector that are used are moved.
+        let (Some(start), Some(end)) = (parts.first(), parts.last()) else { return };
+        let span = (end.offset + u32::from(end.bytes)).saturating_sub(start.offset);
+        let Ok(bytes) = u8::try_from(span.next_power_of_two()) else { return };
         let (summary, site) = (pointer.summary(), request.access.site as usize);
         let is_known = summary.most <= Kind::Symbolic && !summary.taint.has(Taint::GUESS);
         if pointer.same().is_some() || self.order.group > 0 || !is_known {
@@ -37,7 +41,7 @@ impl Machine<'_> {
             let at = pointer.at(lane);
             let is_sure = (at.object, at.symbol) == (first.object, first.symbol)
                 && self.flow.path_of(lane) == 0;
-            is_sure.then_some((lane as u8, at.bits))
+            is_sure.then_some((lane as u8, at.bits.wrapping_add(start.offset.into())))
         };
         if !matches!(variable.space, Space::Local | Space::Global) || first.object == 0 {
             return;
@@ -51,7 +55,7 @@ impl Machine<'_> {
             lengths: variable.lengths.clone(),
             element_bytes: variable.element_bytes,
             is_write: request.access.action == Action::Write,
-            bytes: request.whole,
+            bytes,
             offsets,
             neighbours: if grid.is_size_known {
                 wave_size

@@ -18,7 +18,7 @@ impl Machine<'_> {
         how: Addressing,
     ) {
         let request = self.request(pointer, Action::Write, how, extent(parts));
-        self.sample(pointer, &request);
+        self.sample(pointer, parts, &request);
         self.let_out(pointer);
         for (part, value) in parts.iter().zip(values) {
             self.store(pointer, *part, value, &request);

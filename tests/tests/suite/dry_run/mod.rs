@@ -3,6 +3,7 @@
 mod cases;
 mod editing;
 mod launches;
+mod memory;
 mod oracle;
 
 use serde_json::Value;
