@@ -12,6 +12,8 @@ pub struct Examination {
     pub coverage: Vec<Coverage>,
     /// Those of each launch that was run, with its description.
     pub samples: Vec<(String, Vec<Sample>)>,
+    /// Of the local arrays that it declares.
+    pub local_bytes: u64,
 }
 
 /// The addresses that the lanes of one wave give an access, one time.
@@ -31,23 +33,23 @@ pub struct Sample<P = Calls> {
     pub offsets: Vec<(u8, i64)>,
     /// So many first lanes lie side by side, whichever shape the group really has.
     pub neighbours: usize,
+    /// In the whole group.
+    pub work_items: u32,
 }
 
 impl<P> Sample<P> {
     pub(crate) fn map<Q>(self, place: impl FnOnce(P) -> Q) -> Sample<Q> {
-        let Self {
-            name, memory, lengths, element_bytes, is_write, bytes, offsets, neighbours, ..
-        } = self;
         Sample {
             place: place(self.place),
-            name,
-            memory,
-            lengths,
-            element_bytes,
-            is_write,
-            bytes,
-            offsets,
-            neighbours,
+            name: self.name,
+            memory: self.memory,
+            lengths: self.lengths,
+            element_bytes: self.element_bytes,
+            is_write: self.is_write,
+            bytes: self.bytes,
+            offsets: self.offsets,
+            neighbours: self.neighbours,
+            work_items: self.work_items,
         }
     }
 }

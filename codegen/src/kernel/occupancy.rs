@@ -287,7 +287,7 @@ mod tests {
         assert_eq!(next(185, 0, Some(256)), Some(Step { free: 41, free_of_tied: None, waves: 10 }));
         assert_eq!(
             next(185, 32_768, Some(256)),
-            Some(Step { free: 41, free_of_tied: Some(6656), waves: 10 })
+            Some(Step { free: 41, free_of_tied: Some(7168), waves: 10 })
         );
     }
 

@@ -32,6 +32,17 @@ const TUNING: [&str; 8] = [
     "-cl-opt-disable",
 ];
 
+/// The one number that a host gives a constant of this name, which it is likely to pass on as the macro.
+fn constant_in(host: &str, name: &str) -> Option<String> {
+    let pattern = format!(
+        r"(?mR)\b{0}\s*=\s*([0-9]+)\s*(?:;|$)|#\s*define\s+{0}\s+([0-9]+)\s*$",
+        regex::escape(name)
+    );
+    let pattern = regex::Regex::new(&pattern).ok()?;
+    let values = pattern.captures_iter(host).map(|found| found.extract::<1>().1[0]);
+    { values }.all_equal_value().ok().map(String::from)
+}
+
 fn changes(found: &[Diagnostic]) -> impl Iterator<Item = (&Diagnostic, &SettingChange)> {
     let fixes =
         found.iter().flat_map(|found| found.fixes.iter().map(move |fix| (found, &fix.change)));
@@ -147,7 +158,11 @@ impl Search<'_> {
                 .map(|(name, _)| name);
             let guess = |name: String| {
                 let passed = tree.host_define(&name)?;
-                let value = passed.value.clone().or_else(|| passed.is_float.then(|| "2.5f".into()));
+                let value = passed
+                    .value
+                    .clone()
+                    .or_else(|| constant_in(&origin.host.text, &name))
+                    .or_else(|| passed.is_float.then(|| "2.5f".into()));
                 Some((
                     name.clone(),
                     value.or_else(|| likely_values(analysis, &name).into_iter().next())?,

@@ -153,7 +153,7 @@ impl<'a> Flow<'a, '_> {
     fn owner(&self, object: &Node) -> Option<Box<str>> {
         let ty = self.type_of(object)?;
         let name = if let Type::Pointer(inner) = &ty { inner.name() } else { ty.name() };
-        Some(name.trim_start_matches("struct ").into()).filter(|name: &Box<str>| !name.is_empty())
+        Some(name.trim_start_matches("struct ")).filter(|name| !name.is_empty()).map(Box::from)
     }
 
     pub fn field(&mut self, object: &Node, name: &'a str) -> Value {

@@ -26,13 +26,14 @@ pub use shape::{Shape, ShapeKind};
 use shared::Shared;
 use types::Types;
 use value::Value;
-use wavelens_analysis::text::SourceFile;
+use wavelens_analysis::text::{Quoting, SourceFile, Style};
 
 use crate::pattern;
+use crate::strings::Part;
 use crate::strings::macro_uses::MacrosInSight;
 use crate::syntax::macros::Macros;
 use crate::syntax::node::{Item, Kind};
-use crate::syntax::{Header, Language, MOST_NESTING, Parser, c_text, masked};
+use crate::syntax::{Header, Language, MOST_NESTING, Parser, c_text, is_template, masked};
 
 const MOST_HEADERS: usize = 64;
 const MOST_PROGRAMS: usize = 500;
@@ -73,6 +74,12 @@ impl HostFile {
         find_header: FindHeader,
     ) -> Self {
         let text = if source.is_too_large() { "" } else { &source.text };
+        if Language::of(&source.path).is_none() && is_template(text) {
+            let quoting =
+                Quoting { style: Style::Raw { quote: '\0', has_lines: true }, doubled: "" };
+            let texts = vec![("template", Part::verbatim(0..text.len() as u32, quoting).into())];
+            return Self::from_findings(source, vec![Findings { texts, ..Findings::default() }]);
+        }
         let code = if language.is_c_family() { c_text::code_only(text) } else { String::new() };
         let own = Macros::of(text, &code);
         let headers = headers_of(&source.path, &own, find_header);

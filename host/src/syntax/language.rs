@@ -80,8 +80,18 @@ pub fn mentions_opencl(text: &str) -> bool {
     has_kernel_text(text) || calls_opencl(text)
 }
 
+/// Whether a file that is named as OpenCL is only a text that a host makes OpenCL of.
+pub fn is_hosts_text(text: &str) -> bool {
+    is_stringified(text) || is_template(text)
+}
+
+/// Whether it has kernels, and holes such as `${type}` outside its comments and strings.
+pub fn is_template(text: &str) -> bool {
+    text.contains("${") && pattern!(r"(?s)\$\{.*kernel\s|kernel\s.*\$\{").is_match(&code_only(text))
+}
+
 /// Whether it is all the argument of a macro such as `STRINGIFY`, for a host to include as a string.
-pub fn is_stringified(text: &str) -> bool {
+fn is_stringified(text: &str) -> bool {
     pattern!(
         r"\A(?:\s|//[^\n]*\n|/\*(?:[^*]|\*+[^*/])*\*+/)*[0-9A-Z_]*STRINGI(?:FY|ZE)[0-9A-Z_]*\s*\("
     )
@@ -92,7 +102,7 @@ pub fn is_stringified(text: &str) -> bool {
 /// Whether it is host code, and not OpenCL in a file with a host's extension.
 pub fn is_host(path: &Path, text: &str) -> bool {
     match Language::of(path) {
-        None => return is_stringified(text),
+        None => return is_hosts_text(text),
         Some(Language::Python | Language::Rust) => return true,
         Some(Language::C | Language::Cpp) if raw_string::unwrap(text).is_some() => return false,
         Some(Language::C | Language::Cpp) => {}

@@ -13,7 +13,9 @@ mod rust;
 
 use std::sync::{Arc, OnceLock};
 
-pub use language::{Language, has_kernel_text, is_host, is_stringified, mentions_opencl};
+pub use language::{
+    Language, has_kernel_text, is_host, is_hosts_text, is_template, mentions_opencl,
+};
 use lowering::Lowering;
 pub(crate) use lowering::MOST_NESTING;
 use macros::Macros;

@@ -12,7 +12,7 @@ use tower_lsp_server::ls_types::{DidChangeTextDocumentParams, TextDocumentItem, 
 use wavelens_driver::disk::{Files, canonical, is_opencl, is_source};
 use wavelens_driver::project::Project;
 use wavelens_driver::workspace::{Document, DocumentKind, Workspace};
-use wavelens_host::syntax::{is_host, is_stringified};
+use wavelens_host::syntax::{is_host, is_hosts_text};
 
 use super::buffer::Buffer;
 use super::compiler_choices::CompilerChoices;
@@ -74,7 +74,7 @@ impl State {
         let kind = match canonical(&named) {
             real if is_toml(&real) || is_toml(&named) => DocumentKind::Settings,
             real if self.editor.exports.holds(&real) => DocumentKind::Generated,
-            _ if is_stringified(&item.text) => DocumentKind::Host,
+            _ if is_opencl(&named) && is_hosts_text(&item.text) => DocumentKind::Host,
             _ if is_opencl(&named) || item.language_id == "opencl" => DocumentKind::OpenCl,
             // One that OpenCL includes may have a part for the host too.
             real if is_host(&named, &item.text)

@@ -176,3 +176,9 @@ kernel void counted_share(global int *out, global const int *count) {
   out[own + 1] = out[own];
   for (int i = 0; i < *count; i += 4) out[own + i] += 1;
 }
+
+kernel void unset_event(global int *in, local int *tile) {
+  event_t copied;
+  async_work_group_copy(tile, in, 64, copied);
+  wait_group_events(1, &copied);
+}

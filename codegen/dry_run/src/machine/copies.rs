@@ -170,7 +170,8 @@ impl Machine<'_> {
         let first = self.flow.lanes.iter().next().map_or(Value::UNSET, |lane| events.at(lane));
         let bytes = match self.objects.get(usize::from(first.object)).map(|object| &object.contents)
         {
-            Some(Contents::Private(private)) => private.width_at(first.bits).unwrap_or(8),
+            // An event that was never set is taken at its smallest, which is in bounds.
+            Some(Contents::Private(private)) => private.width_at(first.bits).unwrap_or(4),
             _ => 8,
         };
         let count = count

@@ -57,6 +57,7 @@ impl Machine<'_> {
             is_write: request.access.action == Action::Write,
             bytes,
             offsets,
+            work_items: grid.work_items() as u32,
             neighbours: if grid.is_size_known {
                 wave_size
             } else {

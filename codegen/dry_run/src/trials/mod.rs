@@ -129,6 +129,11 @@ impl<'m, 'a> DryRun<'m, 'a> {
         Some(Examination {
             faults: findings.map(|finding| finding.fault.map(calls)).collect(),
             coverage: coverage.into_iter().map(|covered| covered.map(calls)).collect(),
+            local_bytes: uses
+                .local_arrays
+                .iter()
+                .filter_map(|array| array.bytes)
+                .fold(0, u64::saturating_add),
             samples: samples.into_iter().map(|(launch, all)| (launch, slow(all))).collect(),
         })
     }

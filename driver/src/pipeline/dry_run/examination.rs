@@ -10,7 +10,7 @@ use wavelens_analysis::reach::Reach;
 use wavelens_analysis::rules::dry_run::{ALL, SLOW};
 use wavelens_analysis::rules::most_work_items;
 use wavelens_codegen::dry_run::ir::Module;
-use wavelens_codegen::dry_run::{DryRun, MOST_UNREQUIRED};
+use wavelens_codegen::dry_run::{DryRun, MOST_UNREQUIRED, Memory};
 use wavelens_codegen::{BLOCK_MARK, Detail, Failure};
 
 use super::slow_accesses::Traffic;
@@ -127,8 +127,17 @@ fn examine_group(
             kernel.into_iter().cartesian_product(&examination.samples)
         {
             if !samples.is_empty() {
-                let slow =
-                    Traffic { unit, kernel, launch, samples }.diagnostics(gpus, &mut witnesses);
+                let arguments = settings.launch(
+                    &name,
+                    samples.iter().any(|sample| {
+                        sample.memory == Memory::Local && sample.element_bytes.is_none()
+                    }),
+                );
+                let local_bytes = examination
+                    .local_bytes
+                    .saturating_add(arguments.local_bytes.unwrap_or(0).into());
+                let slow = Traffic { unit, kernel, launch, samples, local_bytes }
+                    .diagnostics(gpus, &mut witnesses);
                 let wanted =
                     slow.into_iter().filter(|diagnostic| !settings.is_off(&diagnostic.code));
                 found.extend(wanted.map(|diagnostic| Found {

@@ -9,35 +9,66 @@ use wavelens_codegen::dry_run::Sample;
 
 const MOST_ELEMENTS: i64 = 8;
 
-/// `None` unless it at least halves the worst conflict among all of the array's accesses.
-pub fn fix(
-    unit: &Unit,
-    kernel: Function,
-    system: MemorySystem,
-    access: &Sample,
-    all: &[Sample],
-) -> Option<Fix> {
-    let (row, outer) = access.lengths.split_last().filter(|(_, outer)| !outer.is_empty())?;
-    let element = i64::try_from(access.element_bytes?).ok()?;
-    let row_bytes = i64::try_from(*row).ok()?.checked_mul(element).filter(|bytes| *bytes > 0)?;
-    let worst = |added: i64| {
-        let ways = |sample: &Sample| {
-            let moved = sample
-                .offsets
-                .iter()
-                .map(|(lane, at)| (*lane, at.saturating_add(at / row_bytes * added * element)));
-            system.ways(&moved.collect_vec(), sample.bytes, sample.is_write)
+pub struct Padding {
+    elements: i64,
+    /// The worst conflict among all of the array's accesses, before and after.
+    ways: (usize, usize),
+    pub bytes: u64,
+    /// Those that the LDS has room for, before and after, if they fall.
+    pub waves: Option<(u32, u32)>,
+}
+
+impl Padding {
+    /// `None` unless it at least halves the worst conflict.
+    pub fn best(system: MemorySystem, access: &Sample, all: &[Sample]) -> Option<Self> {
+        let (row, outer) = access.lengths.split_last().filter(|(_, outer)| !outer.is_empty())?;
+        let element = i64::try_from(access.element_bytes?).ok()?;
+        let row_bytes =
+            i64::try_from(*row).ok()?.checked_mul(element).filter(|bytes| *bytes > 0)?;
+        let worst = |added: i64| {
+            let ways = |sample: &Sample| {
+                let moved = sample
+                    .offsets
+                    .iter()
+                    .map(|(lane, at)| (*lane, at.saturating_add(at / row_bytes * added * element)));
+                system.ways(&moved.collect_vec(), sample.bytes, sample.is_write)
+            };
+            all.iter().filter(|sample| sample.name == access.name).map(ways).max().unwrap_or(1)
         };
-        all.iter().filter(|sample| sample.name == access.name).map(ways).max().unwrap_or(1)
-    };
-    let (before, added) = (worst(0), (1..=MOST_ELEMENTS).min_by_key(|added| worst(*added))?);
-    let after = Some(worst(added)).filter(|after| 2 * after <= before)?;
+        let elements = (1..=MOST_ELEMENTS).min_by_key(|added| worst(*added))?;
+        let (ways, bytes) = (
+            (worst(0), worst(elements)),
+            outer.iter().product::<u64>() * (elements * element) as u64,
+        );
+        (2 * ways.1 <= ways.0).then_some(Self { elements, ways, bytes, waves: None })
+    }
+}
+
+pub fn fix(unit: &Unit, kernel: Function, array: &Sample, padding: Padding) -> Option<Fix> {
+    let Padding { elements, ways: (before, after), bytes, waves } = padding;
     let gain = if after == 1 { "no conflict".into() } else { format!("{after}-way") };
-    let bytes = outer.iter().product::<u64>() * (added * element) as u64;
-    let end = unit.expanded.resolve(unit.expanded.site(last_bracket(unit, kernel, access)?));
-    let edit = Edit { range: end.file.range(end.start..end.start), text: format!(" + {added}") };
-    (end.text() == "]").then(|| Fix {
-        title: format!("Pad the rows of `{}` by {added}: from {before}-way to {gain}, for {bytes} more bytes of LDS", access.name),
+    let cost = waves
+        .map(|(before, after)| format!(", which then has room for {after} waves, not {before}"))
+        .unwrap_or_default();
+    let end = unit.expanded.resolve(unit.expanded.site(last_bracket(unit, kernel, array)?));
+    let edit = Edit { range: end.file.range(end.start..end.start), text: format!(" + {elements}") };
+    // In another build a macro may be a shift, which a sum would go into.
+    let length = end.file.text[..end.start as usize].rsplit('[').next()?;
+    let is_settled = length
+        .split(|c: char| !c.is_alphanumeric() && c != '_')
+        .filter(|word| !word.is_empty())
+        .all(|word| {
+            let skipped = unit.expanded.inactive.iter().map(|span| unit.expanded.resolve(*span));
+            !{ skipped }.any(|range| {
+                range.text().lines().any(|line| {
+                    line.contains(word)
+                        && line.contains("define")
+                        && line.contains(['<', '>', '|', '&', '?', '^'])
+                })
+            })
+        });
+    (end.text() == "]" && is_settled).then(|| Fix {
+        title: format!("Pad the rows of `{}` by {elements}: from {before}-way at worst to {gain}, for {bytes} more bytes of LDS{cost}", array.name),
         change: Change::Edits(vec![edit]),
     })
 }

@@ -2,13 +2,15 @@
 
 use itertools::Itertools;
 use wavelens_analysis::diagnostic::{Diagnostic, Message};
-use wavelens_analysis::gpu::{GpuSet, MemorySystem, WIDEST_ACCESS};
+use wavelens_analysis::gpu::{Gpu, GpuSet, MemorySystem, WIDEST_ACCESS};
 use wavelens_analysis::rules::dry_run::{BANK_CONFLICT, UNCOALESCED_ACCESS};
 use wavelens_analysis::types::TypeKind;
-use wavelens_analysis::{Function, Unit};
+use wavelens_analysis::{Function, Profile, Unit};
+use wavelens_codegen::Resources;
 use wavelens_codegen::dry_run::{Memory, Sample};
+use wavelens_codegen::occupancy::{Launch, Model};
 
-use super::padding;
+use super::padding::{self, Padding};
 use super::witness::Witnesses;
 
 /// An access is reported when it costs this many times the least.
@@ -22,6 +24,8 @@ pub struct Traffic<'a> {
     pub kernel: Function<'a>,
     pub launch: &'a str,
     pub samples: &'a [Sample],
+    /// Of its arrays, and of its `local` arguments if that is known.
+    pub local_bytes: u64,
 }
 
 /// The lanes that are side by side in a group of any shape.
@@ -49,21 +53,19 @@ impl Traffic<'_> {
             for (sample, ways) in
                 worst_first.unique_by(|(sample, _)| (&sample.name, sample.is_write))
             {
+                let article = if matches!(ways, 8 | 11 | 18) { "an" } else { "a" };
                 let text = format!(
-                    "this {} of `{}` is a {ways}-way bank conflict",
+                    "this {} of `{}` is {article} {ways}-way bank conflict",
                     verb(sample),
                     sample.name
                 );
                 let range = witnesses.place(&sample.place).1;
                 let mut diagnostic =
                     BANK_CONFLICT.at(range, gpus, Message::from(text).advise(&advice));
-                diagnostic.fixes.extend(padding::fix(
-                    self.unit,
-                    self.kernel,
-                    system,
-                    sample,
-                    self.samples,
-                ));
+                diagnostic.fixes.extend(
+                    self.padding(gpus, system, sample)
+                        .and_then(|padding| padding::fix(self.unit, self.kernel, sample, padding)),
+                );
                 found.push(diagnostic);
             }
             let scattered = self
@@ -84,6 +86,28 @@ impl Traffic<'_> {
             }
         }
         found
+    }
+
+    /// `None` if none helps, or if one of the GPUs has no room for it.
+    fn padding(&self, gpus: GpuSet, system: MemorySystem, sample: &Sample) -> Option<Padding> {
+        let mut padding = Padding::best(system, sample, self.samples)?;
+        let Profile { gpus: chosen, options, .. } = &*self.unit.profile;
+        let after = self.local_bytes.saturating_add(padding.bytes);
+        let waves = |bytes: u64| {
+            let gpu = &chosen[gpus.first()];
+            let resources = Resources {
+                lds_bytes: bytes.try_into().ok()?,
+                wave_size: gpu.wave_size(options),
+                ..Resources::default()
+            };
+            let launch = Launch { work_items: Some(sample.work_items), local_bytes: None };
+            Some(Model::new(gpu, options, &resources, launch)?.waves())
+        };
+        padding.waves =
+            waves(self.local_bytes).zip(waves(after)).filter(|(before, after)| after < before);
+        // One that the array is already too large for has its own error.
+        let outgrows = |gpu: &Gpu| (self.local_bytes..after).contains(&gpu.local_memory.into());
+        (!chosen.iter().any(outgrows)).then_some(padding)
     }
 
     /// Its ways, if they are many.

@@ -13,21 +13,30 @@ use crate::table::{heading, median};
 const ROUNDS: usize = 7;
 const ARGUMENTS: usize = 16;
 
-/// A C host with a string and a function for each of its kernels.
-fn generated_host(kernels: usize) -> String {
+/// A C host with ten kernels in strings, and functions that each set one's arguments.
+fn generated_host(functions: usize) -> String {
     let parameters = (0..ARGUMENTS).map(|index| format!("int a{index}")).join(", ");
-    let calls = (0..ARGUMENTS)
-        .map(|index| format!("  clSetKernelArg(kernel, {}, sizeof size, &size);\n", index + 1))
+    let calls = (1..=ARGUMENTS)
+        .map(|index| format!("  clSetKernelArg(kernel, {index}, sizeof size, &size);\n"))
         .join("");
-    let part = |number| {
+    let source = |number| {
         format!(
             "const char *source{number} = \"kernel void k{number}(global int *p, {parameters}) {{\\n\"\n\
-             \"  p[get_global_id(0)] = a0; }}\";\n\
-             void launch{number}(cl_program program, int size) {{\n  \
-             cl_kernel kernel = clCreateKernel(program, \"k{number}\", 0);\n{calls}}}\n"
+             \"  p[get_global_id(0)] = a0; }}\";\n"
         )
     };
-    format!("#include <CL/cl.h>\n{}", (0..kernels).map(part).join(""))
+    let function = |number| {
+        format!(
+            "void launch{number}(cl_program program, int size) {{\n  \
+             cl_kernel kernel = clCreateKernel(program, \"k{}\", 0);\n{calls}}}\n",
+            number % 10
+        )
+    };
+    format!(
+        "#include <CL/cl.h>\n{}{}",
+        (0..10).map(source).join(""),
+        (0..functions).map(function).join("")
+    )
 }
 
 /// The time from inserting each round's text before `place` to diagnostics that hold `word`.
@@ -80,8 +89,8 @@ pub fn run() {
     for file in ["transpose.py", "black-hole-accretion.py", "test_wrapper.py"] {
         row(&folder, file);
     }
-    for kernels in [10, 200] {
-        let file = format!("{kernels}-kernels.c");
-        row(&Folder::with(&[(&file, &generated_host(kernels))]), &file);
+    for functions in [10, 200] {
+        let file = format!("{functions}-functions.c");
+        row(&Folder::with(&[(&file, &generated_host(functions))]), &file);
     }
 }

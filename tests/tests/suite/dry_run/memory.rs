@@ -148,3 +148,20 @@ fn an_array_is_padded_only_where_nothing_counts_on_its_layout() {
         assert_eq!(note["fixes"].is_array(), has_fix, "{also}");
     }
 }
+
+#[test]
+fn padding_says_when_it_costs_a_wave_and_is_withheld_where_it_does_not_fit() {
+    let fix = |rows: u32, head: &str| {
+        let text =
+            around("sum = tile[i][1];").replace("tile[32][32]", &format!("tile[{rows}][ROW]"));
+        notes(&format!("{head}\n{text}"), "gfx906")[0]["fixes"][0].as_str().map(String::from)
+    };
+    let plain = "#define ROW 32";
+    assert!(
+        fix(32, plain).unwrap().ends_with("has room for 3 waves, not 4"),
+        "{:?}",
+        fix(32, plain)
+    );
+    assert_eq!(fix(508, plain), None);
+    assert_eq!(fix(32, "#ifdef BIG\n#define ROW 1 << 6\n#else\n#define ROW 32\n#endif"), None);
+}

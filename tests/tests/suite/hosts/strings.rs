@@ -106,6 +106,28 @@ fn a_hole_silences_only_what_depends_on_it() {
 }
 
 #[test]
+fn a_file_can_be_a_template() {
+    let text = "// ${x} in a comment is no hole.\nkernel void k(global ${TYPE} *p, global int *q) {\n*q = (int2)(0).z;\n}\n";
+    let folder = Folder::with(&[
+        ("k.cl", text),
+        ("plain.cl", &text.replace("${TYPE}", "int").replace(".z", ".x")),
+    ]);
+    assert_eq!(folder.check("."), ["./k.cl:3 bad-swizzle gfx1100"]);
+    assert_eq!(super::opened(&folder, "k.cl").diagnostics("k.cl").len(), 1);
+    assert_eq!(folder.run("stats --format json plain.cl").rows()[0]["state"], "exact");
+}
+
+#[test]
+fn a_guess_takes_the_hosts_constant_of_that_name() {
+    let host = format!(
+        "const size_type N = 48;\nconst char *s = {:?};\nvoid f() {{ options << \"-DN=\" << N; }}\n",
+        crate::lds_kernel("N")
+    );
+    let rows = Folder::with(&[("host.cpp", &host)]).run("stats --format json host.cpp").rows();
+    assert!(rows[0]["lds_bytes"] == 48 && rows[0]["guessed"].is_array(), "{rows:?}");
+}
+
+#[test]
 fn a_capture_fills_a_hole() {
     let folder = Folder::with(&[("templates.py", TEMPLATE)]);
     capture(&folder, &["gfx1100"], "exec(read('templates.py'))\nbuild(source(96))");
