@@ -22,13 +22,19 @@ pub fn beside_oclgrind(_: &[Case]) {
             let whole = milliseconds(|| {
                 verdict = real.launch.run(&real.corpus.root(), &real.file, &real.corpus.options())
             });
-            let (peers, (ours, lowering)) = (verdict?.milliseconds, time_dry_run(real));
-            Some([[ours, peers], [ours + lowering, whole]])
+            let (peers, [running, reading, compiling]) =
+                (verdict?.milliseconds, time_dry_run(real));
+            Some([[running, peers], [reading, peers], [reading + compiling, whole]])
         })
         .collect_vec();
     heading(&[&format!("Median of {} kernels", times.len()), "Wavelens", "Oclgrind", "Ratio"]);
-    for (row, measure) in
-        ["one work-group", "the same, with a compiler's run on the file"].iter().enumerate()
+    for (row, measure) in [
+        "one work-group",
+        "the same, with our reading of the IR",
+        "the same, with a compiler's run on the file",
+    ]
+    .iter()
+    .enumerate()
     {
         let middle = |value: fn([f64; 2]) -> f64| {
             percentile(times.iter().map(|time| value(time[row])).collect(), 0.5)
@@ -39,8 +45,8 @@ pub fn beside_oclgrind(_: &[Case]) {
     }
 }
 
-/// The time to read and run the kernel, and the compiler's time before that.
-fn time_dry_run(real: &RealKernel) -> (f64, f64) {
+/// The time to run the kernel, that to read and run it, and the compiler's time before that.
+fn time_dry_run(real: &RealKernel) -> [f64; 3] {
     let mut clang = Command::new(llvm_tool("clang"));
     clang.current_dir(real.corpus.root()).args(["-nogpulib", "-target", "amdgcn-amd-amdhsa"]);
     clang.args([&format!("-mcpu={GPU}"), "-D__IMAGE_SUPPORT__"]);
@@ -61,11 +67,15 @@ fn time_dry_run(real: &RealKernel) -> (f64, f64) {
         ..Launch::default()
     }];
     let module = Module::new(&text);
-    let examine = || {
-        let examination = DryRun::new(&module, 32).examine(&real.launch.kernel, &launch, &|| false);
+    let examine = |dry_run: &mut DryRun| {
+        let examination = dry_run.examine(&real.launch.kernel, &launch, &|| false);
         assert_eq!(examination.coverage[0].groups_run, 1, "{}", real.launch.kernel);
     };
-    (median(3, |_| milliseconds(examine)), lowering)
+    let with_reading = median(3, |_| milliseconds(|| examine(&mut DryRun::new(&module, 32))));
+    // It keeps the functions that it has read.
+    let mut prepared = DryRun::new(&module, 32);
+    examine(&mut prepared);
+    [median(3, |_| milliseconds(|| examine(&mut prepared))), with_reading, lowering]
 }
 
 pub fn cost_to_check(_: &[Case]) {
