@@ -16,7 +16,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     config.mistake.as_ref().map(|mistake| mistake.range.text());
     sources.add("/project/wavelens-builds.json", text);
     let captures = SettingsFiles::default().captures(file, &sources).and_then(Result::ok);
-    let target = Target { main: file, focus: file, active_gpu: None, loan: None };
+    let target = Target { main: file, focus: file, active_gpu: None, loan: None, from_host: None };
     resolve(captures.as_ref(), None, std::slice::from_ref(&config.layer), target);
     for change in [SettingChange::Define("N=1".into()), SettingChange::Standard(Standard::Cl20)] {
         edit::apply(text, Path::new("/project"), &change);
