@@ -117,7 +117,13 @@ fn comgr_leaves_no_file_or_process_when_it_or_the_server_is_killed() {
         client.set_text("k.cl", &SLOW.replace("slow", &format!("slow{round}")));
         eventually(|| folders().any(is_in_use).then_some(()));
     }
-    let children = client.children();
+    // While a compiler is being started or ended, its folder has only the server to remove it.
+    let children = eventually(|| {
+        let look = || (folders().collect::<std::collections::BTreeSet<_>>(), client.children());
+        let before = look();
+        std::thread::sleep(std::time::Duration::from_secs(1));
+        (before == look()).then_some(before.1)
+    });
     assert!(!children.is_empty());
     client.process.kill().unwrap();
     let is_running = |process: &u32| std::fs::read_link(format!("/proc/{process}/exe")).is_ok();
